@@ -89,6 +89,16 @@ class Caller(Struct, frozen=True, kw_only=True):
     """How many calls this role has finished for tasks of this id, in any cycle."""
 
 
+class Lock(Struct, frozen=True):
+    """A lock file that the default setup does not install from."""
+
+    path: str
+    digest: str
+    """Of the file at the base."""
+    install: str
+    """Empty where the build fetches what it needs."""
+
+
 class Runner(Struct, frozen=True, kw_only=True):
     """One command of a check."""
 
@@ -106,6 +116,9 @@ class Runner(Struct, frozen=True, kw_only=True):
     """Files that define the command, as the base has them. Of a package.json, only its `scripts`."""
     probe: str | None = None
     """A quick shell command that fails where the program is not installed."""
+    partial: bool = False
+    """Some of the tests that it runs may be missing from its report."""
+    locks: tuple[Lock, ...] = ()
 
 
 class Check(Struct, frozen=True, kw_only=True):
