@@ -1,4 +1,4 @@
-"""Changing the values in a YAML file. Its comments stay, and so do the lines of all that is unchanged."""
+"""Changing the values in a team's file. Its comments stay, and so do the lines of all that is unchanged."""
 
 import re
 from collections.abc import Iterator
@@ -77,7 +77,7 @@ class _File:
         """An item that stays keeps its lines, with the comments above it."""
         old: list[tuple[Any, int, int]] = []
         for item in node.children.values():
-            old.append((_data(item), first, first := self._stop(item)))
+            old.append((_data(item, as_written=True), first, first := self._stop(item)))
         indent, texts = self.lines[node.start[0]].find("-"), list[str]()
         for value in wanted:
             if same := next((it for it in old if it[0] == value), None):
@@ -108,17 +108,20 @@ class _File:
         return found
 
 
-def _data(node: Node) -> Any:
+def _data(node: Node, *, as_written: bool = False) -> Any:
+    """A team's lists and variables hold words, so `3.10` there must not come back as 3.1."""
+    parts = node.children.items()
     if isinstance(node.event, yaml.MappingStartEvent):
-        return {name: _data(child) for name, child in node.children.items()}
+        return {name: _variables(part) if name == "env" else _data(part) for name, part in parts}
     if isinstance(node.event, yaml.SequenceStartEvent):
-        return [_word(child) for child in node.children.values()]
-    return node.value
+        return [_data(part, as_written=True) for _, part in parts]
+    return node.written if as_written and kind_of(node.value) in ("number", "boolean") else node.value
 
 
-def _word(node: Node) -> Any:
-    """A team's lists hold words, so `3.10` in a command must not come back as 3.1."""
-    return node.written if kind_of(node.value) == "number" else _data(node)
+def _variables(node: Node) -> Any:
+    if kind_of(node.value) != "object":
+        return _data(node)
+    return {name: _data(part, as_written=True) for name, part in node.children.items()}
 
 
 def _is_block(node: Node, kind: type) -> bool:
