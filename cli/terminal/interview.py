@@ -18,8 +18,8 @@ from ..views.notices import refusal_page
 from ..views.page import BLANK, Line, Span
 from ..views.patch import patch_page
 from ..views.questions import question_page
-from .drafts import write_draft
 from .output import tell
+from .plan_file import plan_file
 
 _MOST_DIFF_LINES = 200
 
@@ -79,9 +79,8 @@ class Interview(threading.Thread):
         return False
 
     def _approve(self) -> bool:
-        if self._draft and self._read("Approve the plan as proposed, without your edit? [y/N] ") not in (
-            "y",
-            "yes",
+        if self._draft and not self._agrees(
+            "Approve the plan as proposed, without your edit?", default=False
         ):
             return False
         return self._decide(approved=True)
@@ -91,9 +90,9 @@ class Interview(threading.Thread):
         return bool(reason) and self._decide(approved=False, reason=reason)
 
     def _edit(self) -> bool:
-        self._draft = self._draft or write_draft(self.folder, self.question)
+        self._draft = self._draft or plan_file(self.folder, self.question)
         click.edit(filename=str(self._draft))
-        if self._read("Approve the plan as you have saved it? [Y/n] ").lower() not in ("", "y", "yes"):
+        if not self._agrees("Approve the plan as you have saved it?", default=True):
             return False
         try:
             return self._decide(approved=True, edit=self._draft)
@@ -124,6 +123,10 @@ class Interview(threading.Thread):
             tell([BLANK, *lines[:most]])
             if most and len(lines) > most:
                 tell([Line(Span(f"… {len(lines) - most:,} more lines: `v` shows them all.", "warning"))])
+
+    def _agrees(self, question: str, *, default: bool) -> bool:
+        answer = self._read(f"{question} {'[Y/n]' if default else '[y/N]'} ")
+        return answer.lower() in ("y", "yes") if answer else default
 
     def _read(self, prompt: str) -> str:
         print(prompt, end="", file=sys.stderr, flush=True)

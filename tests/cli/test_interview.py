@@ -36,12 +36,12 @@ def test_a_refused_edit_is_shown_with_its_line_and_can_be_mended(planned, termin
         "editor",
         """if grep -q ghost "$1"; then grep -v ghost "$1" > "$1.new"; mv "$1.new" "$1"
            else sed 's/How to make a./My own words./' "$1" > "$1.new"; mv "$1.new" "$1"
-                echo '  needs: [ghost]' >> "$1"; fi""",
+                echo '    needs: [ghost]' >> "$1"; fi""",
     )
     run = terminal(*RUN, env={"EDITOR": "editor"})
     run.answer(CHOOSE, "e")
     run.answer("[Y/n] ", "")
-    run.wait_for("plan-1.yaml:11:")
+    run.wait_for("plan-1.yaml:9:")
     run.wait_for("ghost")
     run.answer(CHOOSE, "a")
     run.answer("without your edit? [y/N] ", "")
@@ -49,6 +49,16 @@ def test_a_refused_edit_is_shown_with_its_line_and_can_be_mended(planned, termin
     run.answer("[Y/n] ", "y")
     run.finish(0)
     assert "My own words." in planned.calls("build/a")[0]["brief"]
+
+
+def test_an_edit_can_be_dropped_for_the_plan_as_proposed(planned, terminal):
+    run = terminal(*RUN, env={"EDITOR": "true"})
+    run.answer(CHOOSE, "e")
+    run.answer("[Y/n] ", "N")
+    run.answer(CHOOSE, "A")
+    run.answer("without your edit? [y/N] ", "Y")
+    run.wait_for("is approved\n")
+    run.finish(0)
 
 
 def test_an_editor_that_fails_decides_nothing(planned, terminal):

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from rich.cells import cell_len
 
-from teamwright.cli.terminal.drafts import write_draft
 from teamwright.cli.terminal.drawing import draw
+from teamwright.cli.terminal.plan_file import plan_file
 from teamwright.cli.views.markdown import markdown
 from teamwright.cli.views.page import Heading, Line, Quote, Shell, Span, Table, Verbatim
 from teamwright.compiler.arguments import read_worklist
@@ -81,6 +81,6 @@ def test_a_plan_that_is_saved_unchanged_is_the_same_plan(text):
     tasks = [{"id": "a", "title": text, "brief": text, "owns": ["a"]}]
     with tempfile.TemporaryDirectory() as folder:
         question = Question(id="a/b-1", key="", text="", handoff={"tasks": tasks})
-        draft = write_draft(RunFolder(Path(folder)), question)
+        draft = plan_file(RunFolder(Path(folder)), question)
         schema = {"type": "object", "properties": {"tasks": {"type": "array"}}}
         assert read_worklist(draft, schema, roles=[])["tasks"] == tasks
