@@ -1,7 +1,7 @@
 // Drawing a graph in layers, from left to right.
 
 import { h, svg } from "./dom.js";
-import { clipped, count, look, spaced } from "./words.js";
+import { clipped, count, look, spaced, tallied } from "./words.js";
 
 const [WIDTH, HEIGHT, ACROSS, DOWN, MARGIN, LANE] = [176, 58, 44, 14, 6, 14];
 const MOST_NODES = 120;
@@ -71,12 +71,6 @@ function grouped(nodes) {
       tally,
     };
   });
-}
-
-export function tallied(items) {
-  const tally = {};
-  for (const { state } of items) tally[state] = (tally[state] ?? 0) + 1;
-  return tally;
 }
 
 /** An edge that skips layers gets a slot in each, so that it passes between the nodes and not behind them. */

@@ -2,7 +2,7 @@
 
 import { address, get } from "./api.js";
 import { h } from "./dom.js";
-import { empty, folded } from "./parts.js";
+import { empty, folded, size } from "./parts.js";
 
 const OPEN_LINES = 600;
 const KINDS = { "+": "added", "-": "removed", "@": "hunk" };
@@ -38,6 +38,3 @@ function file([heading, ...lines], open) {
     );
   return folded([h("code", name), size(changed("+"), changed("-"))], content, open);
 }
-
-export const size = (added, removed) =>
-  h("span.size", h("span.good", `+${added}`), h("span.bad", `−${removed}`));

@@ -1,7 +1,7 @@
 // A run as the nodes of its DAG: a node for each task where they are few, else one for the stage.
 
-import { dag, tallied } from "./dag.js";
-import { count, number } from "./words.js";
+import { dag } from "./dag.js";
+import { count, number, tallied } from "./words.js";
 
 const MOST_TASKS = 8;
 const STATES = { running: "in_progress", succeeded: "done", failed: "stuck" };

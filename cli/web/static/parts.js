@@ -13,6 +13,8 @@ export const card = (title, ...content) => h("section.card", h("h2", title), con
 export const empty = (...content) => h("p.empty", content);
 export const button = (text, onclick, kind = "") => h(`button.${kind}`, { type: "button", onclick }, text);
 export const block = (text) => h("pre", { tabindex: 0 }, text);
+export const size = (added, removed) =>
+  h("span.size", h("span.good", `+${added}`), h("span.bad", `−${removed}`));
 
 export const notice = ({ cause, remedy }, tone = "bad") =>
   h(`div.notice.${tone}`, h("strong", cause), remedy && h("p", remedy));

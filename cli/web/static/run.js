@@ -1,13 +1,14 @@
 // The page of one run, for Active and for History.
 
 import { poll, post, Problem } from "./api.js";
+import { messageForm, runButtons } from "./controls.js";
 import { diff } from "./diff.js";
 import { fill, h, paint } from "./dom.js";
 import { openTask } from "./dossier.js";
 import { Feed } from "./feed.js";
 import { runGraph } from "./graph.js";
 import * as panels from "./panels.js";
-import { action, badge, button, card, empty, failure, folded, notice } from "./parts.js";
+import { badge, card, empty, failure, folded, notice } from "./parts.js";
 import { questionCards } from "./questions.js";
 import { taskList } from "./tasks.js";
 import { timeline } from "./timeline.js";
@@ -65,7 +66,7 @@ export function runPage(parent, id) {
     );
     const hasStuck = run.tasks.some((task) => task.current && task.state === "stuck");
     const now = [summary.status, stopping, hasStuck, run.overview.questions.length > 0].join();
-    if (stance !== (stance = now)) fill(controls, buttons(run, hasStuck, output, steer));
+    if (stance !== (stance = now)) fill(controls, runButtons(run, hasStuck, output, steer));
     if (tree !== (tree = summary.tree + run.hasEnded)) {
       fill(
         changes,
@@ -127,57 +128,4 @@ export function runPage(parent, id) {
     // A large run is asked about less often, so that watching it does not slow it.
     return Math.max(run.isLive ? 500 : 1000, 4 * (performance.now() - began));
   });
-}
-
-function buttons(run, hasStuck, output, steer) {
-  const { status } = run.summary;
-  const limits = h("input", {
-    placeholder: "Limits, as in max_cycles=5",
-    "aria-label": "Limits to raise, as NAME=VALUE",
-    size: 20,
-  });
-  const resume = (retry_blocked) => () =>
-    steer("resume", { retry_blocked, limits: limits.value.split(/\s+/).filter(Boolean) });
-  const confirm = () => {
-    const warning = notice(
-      {
-        cause: "Cancel this run?",
-        remedy: "Its agents end, and it cannot be resumed. What has landed stays on its branch.",
-      },
-      "warning",
-    );
-    const keep = button("Keep it", () => (fill(output), cancel.focus()));
-    warning.append(
-      h(
-        "div.actions",
-        action("Cancel the run", output, () => steer("cancel"), "danger"),
-        keep,
-      ),
-    );
-    fill(output, warning);
-    keep.focus();
-  };
-  const cancel = button("Cancel", confirm);
-  const canGoOn =
-    ["paused", "interrupted", "failed"].includes(status) ||
-    (status === "waiting" && !run.overview.questions.length);
-  return [
-    run.isLive && !run.overview.stopping && action("Pause", output, () => steer("pause")),
-    ["paused", "failed"].includes(status) && limits,
-    canGoOn && action("Resume", output, resume(false), status === "failed" ? "" : "primary"),
-    hasStuck && !run.isLive && status !== "cancelled" && action("Retry stuck tasks", output, resume(true)),
-    !run.hasEnded && cancel,
-  ];
-}
-
-function messageForm(output, steer) {
-  const input = h("input", {
-    placeholder: "Tell the agents that start next",
-    "aria-label": "Message for the team",
-  });
-  const send = action("Send", output, () =>
-    steer("say", { text: input.value }).then(() => void (input.value = "")),
-  );
-  input.onkeydown = (event) => void (event.key === "Enter" && !event.isComposing && send.click());
-  return h("div.actions", input, send);
 }

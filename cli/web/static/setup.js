@@ -1,16 +1,14 @@
 // The Setup tab: a team as a form, beside what the compiler makes of it.
 
 import { get, post } from "./api.js";
-import { dag } from "./dag.js";
 import { fill, h, paint } from "./dom.js";
 import { field, select, text } from "./fields.js";
 import { goalCard, inputFields, runCard } from "./form.js";
 import { memberCards } from "./members.js";
-import { action, badge, block, button, card, facts, failure, notice } from "./parts.js";
-import { count, number } from "./words.js";
+import { action, block, button, card, failure, notice } from "./parts.js";
+import { particulars, previewGraph, problems } from "./review.js";
 
 const TYPING_PAUSE = 200;
-const NO_GOAL = { cause: "There is no goal yet.", remedy: "Say what the team should do, under Goal." };
 // It is kept while another tab is shown.
 const element = h("div.setup");
 let offer;
@@ -100,7 +98,7 @@ function editor(draft) {
     if (preview) members.update(preview.stages.map((stage) => stage.role).filter(Boolean));
     if (preview) paint(graph, previewGraph(preview), particulars(preview));
     graph.classList.toggle("stale", !preview);
-    paint(findings, problems(answer));
+    paint(findings, problems(answer, offer.live));
     if (answer.text) paint(spec, block(answer.text));
     paint(target, destination(draft));
   }
@@ -174,65 +172,4 @@ function destination({ name, preset }) {
   return name === preset
     ? "Updates its file. Comments and other keys stay."
     : "That name is taken by another file.";
-}
-
-function previewGraph({ stages }) {
-  const nodes = stages.map((stage) => ({
-    id: stage.id,
-    needs: stage.needs,
-    detail: [stage.role ?? stage.run, ...stage.gates].join(" · "),
-    stacked: stage.for_each !== null,
-    backTo: stage.back_to,
-  }));
-  return dag(nodes);
-}
-
-function particulars({ provider, workers, gates, bounds, setup }) {
-  const gate = ({ name, checks }) =>
-    h(
-      "div",
-      checks.includes(name)
-        ? h("code", name)
-        : [
-            name,
-            " ",
-            checks.length ? checks.map((it) => h("code", it)) : badge("not run", "no command found"),
-          ],
-    );
-  return facts([
-    [
-      "Agents",
-      `${provider ?? "no executor"}, ${workers === "auto" ? "auto workers" : count(workers, "worker")}`,
-    ],
-    [
-      "Agent calls",
-      `${number(bounds.min_agent_calls)} to ${number(bounds.max_agent_calls)}${bounds.open_ended.length ? " or more" : ""}`,
-    ],
-    ["Setup", setup && h("code", setup)],
-    ["Final checks", gates.map(gate)],
-  ]);
-}
-
-function problems({ findings, problem, preview }) {
-  const finding = (it) =>
-    h(
-      "div.finding",
-      h("p", badge(it.severity), it.message),
-      h("small", `${it.file}:${it.line} · ${it.rule}`),
-      it.source.trim() && h("code", it.source.trim()),
-    );
-  const refusals = [problem, ...(preview?.problems ?? [])].filter(Boolean);
-  return [
-    preview && !findings.length && h("p", badge("passed", "Lint finds nothing")),
-    findings.map(finding),
-    refusals.map((it) => (it.cause === "There is no task." ? notice(NO_GOAL, "idle") : notice(it, "warning"))),
-    !offer.live &&
-      notice(
-        {
-          cause: "This server cannot start a run.",
-          remedy: "For that: ORCHESTRATE_EXECUTE_LIVE=1 orchestrate ui",
-        },
-        "idle",
-      ),
-  ];
 }

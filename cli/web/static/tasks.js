@@ -1,11 +1,9 @@
 // The list of a run's tasks, with its filters.
 
-import { tallied } from "./dag.js";
-import { size } from "./diff.js";
 import { openTask, taskKey } from "./dossier.js";
 import { h, paint } from "./dom.js";
-import { badge, button, empty, more, table } from "./parts.js";
-import { duration, number, spaced } from "./words.js";
+import { badge, button, empty, more, size, table } from "./parts.js";
+import { duration, number, spaced, tallied } from "./words.js";
 
 const PAGE = 25;
 const URGENCY = ["in_progress", "stuck", "proposed", "pending", "done", "cancelled", "skipped"];

@@ -1,4 +1,4 @@
-// How numbers, times and states are worded.
+// How numbers, times and states are worded and counted.
 
 export const number = (value) => value.toLocaleString("en");
 export const count = (value, noun) => `${number(value)} ${noun}${value === 1 ? "" : "s"}`;
@@ -37,4 +37,11 @@ const LOOKS = [
 export function look(state) {
   const [tone, sign] = LOOKS.find(([, , states]) => states.includes(state)) ?? ["idle", "○"];
   return { tone, sign };
+}
+
+/** How many of them are in each state. */
+export function tallied(items) {
+  const tally = {};
+  for (const { state } of items) tally[state] = (tally[state] ?? 0) + 1;
+  return tally;
 }

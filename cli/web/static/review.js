@@ -1,0 +1,69 @@
+// What the compiler makes of the team in the Setup tab.
+
+import { dag } from "./dag.js";
+import { h } from "./dom.js";
+import { badge, facts, notice } from "./parts.js";
+import { count, number } from "./words.js";
+
+const NO_GOAL = { cause: "There is no goal yet.", remedy: "Say what the team should do, under Goal." };
+
+export function previewGraph({ stages }) {
+  const nodes = stages.map((stage) => ({
+    id: stage.id,
+    needs: stage.needs,
+    detail: [stage.role ?? stage.run, ...stage.gates].join(" · "),
+    stacked: stage.for_each !== null,
+    backTo: stage.back_to,
+  }));
+  return dag(nodes);
+}
+
+export function particulars({ provider, workers, gates, bounds, setup }) {
+  const gate = ({ name, checks }) =>
+    h(
+      "div",
+      checks.includes(name)
+        ? h("code", name)
+        : [
+            name,
+            " ",
+            checks.length ? checks.map((it) => h("code", it)) : badge("not run", "no command found"),
+          ],
+    );
+  return facts([
+    [
+      "Agents",
+      `${provider ?? "no executor"}, ${workers === "auto" ? "auto workers" : count(workers, "worker")}`,
+    ],
+    [
+      "Agent calls",
+      `${number(bounds.min_agent_calls)} to ${number(bounds.max_agent_calls)}${bounds.open_ended.length ? " or more" : ""}`,
+    ],
+    ["Setup", setup && h("code", setup)],
+    ["Final checks", gates.map(gate)],
+  ]);
+}
+
+export function problems({ findings, problem, preview }, live) {
+  const finding = (it) =>
+    h(
+      "div.finding",
+      h("p", badge(it.severity), it.message),
+      h("small", `${it.file}:${it.line} · ${it.rule}`),
+      it.source.trim() && h("code", it.source.trim()),
+    );
+  const refusals = [problem, ...(preview?.problems ?? [])].filter(Boolean);
+  return [
+    preview && !findings.length && h("p", badge("passed", "Lint finds nothing")),
+    findings.map(finding),
+    refusals.map((it) => (it.cause === "There is no task." ? notice(NO_GOAL, "idle") : notice(it, "warning"))),
+    !live &&
+      notice(
+        {
+          cause: "This server cannot start a run.",
+          remedy: "For that: ORCHESTRATE_EXECUTE_LIVE=1 orchestrate ui",
+        },
+        "idle",
+      ),
+  ];
+}
