@@ -9,7 +9,6 @@ import click
 from ..compiler.refusal import Refusal
 
 Completer = Callable[[click.Context, click.Parameter, str], list[str]]
-_BUILT_IN_SPECS = Path(__file__).parent.parent / "specs"
 
 
 @click.command()
@@ -55,8 +54,10 @@ def first_words(ctx: click.Context, incomplete: str) -> list[Any]:
 
 def spec_names(kind: str, folder: Path | None, incomplete: str) -> list[str]:
     """From file names alone, so that a broken spec cannot break the shell."""
+    from ..compiler.sources import BUILT_IN
+
     own = folder or (_root() or Path.cwd()) / "specs"
-    files = (file for specs in (_BUILT_IN_SPECS, own) for file in (specs / kind).glob("*.y*ml"))
+    files = (file for specs in (BUILT_IN, own) for file in (specs / kind).glob("*.y*ml"))
     return sorted({file.stem for file in files if file.stem.startswith(incomplete)})
 
 

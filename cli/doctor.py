@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING
 import click
 
 from . import completion
-from .options import formats
+from .options import existing_specs, formats
 from .terminal.output import show, show_json
+from .views.notices import obstacle_page
 from .views.page import Heading, Line, Page, Shell, Span, Table, Text, facts, joined, section
 from .views.words import mark
 
@@ -24,11 +25,7 @@ if TYPE_CHECKING:
     shell_complete=completion.specs("executors"),
     help="The executor for roles that name none.",
 )
-@click.option(
-    "--specs",
-    type=click.Path(exists=True, file_okay=False, path_type=Path),
-    help="The folder of specs. Default: specs/ in the repository.",
-)
+@existing_specs
 @formats()
 def doctor(team: str | None, provider: str | None, specs: Path | None, format: str) -> None:
     """Check that this machine can run a team.
@@ -62,8 +59,7 @@ def _page(found: "Diagnosis") -> Page:
     yield from section("Extras not installed", (Shell(str(it.remedy).partition(": ")[2]) for it in lacking))
     yield Heading("What would stop the team" if found.problems else [mark("passed"), " Ready to run"])
     for problem in found.problems:
-        yield Line([mark("failed"), " ", problem.cause], 2)
-        yield Line(Span(problem.remedy, "faint"), 4)
+        yield from obstacle_page(problem.cause, problem.remedy)
 
 
 def _agent(agent: "Agent") -> list[Text]:

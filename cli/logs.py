@@ -1,8 +1,5 @@
 """`orchestrate logs`."""
 
-from collections.abc import Iterator
-from pathlib import Path
-
 import click
 
 from ..compiler.refusal import Refusal
@@ -10,11 +7,9 @@ from ..compiler.suggestions import one_of
 from ..runtime.home import RunFolder
 from ..runtime.state import JobRun, Run
 from .options import find_run, formats, names_run
-from .terminal.output import show, show_json, tell
-from .views.page import Heading, Span, Verbatim, joined, readable
+from .terminal.log_printer import LogPrinter
+from .terminal.output import show_json, tell
 from .watching import until_it_stops
-
-_CHUNK_BYTES = 1 << 20
 
 
 @click.command()
@@ -40,56 +35,12 @@ def logs(run: str | None, task: str | None, follow: bool, format: str) -> None:
         jobs = (job for job in _jobs(state, task) if folder.log(job.started.job).exists())
         show_json([_record(folder, job) for job in jobs])
         return
-    printer = Printer(folder)
+    printer = LogPrinter(folder)
     for state in states:
         for job in _jobs(state, task):
             printer.catch_up(job, growing=follow and state.status == "running" and not job.ended_at)
     if printer.last is None:
         tell("Nothing has been logged.")
-
-
-class Printer:
-    """Prints each log from where it left off, under a heading whenever the job changes."""
-
-    def __init__(self, folder: RunFolder) -> None:
-        self.folder = folder
-        self.last: int | None = None
-        self._offsets: dict[int, int] = {}
-        self._finished: set[int] = set()
-
-    def catch_up(self, job: JobRun, *, growing: bool) -> None:
-        id = job.started.job
-        if id in self._finished:
-            return
-        for chunk in _chunks(self.folder.log(id), self._offsets.get(id, 0), growing):
-            self._offsets[id] = self._offsets.get(id, 0) + len(chunk)
-            text = readable(chunk.decode(errors="replace")).removesuffix("\n")
-            show([*([_heading(job)] if self.last != id else []), Verbatim(text)])
-            self.last = id
-        if not growing:
-            self._finished.add(id)
-
-
-def _chunks(log: Path, offset: int, growing: bool) -> Iterator[bytes]:
-    """Whole lines, so that no character is cut in two, unless a line is longer than a chunk."""
-    if not log.exists():
-        return
-    with log.open("rb") as file:
-        file.seek(offset)
-        while chunk := file.read(_CHUNK_BYTES) + file.readline(_CHUNK_BYTES):
-            if growing and len(chunk) < _CHUNK_BYTES:
-                yield from filter(None, [chunk[: chunk.rfind(b"\n") + 1]])
-                return
-            yield chunk
-
-
-def _heading(job: JobRun) -> Heading:
-    started = job.started
-    about = dict.fromkeys(
-        (started.role or started.kind, started.label if started.task else "", f"job {started.job}")
-    )
-    name = started.task or started.label
-    return Heading(["── ", joined([name, *(Span(it, "faint") for it in about if it and it != name)])])
 
 
 def _record(folder: RunFolder, job: JobRun) -> dict[str, object]:

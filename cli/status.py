@@ -2,20 +2,23 @@
 
 import sys
 from collections.abc import Callable
-from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from ..compiler.refusal import Refusal
-from ..runtime.git.repository import Repository
-from ..runtime.home import RunFolder, Runs
-from .history import uses_provider
+from ..runtime.home import RunFolder
+from ..runtime.state import Run
+from . import completion
 from .options import find_run, formats, names_run
-from .skill_candidates import drawn_from, lessons_section
 from .terminal.output import can_redraw, show, show_json, tell
-from .views.page import Page
+from .views.lessons import lessons_page
+from .views.page import Page, section
 from .views.status import Preset, status_fields, status_page
 from .watching import glance_at, until_it_stops
+
+if TYPE_CHECKING:
+    from ..runtime.lessons.drawing import Lessons
 
 
 @click.command()
@@ -27,7 +30,12 @@ from .watching import glance_at, until_it_stops
     default="focused",
     help="How much to show: one line, the stages, the unfinished tasks (the default), or every task.",
 )
-@click.option("--provider", metavar="NAME", help="The latest run that used this executor.")
+@click.option(
+    "--provider",
+    metavar="NAME",
+    shell_complete=completion.specs("executors"),
+    help="The latest run that used this executor.",
+)
 @click.option("--show-skill-candidates", "lessons", is_flag=True, help="Add the lessons of its failures.")
 @formats()
 def status(
@@ -46,21 +54,30 @@ def status(
     elif watch:
         _redraw(folder, preset) if can_redraw(sys.stdout) else _narrate(folder, preset, show)
     glance = glance_at(folder.read(), folder)
+    drawn = _lessons_of(glance.run) if lessons else None
     if format == "json":
-        found = {"skill_candidates": drawn_from(glance.run).lessons} if lessons else {}
-        show_json(status_fields(glance) | found)
+        show_json(status_fields(glance) | ({"skill_candidates": drawn.lessons} if drawn else {}))
     else:
-        show([*status_page(glance, preset), *(lessons_section(glance.run) if lessons else ())])
+        show(
+            [*status_page(glance, preset), *section("Skill candidates", lessons_page(drawn) if drawn else ())]
+        )
 
 
 hud = click.Command("hud", params=status.params, callback=status.callback, help="Another name for status.")
 
 
 def _latest_with(provider: str) -> RunFolder:
-    for folder in Runs.of(Repository.find(Path.cwd()).root).all():
-        if uses_provider(folder.read(), provider):
-            return folder
+    from .past_runs import past_runs
+
+    for folder, _ in past_runs(provider):
+        return folder
     raise Refusal(f"No run of this repository used {provider!r}.", "`orchestrate history` lists the runs.")
+
+
+def _lessons_of(run: Run) -> "Lessons":
+    from ..runtime.lessons.drawing import lessons_of
+
+    return lessons_of(run)
 
 
 def _redraw(folder: RunFolder, preset: Preset) -> None:

@@ -33,12 +33,17 @@ def until_it_stops(folder: RunFolder) -> Iterator[tuple[Run, Sequence[Entry]]]:
         yield folder.read(), journal.news()
 
 
-def _latest_line(folder: RunFolder, job: int) -> str:
+def end_of_log(folder: RunFolder, job: int, most_bytes: int) -> tuple[str, bool]:
+    """The text, and whether that is all of it."""
     try:
         with folder.log(job).open("rb") as log:
-            log.seek(max(log.seek(0, os.SEEK_END) - _TAIL_BYTES, 0))
-            tail = log.read(_TAIL_BYTES).decode(errors="replace")
+            start = log.seek(max(log.seek(0, os.SEEK_END) - most_bytes, 0))
+            return readable(log.read(most_bytes).decode(errors="replace")), start == 0
     except FileNotFoundError:
-        return ""
-    line = readable(tail).strip().rpartition("\n")[2].strip()
+        return "", True
+
+
+def _latest_line(folder: RunFolder, job: int) -> str:
+    tail, _ = end_of_log(folder, job, _TAIL_BYTES)
+    line = tail.strip().rpartition("\n")[2].strip()
     return "" if _BANNER.fullmatch(line) else line[:200]

@@ -17,6 +17,7 @@ from ..compiler.state_folder import state_folder
 from ..runtime.git.repository import Repository
 from ..runtime.live_flag import require_live
 from . import completion
+from .options import existing_specs
 from .terminal.output import tell
 from .views.notices import command_line
 
@@ -28,9 +29,7 @@ from .views.notices import command_line
     shell_complete=completion.specs("runtimes"),
     help="The runtime spec of this repository to serve. The options below override it.",
 )
-@click.option(
-    "--specs", type=click.Path(exists=True, file_okay=False, path_type=Path), help="The folder of specs."
-)
+@existing_specs
 @click.option("--address", metavar="HOST:PORT", help="The Temporal server.")
 @click.option("--git-remote", metavar="URL", help="The repository through which the work travels.")
 @click.option("--namespace", metavar="NAME", help="Default: default.")

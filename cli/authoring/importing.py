@@ -11,12 +11,11 @@ from msgspec import Struct
 from ...compiler import build
 from ...compiler.diagnostics import Diagnostic, as_text
 from ...compiler.refusal import Refusal
-from ..options import formats
+from ..options import existing_specs, formats
 from ..terminal.output import show, show_json
 from ..views.notices import step
 from ..views.page import BLANK, Block, Line, Shell, Span, Table, Verbatim, section
 from ..views.words import count, some
-from .kinds import specs_folder
 from .new_files import create_spec
 
 if TYPE_CHECKING:
@@ -35,7 +34,7 @@ class Imported(Struct, frozen=True):
 @click.argument(
     "paths", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path), metavar="PATH..."
 )
-@specs_folder
+@existing_specs
 @formats()
 def import_agents(paths: tuple[Path, ...], specs: Path | None, format: str) -> None:
     """Turn Claude Code subagents and CrewAI crews into specs.

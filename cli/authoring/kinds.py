@@ -1,18 +1,9 @@
-"""How a kind of spec is named on the command line, and where the specs are."""
-
-from pathlib import Path
+"""How a kind of spec is named on the command line."""
 
 import click
 
 from ...compiler.sources import KINDS
 from ...compiler.suggestions import advice
-
-specs_folder = click.option(
-    "--specs",
-    type=click.Path(path_type=Path),
-    metavar="DIR",
-    help="The folder of specs. Default: specs/ in the repository.",
-)
 
 
 def kind_named(word: str) -> str:

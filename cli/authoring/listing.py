@@ -10,11 +10,11 @@ from msgspec import Struct
 
 from ...compiler import build
 from ...compiler.sources import KINDS
-from ..options import formats
+from ..options import existing_specs, formats
 from ..terminal.output import show, show_json
-from ..views.page import Block, Line, Span, Table, Text
+from ..views.page import Block, Heading, Line, Span, Table, Text
 from ..views.words import first_line
-from .kinds import complete_kind, kind_named, specs_folder
+from .kinds import complete_kind, kind_named
 
 if TYPE_CHECKING:
     from ...compiler.catalog import Catalog
@@ -34,7 +34,7 @@ class Listed(Struct, frozen=True, kw_only=True):
 
 @click.command("list")
 @click.argument("kind", required=False, type=kind_named, shell_complete=complete_kind)
-@specs_folder
+@existing_specs
 @formats()
 def list_specs(kind: str | None, specs: Path | None, format: str) -> None:
     """List the specs: the repository's and the built-in ones.
@@ -47,7 +47,7 @@ def list_specs(kind: str | None, specs: Path | None, format: str) -> None:
     if format == "json":
         show_json([each for specs in found.values() for each in specs])
     else:
-        show([block for it, specs in found.items() for block in _section(it, specs)][1:])
+        show([block for it, specs in found.items() for block in _section(it, specs)])
 
 
 def _listed(catalog: "Catalog", spec: "Spec") -> Listed:
@@ -63,8 +63,7 @@ def _listed(catalog: "Catalog", spec: "Spec") -> Listed:
 
 
 def _section(kind: str, specs: Sequence[Listed]) -> Iterator[Block]:
-    yield Line("")
-    yield Line(Span(f"{kind.capitalize()}s", "strong"))
+    yield Heading(f"{kind.capitalize()}s")
     own_first = sorted(specs, key=lambda it: it.source == "built-in")
     yield Table([_row(each) for each in own_first], clip=True) if specs else Line("none", indent=2)
 

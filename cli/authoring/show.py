@@ -9,10 +9,10 @@ import click
 from ...compiler import build
 from ...compiler.diagnostics import BrokenSpecs
 from .. import completion
-from ..options import formats
+from ..options import existing_specs, formats
 from ..terminal.output import show_bytes, show_json
 from ..views.page import visible
-from .kinds import complete_kind, kind_named, specs_folder
+from .kinds import complete_kind, kind_named
 
 if TYPE_CHECKING:
     from ...compiler.catalog import Catalog
@@ -34,7 +34,7 @@ def _complete_name(ctx: click.Context, _: click.Parameter, incomplete: str) -> l
     shell_complete=completion.specs("teams"),
     help="The team whose overrides and acceptance are laid in. Default: default.",
 )
-@specs_folder
+@existing_specs
 @formats()
 def show(
     kind: str, name: str, raw: bool, built_in: bool, team: str | None, specs: Path | None, format: str

@@ -17,6 +17,7 @@ from msgspec import Struct, json
 
 from ...runtime.home import RunFolder
 from ...runtime.state import JobRun
+from .log_printer import LogPrinter
 
 _POLL_SECONDS = 0.2
 
@@ -29,15 +30,13 @@ class Turn(Struct, frozen=True):
 
 
 def show_worker(path: Path) -> None:
-    from ..logs import Printer
-
     turn, printer = Turn(), None
     _set_title(f"worker {path.name} · idle")
     for next_turn in _turns(path):
         if printer and turn.job:
             printer.catch_up(turn.job, growing=not next_turn)
         if next_turn:
-            turn, printer = next_turn, Printer(RunFolder(Path(next_turn.run)))
+            turn, printer = next_turn, LogPrinter(RunFolder(Path(next_turn.run)))
             _set_title(f"worker {path.name} · {_about(turn.job)}")
 
 

@@ -7,7 +7,7 @@ from ...runtime.events import GateResult, RedAtBase
 from ...runtime.state import Run
 from ...runtime.summary import Summary
 from .page import Line, Page, Quote, Span, Table, Text, facts, joined, section
-from .words import excerpt, first_line, marked, shell, short, some
+from .words import excerpt, first_line, marked, shell, short_id, some
 
 RESULTS = {True: "passed", False: "failed", None: "not run"}
 
@@ -73,6 +73,6 @@ def _gate_row(gate: GateResult) -> list[Text]:
     notes = [
         first_line(detail, 1000) if gate.passed is not False else "",
         Span("flaky", "warning") if gate.flaky else "",
-        Span(f"tree {short(gate.tree)}", "faint") if gate.tree and gate.passed is not None else "",
+        Span(f"tree {short_id(gate.tree)}", "faint") if gate.tree and gate.passed is not None else "",
     ]
     return [marked(RESULTS[gate.passed]), gate.name, joined([*commands, *notes])]

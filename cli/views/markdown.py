@@ -5,6 +5,7 @@ from bisect import bisect
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
 
+from ...compiler.wording import fenced
 from .page import Block, Heading, Line, Page, Quote, Shell, Span, Table, Text, Verbatim, readable, spans
 
 # GitHub refuses a description or a comment of more than 65,536.
@@ -29,8 +30,7 @@ def _lines(block: Block, *, first: bool) -> Iterator[str]:
         case Line(text):
             yield _inline(text).strip()
         case Quote(text) | Verbatim(text) | Shell(text):
-            fence = _backticks(content := readable(text).strip("\n"), at_least=3)
-            yield from (f"{fence}text", content, fence)
+            yield fenced(readable(text).strip("\n"), "text")
         case Table(rows, header) if not header:
             yield from map(_item, rows)
         case Table(rows, header) if rows:
@@ -67,9 +67,5 @@ def _span(span: Span, in_table: bool) -> str:
 
 
 def _code(text: str, in_table: bool) -> str:
-    ticks, padding = _backticks(text, at_least=1), " " * ("`" in text)
+    ticks, padding = "`" + max(re.findall("`+", text), default=""), " " * ("`" in text)
     return ticks + padding + (text.replace("|", "\\|") if in_table else text) + padding + ticks
-
-
-def _backticks(text: str, *, at_least: int) -> str:
-    return "`" * max([at_least, *(len(run) + 1 for run in re.findall("`+", text))])

@@ -1,14 +1,34 @@
 """What is wrong, and what to do next."""
 
 import shlex
+from typing import Self
+
+from msgspec import Struct
 
 from ...compiler.refusal import Refusal
 from ...runtime.live_flag import LIVE_FLAG
-from .page import Page, Shell, Verbatim
+from .page import Line, Page, Shell, Span, Verbatim
+from .words import mark
+
+
+class Problem(Struct, frozen=True):
+    """A refusal as data."""
+
+    cause: str
+    remedy: str
+
+    @classmethod
+    def of(cls, refusal: Refusal) -> Self:
+        return cls(refusal.cause, refusal.remedy)
 
 
 def refusal_page(refusal: Refusal) -> Page:
     return [Verbatim(f"Error: {refusal.cause}", "bad"), Verbatim(refusal.remedy)]
+
+
+def obstacle_page(cause: str, remedy: str) -> Page:
+    """One entry in a list of what a live run would be refused for."""
+    return [Line([mark("failed"), " ", cause], 2), Line(Span(remedy, "faint"), 4)]
 
 
 def step(purpose: str, *words: str, live: bool = False) -> Shell:

@@ -23,6 +23,7 @@ from ...runtime.checkouts.setup import setup_of
 from ...runtime.git.repository import Repository
 from ...runtime.preflight import problems
 from ...runtime.settings import Settings, Workers
+from .notices import Problem
 from .words import first_line, shell, some
 
 
@@ -57,11 +58,6 @@ class StageOutline(Struct, frozen=True, kw_only=True):
     retires: tuple[str, ...]
     max_stuck: int
     once: bool
-
-
-class Problem(Struct, frozen=True):
-    cause: str
-    remedy: str
 
 
 class Brief(Struct, frozen=True):
@@ -133,7 +129,7 @@ def outline(
         gates=tuple(dict.fromkeys(_gate(gate, survey) for gate in (*of_stages, *plan.gates))),
         back_to=plan.back_to,
         bounds=bounds(plan, settings),
-        problems=tuple(Problem(it.cause, it.remedy) for it in problems(plan, settings, repository)),
+        problems=tuple(map(Problem.of, problems(plan, settings, repository))),
         command=command,
         briefs=_briefs(plan, settings, survey) if with_briefs else (),
     )

@@ -1,9 +1,10 @@
 """The preview, as text."""
 
 from ...compiler.plan import EVERYTHING
+from .notices import obstacle_page
 from .outline import GateOutline, Preview, StageOutline
 from .page import BLANK, Heading, Line, Page, Quote, Shell, Span, Table, Text, facts, joined, section
-from .words import base_of, count, duration, first_line, mark, some
+from .words import base_of, count, duration, first_line, some
 
 _AUTONOMY = {
     "approve": "any plan needs your approval",
@@ -160,5 +161,4 @@ def _final_checks(preview: Preview) -> Page:
 
 def _problems(preview: Preview) -> Page:
     for problem in preview.problems:
-        yield Line([mark("failed"), " ", problem.cause], 2)
-        yield Line(Span(problem.remedy, "faint"), 4)
+        yield from obstacle_page(problem.cause, problem.remedy)

@@ -11,7 +11,7 @@ from msgspec.structs import asdict
 from ...runtime.state import JobRun, Run
 from ...runtime.summary import Summary, TaskSummary
 from .evidence import final_gates, red_at_base
-from .page import Line, Page, Span, Table, Text, facts, joined, plain, section
+from .page import BLANK, Line, Page, Span, Table, Text, facts, joined, plain, section
 from .questions import question_page
 from .report import current_tasks, size_of, why_it_stopped
 from .steps import steps_page
@@ -59,11 +59,10 @@ def status_fields(glance: Glance) -> dict[str, object]:
 
 
 def status_page(glance: Glance, preset: Preset) -> Page:
+    yield Line(_headline(glance))
     if preset == "minimal":
-        yield Line(_headline(glance))
         return
     summary, most = glance.summary, None if preset == "full" else _MOST_ROWS
-    yield Line(_headline(glance))
     yield from [Line(first_line(why_it_stopped(summary)))] if summary.reason else []
     yield from _stall(glance)
     yield from red_at_base(summary.red_at_base)
@@ -86,7 +85,7 @@ def status_page(glance: Glance, preset: Preset) -> Page:
 def live_page(glance: Glance, rows: int) -> Page:
     """What stays at the foot of the terminal during a run."""
     summary = glance.summary
-    yield Line("")
+    yield BLANK
     yield Line(_headline(glance))
     yield from _stall(glance)
     if summary.red_at_base:
@@ -164,7 +163,7 @@ def _tasks(glance: Glance, tasks: Sequence[TaskSummary], most: int | None) -> Pa
     running = glance.run.running.values() if glance.is_live else ()
     jobs = {job.started.task: job for job in running}
     shared = [job for job in running if job.started.kind == "check" and not job.started.task]
-    rows = [*(_check_row(glance, job) for job in shared)]
+    rows = [_check_row(glance, job) for job in shared]
     rows += (_task_row(glance, task, jobs.get(task.id)) for task in tasks[:most])
     yield Table(rows, clip=most is not None, spare=(1, 2))
     yield from _more(len(tasks) - len(tasks[:most]), "task")

@@ -6,13 +6,15 @@ from ...runtime.state import Run
 from .notices import step
 from .page import Page, Shell, section
 
+UNFINISHED = ("running", "waiting", "paused", "interrupted")
+
 
 def steps_page(run: Run) -> Page:
     return section("Next", _steps(run))
 
 
 def _steps(run: Run) -> Iterator[Shell]:
-    if run.status in ("running", "waiting", "paused", "interrupted"):
+    if run.status in UNFINISHED:
         yield from _decide(run)
     match run.status:
         case "passed" if run.landed:

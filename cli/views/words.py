@@ -74,12 +74,13 @@ def shell(command: Command) -> str:
     return command_line(command).strip()
 
 
-def short(hash: str) -> str:
-    return hash[:10]
+def short_id(id: str) -> str:
+    """Of a commit or a tree."""
+    return id[:10]
 
 
 def base_of(survey: Survey) -> str:
-    start = f"{survey.ref} at {short(survey.head)}" if survey.head else f"{survey.ref}, with no commit yet"
+    start = f"{survey.ref} at {short_id(survey.head)}" if survey.head else f"{survey.ref}, with no commit yet"
     changes = {"uncommitted change": survey.uncommitted, "untracked file": survey.untracked}
     extra = " and ".join(count(len(paths), noun) for noun, paths in changes.items() if paths)
     return f"{start}, plus {extra}" if extra else start

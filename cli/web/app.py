@@ -20,7 +20,7 @@ from ...runtime.git.repository import Repository
 from ...runtime.git.store import Store
 from ...runtime.home import RunFolder, Runs
 from ...runtime.live_flag import require_live
-from ..views.outline import Problem
+from ..views.notices import Problem
 from . import drafts, evidence, offer
 from .control import Control, Decision
 from .drafts import Draft
@@ -129,7 +129,7 @@ def _endpoint(answer: Callable[[Query, bytes], object]) -> Callable[[Request], A
             query = msgspec.convert({**request.query_params, **request.path_params}, Query, strict=False)
             result = await run_in_threadpool(answer, query, await _body(request))
         except Refusal as refusal:
-            return _json(Problem(refusal.cause, refusal.remedy), 409)
+            return _json(Problem.of(refusal), 409)
         except OSError as error:
             return _json(Problem(f"{error}.", "Check the path, its permissions and its disk."), 409)
         except (msgspec.DecodeError, UnicodeError) as error:

@@ -25,8 +25,7 @@ from ...runtime.journal import Journal
 from ...runtime.live_flag import require_live
 from ...runtime.state import Status
 from ..main import REFUSED
-from ..views.notices import command_line
-from ..views.outline import Problem
+from ..views.notices import Problem, command_line
 from .drafts import Draft
 
 _POLL_SECONDS = 0.05
@@ -70,7 +69,7 @@ class Control:
                 if status == "waiting":
                     self.resume(folder)
             except Refusal as refusal:
-                return Problem(refusal.cause, refusal.remedy)
+                return Problem.of(refusal)
         return None
 
     def resume(self, folder: RunFolder, limits: Sequence[str] = (), *, retry_blocked: bool = False) -> None:

@@ -27,7 +27,8 @@ from ...compiler.yaml_text import as_yaml
 from ...runtime.choices import Choices, settle
 from ...runtime.git.repository import Repository
 from ..authoring.new_files import create
-from ..views.outline import Preview, Problem, outline
+from ..views.notices import Problem
+from ..views.outline import Preview, outline
 from .rewriting import data_of, rewritten
 
 T = TypeVar("T")
@@ -58,10 +59,10 @@ class Review(Struct, frozen=True, kw_only=True):
 
 def open_preset(root: Path, name: str) -> Draft:
     spec = named(open_catalog(root), "team", name)
-    document = spec.document
     if spec.faults:
         raise BrokenSpecs(spec.faults)
-    return Draft(name=name, preset=name, seen=_digest(document.text), team=data_of(document.text))
+    text = spec.document.text
+    return Draft(name=name, preset=name, seen=_digest(text), team=data_of(text))
 
 
 def review(repository: Repository, draft: Draft) -> Review:
@@ -81,7 +82,7 @@ def review(repository: Repository, draft: Draft) -> Review:
     except BrokenSpecs as broken:
         return replace(result, findings=_from_root(root, [*found, *broken.diagnostics]))
     except Refusal as refusal:
-        return replace(result, problem=Problem(refusal.cause, refusal.remedy))
+        return replace(result, problem=Problem.of(refusal))
     return replace(result, preview=preview)
 
 

@@ -1,7 +1,5 @@
 """What stands behind a row: a task's record, its diff, its logs and its artifacts."""
 
-import os
-
 from msgspec import Struct
 
 from ...compiler.refusal import Refusal
@@ -12,7 +10,7 @@ from ...runtime.jobs import Pick
 from ...runtime.results import diff_between
 from ...runtime.state import Run
 from ...runtime.summary import TaskSummary, summarise
-from ..views.page import readable
+from .. import watching
 from .rows import task_key
 
 MOST_SHOWN = 200_000
@@ -75,8 +73,4 @@ def artifact(folder: RunFolder, task: Dossier, path: str) -> bytes:
 
 
 def end_of_log(folder: RunFolder, job: int) -> Excerpt:
-    if not folder.log(job).exists():
-        return Excerpt("", whole=True)
-    with folder.log(job).open("rb") as log:
-        start = log.seek(max(log.seek(0, os.SEEK_END) - MOST_SHOWN, 0))
-        return Excerpt(readable(log.read(MOST_SHOWN).decode(errors="replace")), whole=start == 0)
+    return Excerpt(*watching.end_of_log(folder, job, MOST_SHOWN))

@@ -11,13 +11,13 @@ from msgspec import Struct
 from ...compiler.refusal import Refusal
 from ...runtime.home import RunFolder, Runs
 from ...runtime.state import Run
+from ..views.steps import UNFINISHED
 from ..views.words import first_line
 from .following import Follower
 
 MOST_FOLLOWED = 16
 READING_SECONDS = 0.15
 """For one listing. The page asks again while runs are unread, so the latest show at once."""
-_UNFINISHED = ("running", "waiting", "paused", "interrupted")
 T = TypeVar("T")
 
 
@@ -70,7 +70,7 @@ class Library:
         return Listing(
             runs=fitting[:limit],
             fitting=len(fitting),
-            unfinished=[row for row in rows if row.status in _UNFINISHED],
+            unfinished=[row for row in rows if row.status in UNFINISHED],
             unread=len(folders) - len(rows),
         )
 

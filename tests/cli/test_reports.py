@@ -143,6 +143,8 @@ def test_history_filters_runs_and_rejected_work_can_be_read(project):
     assert "+bad work" in project.run("diff", gated, "--task", "a").expect(0).out
     assert "ghost" in project.run("logs", "--task", "ghost").refused()
     assert "message is missing" in project.run("say", gated).refused()
+    next(project.folder.glob(f"state/repositories/*/runs/{passed}/journal.db")).write_text("torn" * 100)
+    assert listed() == [refused, gated] and project.status("--provider", "stand-in").json["run"] == refused
 
 
 def test_many_checks_are_summed_up_and_a_pass_admits_its_stuck_tasks(project):

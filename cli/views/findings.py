@@ -8,7 +8,8 @@ from typing import Any
 
 import click
 
-from ..compiler.diagnostics import Diagnostic, as_text, printable
+from ...compiler.build import find_root
+from ...compiler.diagnostics import Diagnostic, as_text, printable
 
 _STYLES: dict[str, dict[str, Any]] = {
     "place": {"bold": True},
@@ -78,8 +79,6 @@ def _result(found: Diagnostic) -> dict[str, Any]:
 
 def _from_root(found: Diagnostic) -> str:
     """Both services match a finding to a file by its path in the repository, wherever the step runs."""
-    from ..compiler.build import find_root
-
     root, file = find_root(Path.cwd()), Path(found.file)
     return file.relative_to(root).as_posix() if file.is_relative_to(root) else found.relative_file
 
