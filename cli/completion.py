@@ -9,6 +9,7 @@ import click
 from ..compiler.refusal import Refusal
 
 Completer = Callable[[click.Context, click.Parameter, str], list[str]]
+_START_ZSH_COMPLETION = "(( $+functions[compdef] )) || { autoload -Uz compinit && compinit -i; }"
 
 
 @click.command()
@@ -20,11 +21,16 @@ def completion(ctx: click.Context, shell: str) -> None:
     \b
     Examples:
       eval "$(orchestrate completion bash)"
+      eval "$(orchestrate completion zsh)"
       orchestrate completion fish | source
     """
-    from click.shell_completion import shell_complete
+    from click.shell_completion import get_completion_class
 
-    shell_complete(ctx.find_root().command, {}, "orchestrate", "_ORCHESTRATE_COMPLETE", f"{shell}_source")
+    form = get_completion_class(shell)
+    assert form
+    script = form(ctx.find_root().command, {}, "orchestrate", "_ORCHESTRATE_COMPLETE").source()
+    # The first line stays first: it is how zsh knows the script in a folder of completions.
+    click.echo(script.replace("\n", f"\n{_START_ZSH_COMPLETION}\n", 1) if shell == "zsh" else script)
 
 
 def specs(kind: str) -> Completer:

@@ -6,12 +6,13 @@ import click
 
 from ..runtime.git.repository import Repository
 from ..runtime.home import Runs
+from . import completion
 from .options import find_run, formats, names_run, one_run, session
 from .terminal.output import show, show_json
 
 
 @click.command()
-@click.argument("words", nargs=-1, required=True, metavar="[RUN] TEXT")
+@click.argument("words", nargs=-1, required=True, metavar="[RUN] TEXT", shell_complete=completion.runs)
 @session
 @formats()
 def say(words: tuple[str, ...], session: str | None, format: str) -> None:
@@ -30,7 +31,12 @@ def say(words: tuple[str, ...], session: str | None, format: str) -> None:
     if not named and any(text == it.id for it in folder.runs.all()):
         raise click.UsageError(f'That is a run, and the message is missing: say {text} "Use tabs".')
     steering.say(folder, text)
-    _confirm(folder.id, f"Every agent that run {folder.id} starts from now on will be told.", format)
+    told = (
+        f"Every agent that run {folder.id} starts from now on will be told."
+        if folder.is_live()
+        else f"Run {folder.id} is not running. The message is kept for any agent that a resume starts."
+    )
+    _confirm(folder.id, told, format)
 
 
 @click.command()

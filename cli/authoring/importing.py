@@ -15,7 +15,7 @@ from ..options import existing_specs, formats
 from ..terminal.output import show, show_json
 from ..views.notices import step
 from ..views.page import BLANK, Block, Line, Shell, Span, Table, Verbatim, section
-from ..views.words import count, some
+from ..views.words import some
 from .new_files import create_spec
 
 if TYPE_CHECKING:
@@ -105,5 +105,4 @@ def _previews(drafts: "list[Draft]", specs: Path | None) -> Iterator[Shell]:
         words = ["--team", teams[blueprint.name]] if blueprint.name in teams else [blueprint.name]
         words += ["--specs", str(specs)] if specs else []
         inputs = [word for name in blueprint.keys.get("inputs", ()) for word in ("--input", f"{name}=VALUE")]
-        purpose = f"Preview {blueprint.name}, with its {count(len(blueprint.keys['stages']), 'stage')}."
-        yield step(purpose, *words, "--task", "Describe the job", *inputs)
+        yield step(f"Preview {blueprint.name}", *words, "--task", "Describe the job", *inputs)

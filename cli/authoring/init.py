@@ -72,8 +72,8 @@ def _page(start: Start) -> Iterator[Block]:
         title = "To lint on each commit, add this to .pre-commit-config.yaml"
         yield from section(title, [BLANK, Verbatim(start.pre_commit)])
     yield Heading("Next")
-    yield step("Preview a run. It starts no agent.", starter.BLUEPRINT, "--task", "Describe a change")
-    yield step("See the roles and blueprints that you can use.", "list")
+    yield step("Preview a run, which starts no agent", starter.BLUEPRINT, "--task", "Describe a change")
+    yield step("See the roles and blueprints that you can use", "list")
 
 
 def _files(files: list[Outcome]) -> Iterator[Block]:

@@ -31,7 +31,7 @@ def lessons_page(drawn: "Lessons") -> Page:
     yield BLANK
     if drawn.without_lesson:
         yield Line(f"No prompt could prevent {count(drawn.without_lesson, 'other failure')}.")
-    yield step("write them as a patch", "skill-candidates", "export", drawn.run, "--output", "lessons.patch")
+    yield step("Write them as a patch", "skill-candidates", "export", drawn.run, "--output", "lessons.patch")
 
 
 def export_page(drawn: "Lessons", patch: "Patch", root: Path, output: Path) -> Page:
@@ -42,7 +42,7 @@ def export_page(drawn: "Lessons", patch: "Patch", root: Path, output: Path) -> P
     )
     return [
         Line(f"Wrote {output}, with {count(len(patch.added), 'lesson')} for {some(patch.files)}."),
-        Shell(shlex.join(["git", *apply]), "apply it, once you have read it"),
+        Shell(shlex.join(["git", *apply]), "Apply it, once you have read it"),
     ]
 
 

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -125,5 +126,29 @@ def test_the_shell_completes_commands_blueprints_and_runs(project):
     assert offered("orchestrate run fl") == {"flow"}
     assert offered("orchestrate flow --provider sta") == {"stand-in"}
     assert offered("orchestrate --exe") == {"--execute"}
-    assert offered("orchestrate diff ") == {run}
-    assert "_ORCHESTRATE_COMPLETE" in project.run("completion", "zsh").expect(0).out
+    assert offered("orchestrate diff ") == offered("orchestrate say ") == {run}
+
+
+@pytest.mark.parametrize(
+    "shell, script, shown",
+    [
+        (
+            "zsh",
+            'eval "$(orchestrate completion zsh)"; print $_comps[orchestrate]',
+            "_orchestrate_completion",
+        ),
+        (
+            "fish",
+            "orchestrate completion fish | source; complete -C 'orchestrate show role impl'",
+            "implementer",
+        ),
+    ],
+    ids=["zsh", "fish"],
+)
+def test_a_shell_with_no_settings_takes_the_completion_script(project, shell, script, shown):
+    if not (program := shutil.which(shell)):
+        pytest.skip(f"{shell} is not installed")
+    done = subprocess.run(
+        [program, "-c", script], cwd=project.root, env=project.env, capture_output=True, text=True
+    )
+    assert (done.stdout.strip(), done.stderr) == (shown, "")

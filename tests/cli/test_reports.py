@@ -62,7 +62,7 @@ def test_a_failed_run_says_why_and_its_next_steps_mend_it(project):
     logs, say, retry, partial = next_commands(report)
     assert "looking for it" in follow(project, logs).expect(0).out
     assert "b" in follow(project, partial).expect(0).out.split()
-    follow(project, say).expect(0)
+    assert "not running" in follow(project, say).expect(0).out
     follow(project, retry).expect(0)
     assert "YOUR ANSWER" in project.calls("a")[1]["brief"]
 

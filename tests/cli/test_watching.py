@@ -58,7 +58,7 @@ def test_a_watcher_ends_when_the_run_is_killed(held, running):
 
 
 def test_a_run_can_be_told_paused_and_cancelled(held, running):
-    held.run("say", "Use tabs").expect(0)
+    assert "will be told" in held.run("say", "Use tabs").expect(0).out
     assert "pauses" in held.run("pause", "--json").expect(0).json["message"]
     assert "pausing" in held.run("status").out
     held.release("go")

@@ -77,7 +77,7 @@ export function runPage(parent, id) {
           ),
       );
     }
-    message.hidden = ["passed", "cancelled"].includes(summary.status);
+    message.hidden = summary.status === "cancelled" || (summary.status === "passed" && !hasStuck);
     questions.update(run.overview);
     paint(graph, runGraph(run, { openTask: (task) => openTask(id, task), showStage: tasks.showStage }));
     paint(stream, panels.events(run));
