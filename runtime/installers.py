@@ -1,8 +1,8 @@
-"""The package managers that a lock file at the root stands for."""
+"""The package managers that lock files stand for."""
 
 import json
 import tomllib
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from typing import Any
 
 from msgspec import Struct
@@ -12,6 +12,7 @@ class Installer(Struct, frozen=True):
     files: tuple[str, ...]
     """Its lock file, then any other that tells it from a namesake."""
     install: str
+    """Empty where the build fetches what it needs."""
     relock: str
     """Brings the lock file into line with the manifests, and upgrades nothing. Its program comes first."""
 
@@ -37,7 +38,17 @@ NODE = (
     Installer(("package-lock.json",), *_NPM),
     Installer(("npm-shrinkwrap.json",), *_NPM),
 )
-_BY_MANIFEST = {"pyproject.toml": PYTHON, "package.json": NODE}
+# Only go.sum is kept, and it must also cover what go.mod requires and nothing imports yet.
+_GO = (
+    "go mod tidy -e && git checkout -q go.mod && go mod download && "
+    "go mod download $(go list -m -f '{{if not (or .Main .Indirect)}}{{.Path}}{{end}}' all)"
+)
+_BY_MANIFEST = {
+    "pyproject.toml": PYTHON,
+    "package.json": NODE,
+    "Cargo.toml": (Installer(("Cargo.lock",), "", "cargo update --workspace"),),
+    "go.mod": (Installer(("go.sum",), "", _GO),),
+}
 _LOCKS = {manifest: {it.files[0] for it in known} for manifest, known in _BY_MANIFEST.items()}
 _LOCKS["pnpm-workspace.yaml"] = {"pnpm-lock.yaml"}
 _LOCKED_KEYS = (
@@ -45,23 +56,37 @@ _LOCKED_KEYS = (
     *("workspaces", "overrides", "resolutions", "pnpm", "dependency-groups", "tool.uv", "tool.poetry"),
     *(f"project.{key}" for key in ("name", "version", "requires-python")),
     *("project.dependencies", "project.optional-dependencies"),
+    *("package.name", "package.version", "dev-dependencies", "build-dependencies", "target", "features"),
+    *("workspace", "patch", "replace"),
 )
 
 
 def chosen(paths: Collection[str]) -> list[Installer]:
-    """One for Python and one for Node, at most."""
-    found = (
-        next((it for it in known if all(file in paths for file in it.files)), None)
-        for manifest, known in _BY_MANIFEST.items()
-        if manifest in paths
-    )
-    return [*filter(None, found)]
+    """Those of the default setup: at the root, one for Python and one for Node, at most."""
+    found = (_beside(manifest, paths) for manifest in _BY_MANIFEST if manifest in paths)
+    return [it for it in found if it and it.install]
+
+
+def beside_setup(paths: Collection[str]) -> Iterator[tuple[str, Installer]]:
+    """All the others, each after its folder, which is empty or ends in a slash."""
+    endings = tuple(_BY_MANIFEST)
+    for manifest in sorted(path for path in paths if path.endswith(endings)):
+        folder = _split(manifest)[0]
+        if (installer := _beside(manifest, paths)) and (folder or not installer.install):
+            yield folder, installer
+
+
+def program_of(relock: str) -> str:
+    return relock.partition(" ")[0]
 
 
 def is_manifest(path: str, of: str | None = None) -> bool:
     """Whether that lock file, or any, is made from it."""
-    locks = _LOCKS.get(path.rpartition("/")[2], ())
-    return of in locks if of else bool(locks)
+    locks = _LOCKS.get(_split(path)[1], ())
+    if of is None:
+        return bool(locks)
+    folder, name = _split(of)
+    return name in locks and path.startswith(folder)
 
 
 def locked_part(manifest: str, content: bytes) -> object:
@@ -71,6 +96,17 @@ def locked_part(manifest: str, content: bytes) -> object:
     except (ValueError, RecursionError):
         return content
     return [_at(document, key.split(".")) for key in _LOCKED_KEYS]
+
+
+def _beside(manifest: str, paths: Collection[str]) -> Installer | None:
+    folder, name = _split(manifest)
+    known = _BY_MANIFEST.get(name, ())
+    return next((it for it in known if all(folder + file in paths for file in it.files)), None)
+
+
+def _split(path: str) -> tuple[str, str]:
+    folder, slash, name = path.rpartition("/")
+    return folder + slash, name
 
 
 def _at(value: Any, keys: list[str]) -> object:

@@ -97,6 +97,12 @@ class Lock(Struct, frozen=True):
     """Of the file at the base."""
     install: str
     """Empty where the build fetches what it needs."""
+    relock: str
+
+    @property
+    def folder(self) -> str:
+        """Where both commands run."""
+        return self.path.rpartition("/")[0]
 
 
 class Runner(Struct, frozen=True, kw_only=True):
@@ -119,6 +125,7 @@ class Runner(Struct, frozen=True, kw_only=True):
     partial: bool = False
     """Some of the tests that it runs may be missing from its report."""
     locks: tuple[Lock, ...] = ()
+    """Those of the base, which a found command may depend on."""
 
 
 class Check(Struct, frozen=True, kw_only=True):

@@ -6,7 +6,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from ..jobs import Runner
-from . import go, make, node, python, rust
+from . import go, locks, make, node, python, rust
 from .probes import probe_for
 from .tree import Tree
 
@@ -24,4 +24,6 @@ def discover(
     for kind, runner in (*for_python, *node.find(tree), *go.find(tree), *rust.find(tree)):
         probed = replace(runner, probe=runner.probe or probe_for(runner.command))
         found[kind] = (*found.get(kind, ()), probed)
-    return {kind: (target,) for kind, target in targets.items()} | found
+    found = {kind: (target,) for kind, target in targets.items()} | found
+    known = tuple(locks.find(tree))
+    return {kind: tuple(replace(it, locks=known) for it in runners) for kind, runners in found.items()}

@@ -5,7 +5,7 @@ import re
 from ..jobs import Runner, Tool
 from . import makefile
 from .probes import probe_for
-from .python import user_environment
+from .python import has_tests, user_environment
 from .tree import Found, Tree
 
 _MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
@@ -19,6 +19,8 @@ _TARGETS = {
 _INCLUDE = re.compile(r"^[-s]?include +(.+)", re.MULTILINE)
 _PYTEST = re.compile(r"(?<![\w.-])py\.?test(?![\w.-])")
 _UNITTEST = re.compile(r"-m unittest|unittest\.main|(manage\.py|django-admin|-m django) test")
+_NO_VARIABLES = re.compile(r"\b(tox|docker|podman)\b|--junit-?xml|PYTEST_ADDOPTS *:?=")
+"""Reports are asked for through variables, which these drop or override."""
 _OWN_REPORT = re.compile(r"--junit-?xml[= ](\w[\w./-]*)(?!\S)")
 _OWN_ENVIRONMENT = re.compile(r"\b(tox|nox|hatch|pipenv|conda|docker|podman|sudo|venv|pip3? install)\b", re.I)
 
@@ -41,10 +43,13 @@ def _runner(tree: Tree, command: tuple[str, ...], pinned: dict[str, str], is_sui
     calls = (line.lstrip("\t@") for line in lines[target][1:] if is_suite and _PYTEST.search(line))
     own_report = _OWN_REPORT.search(steps) if is_suite and not re.search(r"\bcd |-C ", steps) else None
     environment = user_environment(tree.user_root)
+    tool = _tool(steps) if is_suite else None
+    may_hide_pytest = is_suite and not (tool or _NO_VARIABLES.search(steps)) and has_tests(tree)
     return Runner(
         command=command,
         junit=own_report and own_report[1],
-        tool=_tool(steps) if is_suite else None,
+        tool="pytest" if may_hide_pytest else tool,
+        partial=may_hide_pytest,
         programs=(str(environment / "bin"),) if environment else (),
         pinned=pinned,
         probe=" && ".join(filter(None, map(probe_for, (command, *calls)))),
@@ -56,7 +61,7 @@ def beats_a_guess(runner: Runner, tree: Tree) -> bool:
     target = runner.command[-1]
     steps = _steps(tree, target, makefile.parse(runner.pinned.values()))
     # These often mean something else, such as linting, or building the docs.
-    is_vague = target in ("check", "build", "all") and not (runner.tool or runner.junit)
+    is_vague = target in ("check", "build", "all") and (runner.partial or not (runner.tool or runner.junit))
     has_recipe = "\n\t" in steps or ";" in steps
     return has_recipe and not is_vague and not _OWN_ENVIRONMENT.search(steps)
 
@@ -72,9 +77,8 @@ def _steps(tree: Tree, target: str, lines: makefile.Lines) -> str:
 
 
 def _tool(steps: str) -> Tool | None:
-    """Reports are asked for through variables, which must reach the runner as they are."""
-    if re.search(r"\b(tox|docker|podman)\b", steps):
+    if _NO_VARIABLES.search(steps):
         return None
     if _PYTEST.search(steps):
-        return None if re.search(r"--junit-?xml|PYTEST_ADDOPTS *:?=", steps) else "pytest"
+        return "pytest"
     return "unittest" if _UNITTEST.search(steps) and "PYTHONPATH" not in steps else None

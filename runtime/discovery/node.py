@@ -8,6 +8,7 @@ from typing import Any
 import msgspec
 
 from ..jobs import Runner
+from . import monorepos
 from .probes import probe_for
 from .tree import Found, Tree
 
@@ -33,8 +34,6 @@ _CALL = re.compile(
 _ELSEWHERE = re.compile(r"(?:^| )(?:-r|-ws?|--(?:workspace|filter|recursive|prefix))")
 _READS_SCRIPTS = re.compile(r"\b(npm|pnpm|yarn|bun|turbo|lerna|nx|npm-run-all|run-[sp]|concurrently|--run)\b")
 _NO_PRODUCT = re.compile(r"(^|/)(docs?|website|tests?|__tests__|e2e|bench(marks?)?|demos?|samples?)/")
-_CALLS_TESTS = re.compile(r"\b(npm|pnpm|yarn)\b[^;&|]* test(?![^\s;&|)])")
-_CACHES_RESULTS = re.compile(r"\b(turbo|nx|lerna)\b")
 _LONGEST = 20_000
 
 
@@ -73,13 +72,16 @@ def _runner(tree: Tree, folder: str, name: str, script: str) -> Runner:
     env = {"CI": "1", "npm_lifecycle_event": name}
     env |= {"npm_package_name": str(manifest.name), "npm_package_version": str(manifest.version)}
     manifests = tree.named("package.json") if _READS_SCRIPTS.search(script) else ()
-    tool = "node" if name == "test" and (TEST_RUNNER.search(script) or _hands_on(tree, script)) else None
+    script, reporting = monorepos.on_every_package(script), _reporting(tree, script) if name == "test" else []
+    if any(reporting):
+        script = monorepos.to_the_end(script)
     plug_and_play = tree.has(".yarnrc.yml") and "nodeLinker" not in tree.text(".yarnrc.yml")
     if plug_and_play:  # There is no node_modules, and only Yarn can find the programs.
-        script, manifests, tool = f"yarn run {name}", tree.named("package.json"), None
+        script, manifests, reporting = f"yarn run {name}", tree.named("package.json"), []
     return Runner(
         command=f"cd {shlex.quote(f'./{folder}')} && {_grouped(script)}" if folder else script,
-        tool=tool,
+        tool="node" if any(reporting) else None,
+        partial=any(reporting) and not all(reporting),
         env=env,
         programs=tuple(f"{each}node_modules/.bin" for each in dict.fromkeys((folder, ""))),
         pinned={path: json.dumps(_manifest(tree, path).scripts) for path in manifests},
@@ -87,14 +89,13 @@ def _runner(tree: Tree, folder: str, name: str, script: str) -> Runner:
     )
 
 
-def _hands_on(tree: Tree, script: str) -> bool:
-    """Whether it has a package manager run other packages' tests, all with runners that can report."""
-    if not _CALLS_TESTS.search(script) or _CACHES_RESULTS.search(script):
-        return False
-    others = [_manifest(tree, path).scripts for path in tree.named("package.json") if "/" in path]
-    tests = [_written_out("test", "", scripts) for scripts in map(_texts, others) if "test" in scripts]
-    real = [test for test in tests if _PLACEHOLDER not in test]
-    return bool(real) and all(map(TEST_RUNNER.search, real))
+def _reporting(tree: Tree, script: str) -> list[bool]:
+    """For each suite that a `test` script runs or hands on to, whether its runner can report."""
+    others = (_texts(_manifest(tree, path).scripts) for path in tree.named("package.json") if "/" in path)
+    packages = ({name: _written_out(name, "", scripts) for name in scripts} for scripts in others)
+    tests = [test for test in monorepos.tests_called(script, packages) if _PLACEHOLDER not in test]
+    own = [True] if TEST_RUNNER.search(script) else []
+    return [*own, *(bool(TEST_RUNNER.search(it)) for it in tests), *monorepos.nx_targets_report(tree, script)]
 
 
 def _texts(scripts: dict[str, Any]) -> dict[str, str]:

@@ -7,11 +7,12 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from ..installers import PYTHON, program_of
 from ..jobs import Runner
 from .probes import probe_for
 from .tree import Found, Tree
 
-LOCK_FILES = {"uv.lock": "uv", "poetry.lock": "poetry"}
+LOCK_FILES = {it.files[0]: program_of(it.relock) for it in PYTHON}
 """Each with the program that makes a checkout's own environment from it."""
 
 _TEST_FILE = re.compile(r"(^|/)test_[^/]*\.py$|_test\.py$")
@@ -51,6 +52,10 @@ def find(tree: Tree) -> Found:
         yield "build", Runner(command=("uv", "build"))
     elif "build-system" in sections:
         yield "build", Runner(command=(_interpreter(tree), "-m", "build"), tool="python")
+
+
+def has_tests(tree: Tree) -> bool:
+    return any(map(_TEST_FILE.search, tree.own(".py")))
 
 
 def user_environment(root: Path) -> Path | None:

@@ -31,11 +31,11 @@ class Tree(Struct, frozen=True):
 
     def own(self, ending: str) -> list[str]:
         """The paths that end so, less those in hidden, vendored and sample folders."""
-        return sorted(path for path in self.paths if path.endswith(ending) and _is_own(path))
+        return sorted(path for path in self.paths if path.endswith(ending) and is_own(path))
 
     def named(self, name: str) -> list[str]:
         return [path for path in self.own(name) if path.rpartition("/")[2] == name]
 
 
-def _is_own(path: str) -> bool:
+def is_own(path: str) -> bool:
     return not any(folder in _NOT_ITS_OWN or folder.startswith(".") for folder in path.split("/")[:-1])

@@ -1,23 +1,27 @@
 """A lock file follows its manifests, so tasks that add dependencies need not own it or take turns."""
 
+import shlex
+
 from ...compiler import paths
-from ..installers import is_manifest
+from ..installers import is_manifest, program_of
+from ..jobs import Lock
 from ..state import Run, Task
 from . import ownership, protection
 
 
 def followed(run: Run) -> dict[str, str]:
     """The base's lock files, each with its command, less those that the team sees to itself."""
-    workspace = run.plan.team.workspace
-    if not (locks := run.base.survey.locks):
-        return {}
-    own = paths.expand((*workspace.derived, *workspace.ignore), lambda _: None)
+    workspace, survey = run.plan.team.workspace, run.base.survey
     setup = workspace.setup.split() if isinstance(workspace.setup, str) else workspace.setup
-    return {
-        lock: command
-        for lock, command in locks.items()
-        if not paths.matches(own, lock) and (setup is None or command.split()[0] in setup)
-    }
+
+    def is_used(relock: str) -> bool:
+        return setup is None or program_of(relock) in setup
+
+    others = {lock for runners in survey.found.values() for it in runners[:1] for lock in it.locks}
+    locks = {path: relock for path, relock in survey.locks.items() if is_used(relock)}
+    locks |= sorted((it.path, _from_root(it)) for it in others if not it.install or is_used(it.relock))
+    own = paths.expand((*workspace.derived, *workspace.ignore), lambda _: None) if locks else ()
+    return {lock: command for lock, command in locks.items() if not paths.matches(own, lock)}
 
 
 def affected(run: Run, task: Task) -> dict[str, str]:
@@ -36,6 +40,10 @@ def landing_files(run: Run, task: Task) -> tuple[str, ...]:
         it for it in affected(run, task) if _changes_manifest(task, it) and not ownership.holds(task, it)
     ]
     return tuple(path for path in task.files if path not in dropped)
+
+
+def _from_root(lock: Lock) -> str:
+    return f"cd {shlex.quote(f'./{lock.folder}')} && {lock.relock}" if lock.folder else lock.relock
 
 
 def _changes_manifest(task: Task, lock: str) -> bool:

@@ -2,6 +2,7 @@
 
 import os
 import shlex
+from collections.abc import Iterable
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -9,6 +10,7 @@ from msgspec.structs import replace
 from ...compiler.plan import Command
 from ...compiler.wording import command_line
 from ..discovery import discover
+from ..discovery.locks import digest
 from ..jobs import Check, Checked, CheckJob, Failure, Runner, packed
 from ..processes.process import with_output
 from ..secrets import mask
@@ -18,13 +20,20 @@ from .environment import first_on_path
 from .imports import own_environment
 from .pinned import restore
 from .reports import report_for
-from .reports.report import Report
+from .reports.report import UNREADABLE, Report
 
 _NOT_SOURCE = ("node_modules", "target", "venv", "__pycache__")
+_NO_REPLAY = {"TURBO_FORCE": "true", "NX_SKIP_NX_CACHE": "true"}
+"""A pass that Turbo, Nx or Lerna takes from a cache says nothing of this tree."""
+_NO_SOCKETS = {"NX_DAEMON": "false", "NX_ISOLATE_PLUGINS": "false"}
+"""In the sandbox, Nx puts its sockets in the checkout, whose path is too long for them."""
+_UNREPORTED = "(tests that do not report)"
 
 
 async def run_check(job: CheckJob, site: Site) -> Checked:
     runners = job.check.runners or _found_here(job.check, site)
+    if problem := await _install_changed(runners, site, job.check.timeout):
+        return replace(_failed(problem, None), commands=tuple(_masked(it.command) for it in runners))
     results = [await _with_reruns(localised(runner, site), job.check, site) for runner in runners]
     reports = [result.tests for result in results if result.tests is not None]
     return Checked(
@@ -53,13 +62,32 @@ def _found_here(check: Check, site: Site) -> tuple[Runner, ...]:
     return found.get(check.find, ())
 
 
+async def _install_changed(runners: Iterable[Runner], site: Site, timeout: float) -> str | None:
+    """In a subfolder, checkouts have the user's packages, which fit only the base's lock file."""
+    locks = () if site.workspace.setup is not None else (lock for it in runners for lock in it.locks)
+    for lock in dict.fromkeys(locks):
+        file = site.folder / lock.path
+        if lock.install and file.is_file() and digest(file.read_bytes()) != lock.digest:
+            site.log.write(f"$ {lock.install}\n")
+            if failure := await run_confined(lock.install, site, {"CI": "1"}, timeout, within=lock.folder):
+                return f"`{lock.install}` could not install from {lock.path}. {failure.detail}"
+    return None
+
+
 def localised(runner: Runner, site: Site) -> Runner:
     """Where setup gave the checkout an interpreter of its own, a found command uses that one."""
-    program = runner.command[0]
-    if not (runner.tool and Path(program).name.startswith("python") and own_environment(site)):
+    program, python = runner.command[0], _own_python(runner, site)
+    if not (runner.tool and Path(program).name.startswith("python") and python):
         return runner
-    probe = runner.probe and runner.probe.replace(shlex.quote(program), "python")
-    return replace(runner, command=("python", *runner.command[1:]), probe=probe)
+    probe = runner.probe and runner.probe.replace(shlex.quote(program), shlex.quote(python))
+    return replace(runner, command=(python, *runner.command[1:]), probe=probe)
+
+
+def _own_python(runner: Runner, site: Site) -> str | None:
+    beside = site.folder / runner.folder / ".venv/bin/python"
+    if runner.folder and beside.exists():
+        return str(beside)
+    return "python" if own_environment(site) else None
 
 
 def variables(runner: Runner, site: Site) -> dict[str, str]:
@@ -90,7 +118,8 @@ async def _once(runner: Runner, check: Check, site: Site) -> Checked:
         return _failed(f"A file that the command comes from cannot be read: {error}", report)
     command = report.prepare() if report else runner.command
     watch = report.watch if report and report.BY_LINE else None
-    env = variables(runner, site) | check.env | (report.variables() if report else {})
+    env = _NO_REPLAY | _NO_SOCKETS | variables(runner, site) | check.env
+    env |= report.variables() if report else {}
     failure = await run_confined(command, site, env, check.timeout, watch=watch, within=runner.folder)
     if failure and note:
         failure = with_output(failure, note)
@@ -103,15 +132,19 @@ def _by_report(report: Report, failure: Failure | None) -> Checked:
     """The exit status alone is not believed: code under test can choose it."""
     try:
         report.collect()
-    except (ValueError, OSError) as error:
+    except UNREADABLE as error:
         ending = failure.detail if failure else "It exited with status 0."
         return _failed(f"{ending}\nIts test report cannot be read: {error}.", report)
     failed = [test for test, state in report.tests.items() if state in ("failed", "broken")]
+    if report.runner.partial:
+        # They count as one test, so that a report with no other is not taken for a suite that ran none.
+        report.add(".", _UNREPORTED, "failed" if failure and not failed else "passed")
     if not (failure or failed):
         return Checked(passed=True, report=packed(report.tests))
     what = ", ".join(failed[:20])
     output = failure.detail if failure else f"It exited with status 0, but its report has failures: {what}."
-    unexplained = report.cut_short or not failed or bool(failure and failure.category == "timeout")
+    timed_out = bool(failure and failure.category == "timeout")
+    unexplained = report.cut_short or report.runner.partial or timed_out or not failed
     return Checked(passed=False, output=output, report=packed(report.tests), unexplained=unexplained)
 
 

@@ -136,7 +136,7 @@ def test_a_package_stands_for_those_beneath_it(place):
     folders = ("api", "web", "web/widget", "docs")
     files = {f"{folder}/package.json": scripts(test="jest")["package.json"] for folder in folders}
     assert commands(place, files) == ["cd ./api/ && jest", "cd ./web/ && jest"]
-    assert commands(place, files | scripts(test="turbo test")) == ["turbo test"]
+    assert commands(place, files | scripts(test="turbo test")) == ["turbo --continue test"]
 
 
 def test_coverage_needs_a_threshold(place):

@@ -23,7 +23,7 @@ class JUnit(Report):
 
     def collect(self) -> None:
         written = [file for file in self._files() if file.stat().st_mtime]
-        if not written:
+        if not (written or self.runner.partial):
             raise ValueError(f"none was written at {self.runner.junit or 'the end of the test run'}")
         place_of = cache(self._place)
         for case, suites in (found for file in written for found in _cases(file)):

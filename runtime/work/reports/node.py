@@ -1,6 +1,7 @@
-"""A package.json script that runs `node --test`, Vitest, Jest or Mocha."""
+"""A package.json script that runs `node --test`, Vitest, Jest or Mocha, itself or through others."""
 
 import json
+import os
 import re
 import shlex
 from itertools import count
@@ -11,7 +12,7 @@ from ....compiler.plan import Command
 from ...discovery.node import TEST_RUNNER
 from ...jobs import Runner, TestState
 from ...site import Site
-from .report import Line, Report
+from .report import Line, Report, lines_in
 
 # Node's JUnit names no files, and Mocha takes only one reporter. Both scripts write a `Line` for each test.
 _NODE_REPORTER = """
@@ -40,6 +41,20 @@ exports.mochaHooks = {
       require("fs").appendFileSync(`${__dirname}/mocha-${process.pid}.jsonl`, line + "\\n");
     });
   },
+};
+"""
+# Nx starts some runners with no script that could be given flags. Its Jest executor starts no program.
+_PRELOAD = """
+const stem = `${__dirname}/nx-${process.pid}`, Module = require("module"), load = Module._load;
+const runner = /(jest|vitest|mocha)(\\.[cm]?js)?$/.exec(process.argv[1] ?? "")?.[1];
+const notForTests = () => (process.env.NODE_OPTIONS = process.env.NODE_OPTIONS.replace(OPTION, ""));
+if (runner) notForTests();
+if (runner && !process.argv.join().includes(__dirname))
+  process.argv.push(...FLAGS[runner].map((flag) => flag.replace("<stem>", stem)));
+Module._load = function (name, parent) {
+  const loaded = load.apply(this, arguments), more = { json: true, outputFile: `${stem}.json` };
+  if (name !== "jest" || !/jest\\.impl\\.js$/.test(parent?.filename)) return loaded;
+  return { ...loaded, runCLI: (argv, all) => (notForTests(), loaded.runCLI({ ...argv, ...more }, all)) };
 };
 """
 
@@ -79,31 +94,40 @@ class Node(Report):
         (self.folder / "hook.cjs").write_text(_MOCHA_HOOK)
         return self._made_to_report(self.runner.command)
 
+    def variables(self) -> dict[str, str]:
+        if not (self.site.folder / "nx.json").exists():
+            return {}
+        option = f"--require {json.dumps(str(self.folder / 'preload.cjs'), ensure_ascii=False)}"
+        flags = {name: self._flags(name, "<stem>") for name in ("jest", "vitest", "mocha")}
+        given = f"const OPTION = {json.dumps(option)}, FLAGS = {json.dumps(flags)};"
+        (self.folder / "preload.cjs").write_text(given + _PRELOAD)
+        return {"NODE_OPTIONS": f"{os.environ.get('NODE_OPTIONS', '')} {option}"}
+
     def _made_to_report(self, script: object) -> str:
         return TEST_RUNNER.sub(lambda call: self._reporting(call, next(self._numbers)), str(script))
 
     def _reporting(self, call: re.Match[str], number: int) -> str:
-        stem, options = self.folder / str(number), re.split("[;&|]", call.string[call.end() :])[0]
-        if call["jest"]:
-            flags = ["--json", f"--outputFile={stem}.json"]
-        elif call["vitest"]:
-            flags = ["--reporter=default", "--reporter=json", f"--outputFile.json={stem}.json"]
-        elif call["mocha"]:
-            flags = [f"--require={self.folder / 'hook.cjs'}"]
-        else:
-            flags = [f"--test-reporter={self.folder / 'reporter.cjs'}"]
-            flags += [f"--test-reporter-destination={stem}.jsonl", *_node_display(options)]
-        return f"{call[0]} {shlex.join(flags)}"
+        options = re.split("[;&|]", call.string[call.end() :])[0]
+        flags = self._flags(call.lastgroup, str(self.folder / str(number)))
+        return f"{call[0]} {shlex.join(flags if call.lastgroup else [*flags, *_node_display(options)])}"
+
+    def _flags(self, runner: str | None, stem: str) -> list[str]:
+        match runner:
+            case "jest":
+                return ["--json", f"--outputFile={stem}.json"]
+            case "vitest":
+                return ["--reporter=default", "--reporter=json", f"--outputFile.json={stem}.json"]
+            case "mocha":
+                return [f"--require={self.folder / 'hook.cjs'}"]
+            case _:
+                reporter = self.folder / "reporter.cjs"
+                return [f"--test-reporter={reporter}", f"--test-reporter-destination={stem}.jsonl"]
 
     def collect(self) -> None:
         for file in filter(lambda file: file.is_file(), sorted(self.folder.glob("*.json*"))):
             # JavaScript writes lone surrogates as escapes, which the decoder refuses.
             data = re.sub(rb"\\ud[89a-f]", rb"\\uff", file.read_bytes())
-            try:
-                lines = _from_jest(data) if file.suffix == ".json" else _from_lines(data)
-            except msgspec.DecodeError as error:
-                raise ValueError(error) from None
-            for line in lines:
+            for line in _from_jest(data) if file.suffix == ".json" else lines_in(data):
                 self._take(line)
 
     def _take(self, line: Line) -> None:
@@ -120,10 +144,6 @@ def _node_display(options: str) -> list[str]:
         return []
     usual = [] if "--test-reporter" in options else ["--test-reporter=spec"]
     return [*usual, "--test-reporter-destination=stdout"]
-
-
-def _from_lines(data: bytes) -> list[Line]:
-    return msgspec.json.Decoder(Line).decode_lines(data)
 
 
 def _from_jest(data: bytes) -> list[Line]:

@@ -5,13 +5,14 @@ import tempfile
 from functools import cached_property
 from pathlib import Path
 
-from msgspec import Struct
+from msgspec import DecodeError, Struct, json
 
 from ....compiler.plan import Command
 from ...jobs import Runner, TestState
 from ...secrets import mask
 from ...site import Site
 
+UNREADABLE = (ValueError, DecodeError, OSError)
 _WORST_LAST: tuple[TestState, ...] = ("passed", "skipped", "failed", "broken")
 
 
@@ -21,6 +22,10 @@ class Line(Struct):
     file: str
     name: str
     state: TestState
+
+
+def lines_in(data: bytes) -> list[Line]:
+    return json.Decoder(Line).decode_lines(data)
 
 
 class Report:
@@ -50,7 +55,7 @@ class Report:
         return f"{line}\n"
 
     def collect(self) -> None:
-        """Reads what the command left. Raises ValueError or OSError where that is missing or unsound."""
+        """Reads what the command left. Raises one of `UNREADABLE` where that is missing or unsound."""
 
     def add(self, place: str, name: str, state: TestState) -> None:
         """Tests that share an id share the worst of their states."""

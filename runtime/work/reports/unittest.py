@@ -1,8 +1,6 @@
 """Python's unittest and Django's runner, through `startup/teamwright_unittest.py`."""
 
-import msgspec
-
-from .report import Line, Report
+from .report import Report, lines_in
 
 
 class Unittest(Report):
@@ -13,13 +11,7 @@ class Unittest(Report):
         files = [file for file in self.folder.glob("*.jsonl") if file.is_file()]
         if not files:
             raise ValueError("none was written at the end of the test run")
-        try:
-            lines = [
-                it for file in files for it in msgspec.json.Decoder(Line).decode_lines(file.read_bytes())
-            ]
-        except msgspec.DecodeError as error:
-            raise ValueError(error) from None
-        for line in lines:
+        for line in (line for file in files for line in lines_in(file.read_bytes())):
             if line.name:
                 self.add(self.relative(line.file), line.name, line.state)
             elif line.state == "failed":
