@@ -6,10 +6,12 @@ from itertools import chain
 from ..compiler.abilities import CLIS, KINDS, native_tools
 from ..compiler.plan import CriticGate, Executor, Plan, Role, Workspace
 from ..compiler.refusal import Refusal
-from . import executors, tools
+from . import executors
 from .git.repository import Repository
 from .jobs import AgentJob
 from .settings import Settings
+from .tools import needs as tool_needs
+from .worklists import assignable_roles
 
 NO_AGENT = Refusal(
     "No agent is installed, and no executor is named.",
@@ -24,15 +26,10 @@ def problems(plan: Plan, settings: Settings, repository: Repository) -> list[Ref
     """Starts no agent and none of the specs' commands, so the preview can show them too."""
     from .work.imports import problem as import_problem
 
-    found = [
-        *essentials(plan, settings),
-        *_abilities(plan, settings),
-        None
-        if settings.runtime
-        else import_problem(repository.root, has_setup=bool(plan.team.workspace.setup)),
-        *of_dispatch(settings, repository),
-    ]
-    return _distinct(found)
+    found = [*essentials(plan, settings), *_abilities(plan, settings), *_budgets(plan, settings)]
+    if not settings.runtime:
+        found.append(import_problem(repository.root, has_setup=bool(plan.team.workspace.setup)))
+    return _distinct([*found, *of_dispatch(settings, repository)])
 
 
 def live_problems(plan: Plan, settings: Settings, repository: Repository) -> list[Refusal]:
@@ -81,7 +78,7 @@ def of_worker(job: AgentJob, workspace: Workspace) -> Iterator[Refusal | None]:
     kind, role = job.executor.kind, job.role
     yield executors.problem(job.executor, role)
     if not KINDS[kind].trusted:
-        yield from (tools.problem(it) for it in job.tools if it.name in (role.tools or ()))
+        yield from (tool_needs.problem(it) for it in job.tools if it.name in (role.tools or ()))
     if kind in CLIS:
         yield from _health(kind, [role], set(job.env), workspace)
     yield _shell([(job.executor, role)], workspace)
@@ -119,9 +116,10 @@ def _needs_a_task(plan: Plan) -> bool:
 def _abilities(plan: Plan, settings: Settings) -> Iterator[Refusal | None]:
     for executor, role in parts_of(plan, settings):
         yield executors.unfit(executor, role) if settings.runtime else executors.problem(executor, role)
-        yield from _budgets(executor, role, settings)
         if not (KINDS[executor.kind].trusted or settings.runtime):
-            yield from (tools.problem(plan.tools[name]) for name in role.tools or () if name in plan.tools)
+            yield from (
+                tool_needs.problem(plan.tools[name]) for name in role.tools or () if name in plan.tools
+            )
 
 
 def _health(kind: str, roles: list[Role], also_set: set[str], workspace: Workspace) -> list[Refusal | None]:
@@ -144,14 +142,34 @@ def _shell(parts: list[tuple[Executor, Role]], workspace: Workspace) -> Refusal 
     return sandbox_problem(workspace)
 
 
-def _budgets(executor: Executor, role: Role, settings: Settings) -> Iterator[Refusal]:
-    limits = settings.limits
-    for name, what, limit, reports in (
-        ("max_cost_usd", "cost", limits.max_cost_usd, executors.reports_cost(executor, role)),
-        ("max_tokens", "tokens", limits.max_tokens, executors.reports_tokens(executor)),
-    ):
-        if limit is not None and not reports:
+def _budgets(plan: Plan, settings: Settings) -> Iterator[Refusal]:
+    """The roles that an item may name count too, since the run could not tell what they spend."""
+    remedy = "Use max_agent_calls or max_duration in its place."
+    known = [why for role in cast_of(plan) for why in _unmeasured(plan, settings, role)]
+    yield from (Refusal(f"{why}.", remedy) for why in known)
+    for role in () if known else _left_to_items(plan):
+        for why in _unmeasured(plan, settings, role):
             yield Refusal(
-                f"The budget {name} cannot be kept, because the executor {executor.name} reports no {what}.",
-                "Use max_agent_calls or max_duration in its place.",
+                f"{why}, and a task's item may name its role {role.name}.",
+                f"{remedy} Or give that role another `executor`, under the team's `members`.",
             )
+
+
+def _left_to_items(plan: Plan) -> list[Role]:
+    names: list[object] = []
+    for items in (stage.for_each for stage in plan.stages.values() if stage.role and stage.for_each):
+        is_listed = not isinstance(items, str)
+        names += (
+            [it.get("role") for it in items if hasattr(it, "get")] if is_listed else assignable_roles(plan)
+        )
+    return [role for name, role in plan.roles.items() if name in names]
+
+
+def _unmeasured(plan: Plan, settings: Settings, role: Role) -> Iterator[str]:
+    if not (executor := settings.executor_of(plan, role)):
+        return
+    cause = "The budget {} cannot be kept, because the executor {} reports no {}"
+    if settings.limits.max_cost_usd is not None and not executors.reports_cost(executor, role):
+        yield cause.format("max_cost_usd", executor.name, "cost")
+    if settings.limits.max_tokens is not None and not executors.reports_tokens(executor):
+        yield cause.format("max_tokens", executor.name, "tokens")

@@ -11,6 +11,7 @@ from types import ModuleType
 from ...compiler.abilities import CLIS, KINDS, unmet
 from ...compiler.plan import Executor, Role
 from ...compiler.refusal import Refusal
+from ..tools.needs import is_missing
 from .litellm import needs as litellm_needs
 
 
@@ -32,7 +33,7 @@ def unfit(executor: Executor, role: Role) -> Refusal | None:
     return Refusal(f"{cause[0].upper()}{cause[1:]}.", f"{remedy.capitalize()}.")
 
 
-def reports_cost(executor: Executor, role: Role | None = None) -> bool:
+def reports_cost(executor: Executor, role: Role) -> bool:
     if executor.kind == "litellm":
         return litellm_needs.knows_price(executor, role)
     return KINDS[executor.kind].reports_cost
@@ -54,8 +55,7 @@ def first_installed(executors: Mapping[str, Executor]) -> str | None:
 def _missing(executor: Executor) -> Refusal | None:
     cli = CLIS.get(executor.kind)
     program = executor.kind if cli else next(iter(executor.command), None)
-    in_checkout = program and "/" in program and not program.startswith("/")
-    if not program or in_checkout or shutil.which(program):
+    if not (program and is_missing(program)):
         return None
     remedy = f"Install it (`{cli.install}`)" if cli else "Install it, correct the spec's `command`"
     return Refusal(

@@ -3,17 +3,7 @@
 The preview imports this module, so a set's own module is loaded only for an agent that has it.
 """
 
-import os
-import shutil
-from collections.abc import Iterator
-
 from msgspec import Struct
-
-from ...compiler import extras
-from ...compiler.plan import McpServer, ToolSet
-from ...compiler.refusal import Refusal
-from ..secrets import looks_secret
-from .search_providers import PROVIDERS
 
 
 class Module(Struct, frozen=True):
@@ -39,76 +29,3 @@ MODULES = {
     "images": Module(("generate_image",), "litellm", ("litellm", "httpx")),
 }
 MODULE_OF = {tool: name for name, module in MODULES.items() for tool in module.tools}
-_USUAL_KEYS = {
-    "openai": ("OPENAI_API_KEY",),
-    "anthropic": ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_FEDERATION_RULE_ID"),
-    "gemini": ("GEMINI_API_KEY", "GOOGLE_API_KEY"),
-}
-"""Of any other provider, only a request shows that its key is missing."""
-
-
-def problem(tool_set: ToolSet) -> Refusal | None:
-    """What the set lacks on this machine: an extra, a key or a program."""
-    return next(filter(None, _problems(tool_set, f"The tool set `{tool_set.name}`")), None)
-
-
-def model_key_problem(who: str, model: str, api_base: str | None, variable: str | None) -> Refusal | None:
-    usual = () if variable or api_base else _USUAL_KEYS.get(model.partition("/")[0], ())
-    if usual and not any(map(os.environ.get, usual)):
-        return _unset(who, usual[0])
-    return _key_problem(who, variable)
-
-
-def _key_problem(who: str, variable: str | None) -> Refusal | None:
-    """A key has to be there, under a name that keeps it masked and away from the code that agents write."""
-    if variable and not looks_secret(variable, ""):
-        return Refusal(
-            f"{who} takes its key from {variable}, a name that is not hidden from commands and logs.",
-            f"Keep the key in a variable whose name ends in _KEY or _TOKEN, such as {variable}_KEY.",
-        )
-    return _unset(who, variable) if variable else None
-
-
-def _problems(tool_set: ToolSet, who: str) -> Iterator[Refusal | None]:
-    for module in (MODULES[MODULE_OF[tool]] for tool in tool_set.built_in):
-        yield from (missing_extra(who, module.extra, name) for name in module.imports)
-    for command in tool_set.commands.values():
-        yield None if isinstance(command.run, str) else _not_installed(who, command.run[0])
-    if tool_set.mcp:
-        yield from _server_problems(who, tool_set.mcp)
-    if search := tool_set.search:
-        provider = PROVIDERS[search.provider]
-        yield _key_problem(who, search.api_key_env or provider.key_variable)
-        if not (search.url or provider.url):
-            yield Refusal(f"{who} does not say where {search.provider} is.", "Give `search.url` in its spec.")
-    if image := tool_set.image:
-        yield model_key_problem(who, image.model, image.api_base, image.api_key_env)
-    elif "generate_image" in tool_set.built_in:
-        yield Refusal(f"{who} names no model for `generate_image`.", "Give `image.model` in its spec.")
-
-
-def missing_extra(who: str, extra: str, module: str) -> Refusal | None:
-    refusal = extras.missing(extra, module)
-    return refusal and Refusal(f"{who} needs the `{extra}` extra, which is not installed.", refusal.remedy)
-
-
-def _server_problems(who: str, server: McpServer) -> Iterator[Refusal | None]:
-    yield _not_installed(who, server.command[0]) if server.command else None
-    yield from (_unset(who, variable) for variable in server.env)
-    yield _key_problem(who, server.token_env)
-
-
-def _not_installed(who: str, program: str) -> Refusal | None:
-    in_repository = "/" in program and not program.startswith("/")
-    if in_repository or "{" in program or shutil.which(program):
-        return None
-    return Refusal(
-        f"{who} needs `{program}`, which is not installed or not on PATH.",
-        "Install it, or name another program in a spec of that name under specs/tools/.",
-    )
-
-
-def _unset(who: str, variable: str) -> Refusal | None:
-    if os.environ.get(variable):
-        return None
-    return Refusal(f"{who} needs the variable {variable}, which is not set.", "Set it, then try again.")

@@ -5,10 +5,10 @@ from itertools import islice
 from ...compiler import paths
 from ..secrets import MASK, mask
 from ..work.confined import run_confined
+from .enclosure import Enclosure
 from .errors import ToolError
 from .running import Recording
 from .tool import LONGEST_RESULT, Use, writes
-from .tree import Tree
 
 _MOST_FILES = 500
 
@@ -18,8 +18,8 @@ def read_file(use: Use, path: str, first_line: int = 1, lines: int = 2000) -> st
     return page_of(use.checkout, path, first_line, lines)
 
 
-def page_of(tree: Tree, path: str, first_line: int, lines: int) -> str:
-    content = tree.read(path)
+def page_of(enclosure: Enclosure, path: str, first_line: int, lines: int) -> str:
+    content = enclosure.read(path)
     if b"\0" in content[:8000]:
         raise ToolError(f"{path} is not UTF-8 text.")
     every, start, room = content.splitlines(keepends=True), max(first_line, 1) - 1, LONGEST_RESULT - 200
@@ -82,9 +82,9 @@ def delete_file(use: Use, path: str) -> str:
     return use.checkout.delete(path)
 
 
-def _holds_a_secret(tree: Tree, path: str) -> bool:
+def _holds_a_secret(enclosure: Enclosure, path: str) -> bool:
     try:
-        text = tree.read(path).decode(errors="replace")
+        text = enclosure.read(path).decode(errors="replace")
     except FileNotFoundError:
         return False
     return mask(text) != text

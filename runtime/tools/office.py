@@ -5,9 +5,9 @@ import zipfile
 from collections.abc import Iterable
 from typing import Any
 
+from .enclosure import LARGEST_FILE
 from .errors import ToolError
 from .tool import Use
-from .tree import LARGEST_FILE
 
 
 def package(use: Use, path: str) -> io.BytesIO:

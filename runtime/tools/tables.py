@@ -12,8 +12,8 @@ from typing import Any
 
 import duckdb
 
+from .enclosure import Enclosure
 from .errors import ToolError
-from .tree import Tree
 
 _SECONDS = 60
 _SETTINGS: dict[str, Any] = {
@@ -25,14 +25,16 @@ _SETTINGS: dict[str, Any] = {
 }
 
 
-def query(tree: Tree, files: list[str], sql: str, most: int) -> tuple[list[str], list[tuple[Any, ...]]]:
+def query(
+    enclosure: Enclosure, files: list[str], sql: str, most: int
+) -> tuple[list[str], list[tuple[Any, ...]]]:
     """The names of the columns, and the first rows."""
     with (
         tempfile.TemporaryDirectory() as folder,
         closing(duckdb.connect(config=_SETTINGS | {"temp_directory": f"{folder}/spill"})) as database,
     ):
         for number, path in enumerate(dict.fromkeys(files)):
-            for name, source in _tables(tree, path, Path(folder, str(number))):
+            for name, source in _tables(enclosure, path, Path(folder, str(number))):
                 database.execute(f"CREATE VIEW {_quoted(name)} AS FROM {source}")
         database.execute("SET allowed_directories = ?", [[folder]])
         database.execute("SET enable_external_access = false; SET lock_configuration = true")
@@ -56,12 +58,12 @@ def _answer(database: Any, sql: str, most: int) -> tuple[list[str], list[tuple[A
         timer.cancel()
 
 
-def _tables(tree: Tree, path: str, copy: Path) -> Iterator[tuple[str, str]]:
+def _tables(enclosure: Enclosure, path: str, copy: Path) -> Iterator[tuple[str, str]]:
     """Each table's name, and the SQL that reads it."""
-    start = _copy(tree, path, copy)
+    start = _copy(enclosure, path, copy)
     if start.startswith(b"SQLite format 3\0"):
         with suppress(FileNotFoundError):
-            _copy(tree, f"{tree.locate(path)}-wal", Path(f"{copy}-wal"))
+            _copy(enclosure, f"{enclosure.locate(path)}-wal", Path(f"{copy}-wal"))
         yield from _exported(copy)
     elif start.startswith(b"PAR1"):
         yield Path(path).stem, f"read_parquet({_text(copy)})"
@@ -70,9 +72,9 @@ def _tables(tree: Tree, path: str, copy: Path) -> Iterator[tuple[str, str]]:
         yield Path(path).stem, f"read_csv({_text(copy)}, sample_size = -1)"
 
 
-def _copy(tree: Tree, path: str, copy: Path) -> bytes:
+def _copy(enclosure: Enclosure, path: str, copy: Path) -> bytes:
     """Gives the file's first bytes."""
-    with tree.opened(path) as source, copy.open("wb") as target:
+    with enclosure.opened(path) as source, copy.open("wb") as target:
         target.write(start := source.read(16))
         shutil.copyfileobj(source, target)
     return start
@@ -97,13 +99,9 @@ def _type_of(source: sqlite3.Connection, table: str, column: str) -> str:
     """By the values, since SQLite does not hold a column to its declared type."""
     held = source.execute(f"SELECT DISTINCT typeof({_quoted(column)}) FROM {_quoted(table)}")
     kinds = {kind for (kind,) in held} - {"null"}
-    return (
-        "BIGINT"
-        if kinds == {"integer"}
-        else "DOUBLE"
-        if kinds and kinds <= {"integer", "real"}
-        else "VARCHAR"
-    )
+    if kinds == {"integer"}:
+        return "BIGINT"
+    return "DOUBLE" if kinds and kinds <= {"integer", "real"} else "VARCHAR"
 
 
 def _quoted(name: str) -> str:

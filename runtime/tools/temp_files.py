@@ -2,9 +2,9 @@
 
 from contextlib import suppress
 
+from .enclosure import Enclosure
 from .files import page_of
 from .tool import Use
-from .tree import Tree
 
 _FOLDER = "scratch"
 """Beside it lie an agent CLI's own settings, which are not for the agent to write."""
@@ -12,21 +12,21 @@ _FOLDER = "scratch"
 
 def write_temp_file(use: Use, path: str, content: str) -> str:
     """Write a scratch file, which is no part of your change. Commands find it in $TMPDIR/scratch/."""
-    return _tree(use).write(path, content.encode())
+    return _scratch(use).write(path, content.encode())
 
 
 def read_temp_file(use: Use, path: str, first_line: int = 1, lines: int = 2000) -> str:
     """Read a scratch file."""
-    return page_of(_tree(use), path, first_line, lines)
+    return page_of(_scratch(use), path, first_line, lines)
 
 
 def list_temp_files(use: Use) -> str:
     """List your scratch files."""
-    return "\n".join(_tree(use).walk()) or "There are none."
+    return "\n".join(_scratch(use).walk()) or "There are none."
 
 
-def _tree(use: Use) -> Tree:
+def _scratch(use: Use) -> Enclosure:
     folder = use.call.site.temp / _FOLDER
     with suppress(FileExistsError):
         folder.mkdir()
-    return Tree(folder, "the scratch folder")
+    return Enclosure(folder, "the scratch folder")

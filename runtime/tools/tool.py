@@ -12,7 +12,7 @@ from ...compiler import paths
 from ...compiler.plan import Json, ToolSet
 from ..checkouts.threads import in_thread
 from ..executors.call import Call
-from .tree import Tree
+from .enclosure import Enclosure
 
 LONGEST_RESULT = 30_000
 """Characters."""
@@ -34,8 +34,8 @@ class Use(Struct, frozen=True):
     delegate: Delegate | None = None
 
     @property
-    def checkout(self) -> Tree:
-        return Tree(self.call.site.folder, "the checkout", self._may_write)
+    def checkout(self) -> Enclosure:
+        return Enclosure(self.call.site.folder, "the checkout", self._may_write)
 
     def _may_write(self, path: str) -> bool:
         job = self.call.job

@@ -24,10 +24,8 @@ async def search_web(use: Use, query: str) -> str:
     search = chosen(use.tool_set)
     assert search
     provider = PROVIDERS[search.provider]
-    key, (header, prefix) = (
-        os.environ.get(search.api_key_env or provider.key_variable or ""),
-        provider.key_header,
-    )
+    key = os.environ.get(search.api_key_env or provider.key_variable or "")
+    header, prefix = provider.key_header
     url, asked = search.url or provider.url or "", provider.fixed | {provider.query: query}
     async with httpx.AsyncClient(headers={header: prefix + key} if key else {}, timeout=SECONDS) as client:
         response = await (client.post(url, json=asked) if provider.posts else client.get(url, params=asked))

@@ -5,7 +5,8 @@ import pytest
 from msgspec.structs import replace
 from sites import CALLER, CODER, SCHEMA, write
 
-from teamwright.compiler.plan import Executor
+from teamwright.compiler.abilities import CLIS
+from teamwright.compiler.plan import Executor, McpServer, ToolSet
 from teamwright.runtime import executors
 from teamwright.runtime.executors import transcript
 
@@ -88,6 +89,7 @@ def test_a_script_stays_in_the_checkout(place, act, path):
 def test_a_script_can_play_faults(place):
     assert place.ask(scripted({"fault": "crash"})).failure.category == "executor"
     assert place.ask(scripted({"fault": "hang"}), timeout=0.05).failure.category == "timeout"
+    assert place.ask(scripted({"sleep": 9}), timeout=0.05).failure.category == "timeout"
     assert place.ask(scripted({"fault": "login"})).outage.kind == "login"
     assert place.ask(scripted({"fault": "rate_limit"})).outage.kind == "rate_limit"
 
@@ -101,7 +103,7 @@ def test_preflight_knows_what_is_installed_and_what_it_can_do(place):
     assert executors.first_installed({"a": replace(CODEX, name="a"), "codex": CODEX}) == "codex"
     assert executors.problem(CODEX, CODER) is None
     assert "cannot take `shell` away" in executors.problem(CODEX, replace(CODER, tools=("files",))).cause
-    assert executors.reports_tokens(CODEX) and not executors.reports_cost(CODEX)
+    assert executors.reports_tokens(CODEX) and not executors.reports_cost(CODEX, CODER)
 
 
 def test_codex_is_ended_when_it_lingers_after_its_result(place, monkeypatch):
@@ -116,3 +118,30 @@ def test_codex_is_ended_when_it_lingers_after_its_result(place, monkeypatch):
     place.setenv(PATH=f"{place.home}:{place.path}")
     worked = place.ask({"kind": "codex"}, timeout=600, idle_timeout=600)
     assert worked.handoff == DONE and worked.usage.input_tokens == 7
+
+
+@pytest.mark.parametrize("kind", [*CLIS, "command"])
+def test_the_executors_model_reaches_its_program_unless_the_role_names_one(place, kind):
+    write(place.home, {kind: '#!/bin/sh\necho "$@" "$ORCHESTRATE_MODEL"'})
+    (place.home / kind).chmod(0o755)
+    place.setenv(PATH=f"{place.home}:{place.path}")
+    place.workspace = replace(place.workspace, sandbox=False)
+    executor = {"kind": kind, "model": "its-model", "command": ("command",) * (kind == "command")}
+    place.ask(executor)
+    assert "its-model" in place.logged
+    place.temp = place.temp.with_name("next")
+    place.temp.mkdir()
+    place.ask(executor, role=replace(CODER, model="roles-model"))
+    assert [place.logged.count(it) for it in ("its-model", "roles-model")] == [1, 1]
+
+
+def test_no_cli_starts_with_a_misspelt_tool_of_a_server_on_http(place, desk):
+    def ending(**keys):
+        tools = (ToolSet(name="desk", mcp=McpServer(url=desk.url, **keys)),)
+        return place.ask({"kind": "codex"}, tools=tools).failure.detail
+
+    place.setenv(DESK_TOKEN="made-up-token")
+    assert "no tool `fiel`" in ending(token_env="DESK_TOKEN", allow=("file", "fiel"))
+    assert "status 127" in ending(token_env="DESK_TOKEN", allow=("file",))
+    # The CLI may have a login of its own for the server.
+    assert "status 127" in ending(allow=("fiel",))

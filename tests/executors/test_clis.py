@@ -4,9 +4,7 @@ import json
 import os
 import subprocess
 import sys
-import threading
-from contextlib import closing, contextmanager
-from http.server import ThreadingHTTPServer
+from contextlib import closing
 
 import pytest
 import ticket_server
@@ -42,17 +40,6 @@ def kind(request, place, model):
     subprocess.run(["git", "init", "-q", place.folder], check=True)
     write(place.folder, {".git/info/exclude": "**/.claude/.cc-writes/\n"})  # As in a run's checkout.
     return request.param
-
-
-@contextmanager
-def ticket_desk():
-    with ThreadingHTTPServer(("127.0.0.1", 0), ticket_server.OverHttp) as desk:
-        desk.calls = []
-        threading.Thread(target=desk.serve_forever, args=(0.01,), daemon=True).start()
-        try:
-            yield desk
-        finally:
-            desk.shutdown()
 
 
 def calling(kind, tool, server="my_desk", **arguments):
@@ -126,7 +113,9 @@ def test_it_calls_only_the_allowed_tools_of_an_mcp_server(place, model, kind):
     assert kind == "codex" or model.offered == {*READING_TOOLS[kind], MCP_NAME[kind].format("file")}
 
 
-def test_a_whole_run_has_a_server_over_http_our_tool_sets_and_a_shell(place, model, kind, tmp_path_factory):
+def test_a_whole_run_has_a_server_over_http_our_tool_sets_and_a_shell(
+    place, model, kind, desk, tmp_path_factory
+):
     place.setenv(TICKET_TOKEN="made-up-token")
     greet = {"arguments": {"who": {"type": "string"}}, "run": ["echo", "Hi {{ who }}"]}
     tools = ["shell", "my_desk", "docx", "memory", "greeting"]
@@ -140,14 +129,16 @@ def test_a_whole_run_has_a_server_over_http_our_tool_sets_and_a_shell(place, mod
         {"shell": 'echo $((6 * 7))-seen > "$TMPDIR/note" && cat "$TMPDIR/note"'},
         {"json": HANDOFF | {"files": ["a.docx"]}},
     )
-    with closing(Project(tmp_path_factory.mktemp("run"))) as project, ticket_desk() as desk:
-        server = {"url": f"http://127.0.0.1:{desk.server_port}/mcp", "token_env": "TICKET_TOKEN"}
+    with closing(Project(tmp_path_factory.mktemp("run"))) as project:
+        server = {"url": desk.url, "token_env": "TICKET_TOKEN"}
         project.env |= os.environ
         project.spec("tools", "my_desk", {"mcp": server | {"allow": ["file"]}})
         project.spec("tools", "greeting", {"commands": {"greet": greet}})
         project.spec("roles", "scribe", {"function": "worker", "prompt": "Do the work.", "tools": tools})
         project.blueprint({"id": "a", "role": "scribe", "retries": 0})
         assert project.show(project.live("--provider", kind).passed(), "a.docx").startswith("PK")
+        log = project.run("logs").out
+    assert [log.count(it) for it in ("Hi Ada; true", "# Port", "Wrote a.docx")] == [1, 1, 1], log
     assert desk.calls == [("file", "Bearer made-up-token")]
     assert [it for it in ("(by scribe in a)", "Hi Ada; true", "42-seen") if it not in model.heard] == []
 

@@ -13,6 +13,7 @@ from teamwright.runtime.executors.litellm import model as litellm_model
 from teamwright.runtime.executors.litellm import needs
 from teamwright.runtime.executors.litellm.context import fit, tokens_in
 from teamwright.runtime.jobs import Budget, Usage
+from teamwright.runtime.tools.mcp.listing import offered_by
 
 FILES = ToolSet(name="files", built_in=("read_file", "write_file"))
 SUBAGENT = ToolSet(name="subagent", built_in=("delegate",))
@@ -202,10 +203,17 @@ def test_an_mcp_server_on_http(place, model, ask):
             url = f"http://127.0.0.1:{port}/mcp"
             assert ask(tool("file_ticket", title="A"), DONE, tools=tracker(url=url)).handoff
             misspelt = ask(DONE, tools=tracker(url=url, allow=("file_tiket",)))
+            assert offered_by(McpServer(url=url)) == ["file_ticket", "variables", "crash"]
         finally:
             server.kill()
     assert model.results() == ["Filed: A"]
     assert "did you mean `file_ticket`" in misspelt.failure.detail
+
+
+def test_an_mcp_server_on_http_gets_its_token(place, ask, desk):
+    place.setenv(DESK_TOKEN="made-up-token")
+    assert ask(tool("file"), DONE, tools=tracker(url=desk.url, token_env="DESK_TOKEN")).handoff
+    assert desk.calls == [("file", "Bearer made-up-token")]
 
 
 def test_an_mcp_server_that_does_not_start_costs_no_tokens(model, ask):

@@ -4,11 +4,15 @@ import json
 
 import pytest
 from msgspec.structs import replace
+from scenes import PLAN, stage
 from sites import CALLER, CODER, write
 
 from teamwright.compiler.abilities import CLIS
-from teamwright.compiler.plan import ToolSet
-from teamwright.runtime import confinement
+from teamwright.compiler.build import compile_plan
+from teamwright.compiler.plan import Limits, ToolSet
+from teamwright.runtime import confinement, preflight
+from teamwright.runtime.git.repository import Repository
+from teamwright.runtime.settings import Settings
 
 ANSWER = {"status": "done", "summary": "looked", "findings": []}
 EVENTS = (
@@ -156,3 +160,30 @@ def test_neither_the_demo_nor_a_scenario_starts_an_installed_cli(team):
     for command in (["demo"], ["test", "solo"]):
         team.run(*command, env={"ORCHESTRATE_SUBAGENT_CLIENT": "codex"}).expect(0)
     assert not any(path.exists() for path in starts)
+
+
+def test_a_budget_must_hold_for_the_roles_that_an_item_may_name(project):
+    def refusals(for_each):
+        planning = [PLAN] if isinstance(for_each, str) else []
+        project.blueprint(*planning, stage("build", for_each=for_each, needs=[it["id"] for it in planning]))
+        settings = Settings(task="Go.", provider="claude", limits=Limits(max_cost_usd=5))
+        found = preflight.problems(
+            compile_plan(project.root, blueprint="flow"), settings, Repository(project.root)
+        )
+        return [it.cause for it in found if "budget" in it.cause]
+
+    assert refusals("plan.tasks") == []
+    project.spec("roles", "porter", {"function": "worker", "prompt": "Port it.", "executor": "stand-in"})
+    assert refusals([{"id": "a"}]) == []
+    for items in ("plan.tasks", [{"id": "a", "role": "porter"}]):
+        (cause,) = refusals(items)
+        assert "max_cost_usd" in cause and "stand-in" in cause and "porter" in cause
+
+
+def test_the_preview_shows_an_executors_model_and_the_list_shows_descriptions(team):
+    team.spec("executors", "dry", {"kind": "scripted", "model": "its-model", "description": "An actor."})
+    team.spec("tools", "few", {"built_in": ["read_file"], "description": "A reader.", "version": 1})
+    team.spec("runtimes", "here", {"kind": "local", "description": "A desk.", "version": 1})
+    assert "on dry (its-model)" in team.run("--provider", "dry").expect(0).out
+    listed = team.run("list").expect(0).out
+    assert all(it in listed for it in ("An actor.", "A reader.", "A desk."))

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from sites import write
 
 from teamwright.runtime.jobs import Start
+from teamwright.runtime.tools.enclosure import Enclosure
 from teamwright.runtime.tools.errors import ToolError
-from teamwright.runtime.tools.tree import Tree
 
 
 def test_an_agent_writes_finds_patches_and_deletes(bench):
@@ -98,7 +98,7 @@ def test_a_folder_that_is_swapped_for_a_link_after_the_check_leads_nowhere(bench
         return True
 
     with pytest.raises(OSError):
-        Tree(bench.folder, "the checkout", swap).write("src/a.py", b"")
+        Enclosure(bench.folder, "the checkout", swap).write("src/a.py", b"")
     assert not list(bench.place.user.iterdir())
 
 
@@ -109,7 +109,7 @@ def test_no_spelling_of_a_path_writes_outside(bench, segments):
         with suppress(FileExistsError):
             (bench.folder / name).symlink_to(target)
     with suppress(ToolError, OSError):
-        Tree(bench.folder, "the checkout").write("/".join([".", *segments, "made"]), b"")
+        Enclosure(bench.folder, "the checkout").write("/".join([".", *segments, "made"]), b"")
     made = [folder for folder, _, names in os.walk(bench.place.root) if "made" in names]
     assert all(folder.startswith(str(bench.folder)) for folder in made)
 

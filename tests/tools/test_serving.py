@@ -37,12 +37,13 @@ def test_a_confined_cli_uses_tools_that_keep_notes_in_the_state_folder(bench):
             assert (await cli.call_tool("read_file", {"path": "a"})).is_error
 
     served(call, use)
+    assert not bench.place.log.path.exists(), "the CLI's own events tell the log of each call"
     assert "8080 ✓" in bench.does("recall")
     assert not list(bench.place.temp.iterdir())
 
 
 def test_a_server_on_http_is_passed_on_as_it_is(bench):
-    wiki = McpServer(url="http://127.0.0.1:1/mcp", token_env="WIKI_TOKEN", allow=("search",))
+    wiki = McpServer(url="http://127.0.0.1:1/mcp", token_env="WIKI_TOKEN")
     call = bench.call(FILES, ToolSet(name="wiki", mcp=wiki))
     assert served(call, lambda found: asyncio.sleep(0, found)) == {"wiki": wiki}
 
@@ -77,7 +78,7 @@ def test_a_relay_without_the_jobs_password_is_not_served(bench):
 
 
 def test_a_command_that_is_still_running_ends_with_the_job(bench):
-    slow = ToolCommand(run="touch started; sleep 0.5; touch finished")
+    slow = ToolCommand(run="touch started; while :; do sleep 0.01; touch beat; done")
 
     async def use(found):
         relay = await asyncio.create_subprocess_exec(*found["teamwright"].command, stdin=subprocess.PIPE)
@@ -91,7 +92,8 @@ def test_a_command_that_is_still_running_ends_with_the_job(bench):
         async with servers(bench.call(ToolSet(name="mine", commands={"slow": slow}))) as found:
             relay = await use(found)
         await relay.wait()
-        await asyncio.sleep(0.7)
+        (bench.folder / "beat").unlink(missing_ok=True)
+        await asyncio.sleep(0.1)
 
     asyncio.run(go())
-    assert not (bench.folder / "finished").exists()
+    assert not (bench.folder / "beat").exists()

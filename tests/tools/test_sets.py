@@ -11,6 +11,7 @@ from teamwright.compiler.cast import Cast
 from teamwright.compiler.plan import ImageModel, McpServer, SearchProvider, ToolCommand, ToolSet, Workspace
 from teamwright.runtime import confinement, tools
 from teamwright.runtime.jobs import Runner
+from teamwright.runtime.tools import needs
 from teamwright.runtime.tools.errors import Unavailable
 
 
@@ -51,6 +52,12 @@ def test_a_commands_arguments_are_typed_and_stay_text(bench):
     assert not list(bench.folder.iterdir())
 
 
+def test_a_command_is_described_by_its_own_words_or_else_by_its_sets(bench):
+    commands = {"a": ToolCommand(run="true", description="Its own."), "b": ToolCommand(run="true")}
+    bench.options = {"commands": commands, "description": "The set's."}
+    assert [it.description for it in bench.toolbox().tools.values()] == ["Its own.", "The set's."]
+
+
 def test_a_command_gets_the_secrets_that_it_names_and_a_time_limit(bench):
     bench.place.setenv(A_TOKEN="made-up-one", B_TOKEN="made-up-two")
     show = ToolCommand(run='echo "$A_TOKEN,$B_TOKEN"', pass_env=("A_TOKEN",))
@@ -68,6 +75,8 @@ def test_checks_run_the_repositorys_commands_and_leave_the_agents_edits(bench):
     assert bench.does("run_linter").endswith("tidy\nIt passed.")
     assert (bench.folder / "Makefile").read_text() == "edited"
     assert "nothing ran" in bench.refuses("run_coverage")
+    bench.job["found"] = {"coverage": (Runner(command="echo 97%"),)}
+    assert bench.does("run_coverage").endswith("97%\nIt passed.")
 
 
 def test_notes_are_shared_and_nobody_overwrites_anothers(bench):
@@ -109,11 +118,11 @@ def test_every_built_in_tool_is_in_a_set_and_has_a_plain_schema(bench, tmp_path)
     ],
 )
 def test_what_a_set_lacks_is_known_before_the_run(place, fields, cause):
-    assert cause in tools.problem(ToolSet(name="mine", **fields)).cause
+    assert cause in needs.problem(ToolSet(name="mine", **fields)).cause
 
 
 def test_a_missing_extra_names_its_install_command(monkeypatch):
     documents = ToolSet(name="docx", built_in=("write_docx",))
-    assert tools.problem(documents) is None
+    assert needs.problem(documents) is None
     monkeypatch.setitem(sys.modules, "docx", None)
-    assert "pip install 'teamwright[office] @ " in tools.problem(documents).remedy
+    assert "pip install 'teamwright[office] @ " in needs.problem(documents).remedy

@@ -1,9 +1,13 @@
+import json
+
+import msgspec
 import pytest
 from sites import write
 
 from teamwright.compiler import build
+from teamwright.compiler.cast import Cast
 from teamwright.compiler.plan import ImageModel, ToolSet
-from teamwright.runtime import tools
+from teamwright.runtime.tools import needs
 
 
 @pytest.mark.parametrize(
@@ -42,11 +46,36 @@ def test_unattended_tools_are_those_that_write_or_reach_outside(place, member, w
 
 def test_images_need_their_providers_key(place):
     images = ToolSet(name="art", built_in=("generate_image",), image=ImageModel(model="openai/gpt-image-1"))
-    assert "OPENAI_API_KEY" in tools.problem(images).cause
+    assert "OPENAI_API_KEY" in needs.problem(images).cause
     place.setenv(OPENAI_API_KEY="made-up-key")
-    assert tools.problem(images) is None
+    assert needs.problem(images) is None
 
 
 def test_an_agent_cli_cannot_be_given_a_subagent(place):
     write(place.user, {"specs/roles/lead.yaml": "function: worker\nexecutor: claude\ntools: [subagent]\n"})
     assert [each.rule for each in build.lint(place.user)] == ["executor-cannot"]
+
+
+def test_every_key_of_a_tool_spec_reaches_the_tools(place):
+    """The other tests of this folder start from the `ToolSet`."""
+    command = {"run": ["dig"], "description": "Dig.", "arguments": {"host": {"type": "string"}}}
+    command |= {"env": {"A": "b"}, "pass_env": ["A_KEY"], "timeout": 3}
+    specs = {
+        "web": {
+            "description": "The web.",
+            "built_in": ["search_web", "fetch_page", "generate_image"],
+            "search": {"provider": "tavily", "url": "http://localhost/", "api_key_env": "A_KEY"},
+            "private_hosts": ["wiki"],
+            "image": {"model": "a/b", "api_base": "http://localhost/", "api_key_env": "B_KEY"},
+        },
+        "own": {"commands": {"dig": command}},
+        "near": {"mcp": {"command": ["serve"], "env": ["A_KEY"], "allow": ["a"]}},
+        "far": {"mcp": {"url": "http://localhost/", "token_env": "A_KEY"}},
+    }
+    write(place.user, {f"specs/tools/{name}.yaml": json.dumps(spec) for name, spec in specs.items()})
+
+    def holds(whole, part):
+        return all(holds(whole[key], part[key]) for key in part) if isinstance(part, dict) else whole == part
+
+    cast = Cast(build.open_catalog(place.user))
+    assert all(holds(json.loads(msgspec.json.encode(cast.tool(it))), specs[it]) for it in specs)

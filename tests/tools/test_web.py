@@ -117,8 +117,19 @@ def test_without_a_provider_there_is_only_fetching(bench):
     assert list(bench.toolbox("search_web", "fetch_page").tools) == ["fetch_page"]
 
 
+def test_a_search_takes_its_key_from_the_variable_that_the_spec_names(bench, server):
+    bench.place.setenv(BRAVE_API_KEY="made-up-usual", MY_KEY="made-up-own")
+    url = server.at("127.0.0.1", "/brave")
+    bench.options = {"search": SearchProvider(provider="brave", url=url, api_key_env="MY_KEY")}
+    bench.does("search_web", query="a")
+    assert "X-Subscription-Token: made-up-own" in server.seen[0]
+
+
 def test_an_image_is_made_only_where_it_may_be_saved(bench, server):
-    bench.options = {"image": ImageModel(model="openai/gpt-image-1", api_base=server.at("127.0.0.1", ""))}
+    bench.place.setenv(ART_KEY="made-up-key")
+    model = ImageModel(model="openai/gpt-image-1", api_base=server.at("127.0.0.1", ""), api_key_env="ART_KEY")
+    bench.options = {"image": model}
     bench.refuses("generate_image", path="../logo.png", description="A fox.")
     bench.does("generate_image", path="logo.png", description="A fox.")
     assert ((bench.folder / "logo.png").read_bytes(), len(server.seen)) == (b"PNG", 1)
+    assert "gpt-image-1" in server.seen[0] and "Bearer made-up-key" in server.seen[0]

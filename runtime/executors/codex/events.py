@@ -23,6 +23,17 @@ class _Path(msgspec.Struct):
     path: str = ""
 
 
+class _Part(msgspec.Struct):
+    text: str = ""
+
+
+class _Ending(msgspec.Struct):
+    """Of a call to an MCP server."""
+
+    content: tuple[_Part, ...] = ()
+    message: str = ""
+
+
 class _Item(msgspec.Struct):
     id: str = ""
     type: str = ""
@@ -35,6 +46,8 @@ class _Item(msgspec.Struct):
     server: str = ""
     tool: str = ""
     arguments: object = None
+    result: _Ending | None = None
+    error: _Ending | None = None
 
 
 class _Event(msgspec.Struct):
@@ -132,6 +145,8 @@ class CodexTranscript(Transcript[_Event]):
             self.used(tool, {key: value for key, value in given.items() if value})
         if completed and item.command:
             self.got(f"{item.aggregated_output.rstrip()}\n[exit {item.exit_code}]".lstrip("\n"))
+        elif ending := item.result or item.error:
+            self.got(ending.message or "\n".join(part.text for part in ending.content))
 
     async def _watch_turns(self) -> None:
         """Codex has no turn limit, and a call that its sandbox blocks makes no event."""

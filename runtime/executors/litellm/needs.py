@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from ....compiler.plan import Executor, Prices, Role
 from ....compiler.refusal import Refusal
-from ...tools import missing_extra, model_key_problem
+from ...tools.needs import missing_extra, model_key_problem
 
 _PRICE_LIST = "model_prices_and_context_window_backup.json"
 
@@ -32,15 +32,15 @@ def problem(executor: Executor, role: Role) -> Refusal | None:
     return model_key_problem(who, model, executor.api_base, executor.api_key_env)
 
 
-def model_of(executor: Executor, role: Role | None) -> str | None:
-    return (role and role.model) or executor.model
+def model_of(executor: Executor, role: Role) -> str | None:
+    return role.model or executor.model
 
 
-def knows_price(executor: Executor, role: Role | None) -> bool:
+def knows_price(executor: Executor, role: Role) -> bool:
     return bool(own_prices(executor, role) or listed_prices(model_of(executor, role) or ""))
 
 
-def own_prices(executor: Executor, role: Role | None) -> Prices | None:
+def own_prices(executor: Executor, role: Role) -> Prices | None:
     """They are those of the executor's model, and say nothing of another that a role names."""
     return executor.prices if executor.model in (None, model_of(executor, role)) else None
 

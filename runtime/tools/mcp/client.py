@@ -20,7 +20,7 @@ from ...processes import family, guardian
 from ...processes.output import EXCERPT
 from ..errors import ToolError, Unavailable
 from ..tool import Tool
-from .terms import lacking, variables
+from .terms import authorization, lacking, variables
 
 _STARTING = 60
 """Seconds."""
@@ -71,9 +71,9 @@ def _stdio(server: McpServer, call: Call, stderr: TextIO, stack: AsyncExitStack)
 
 
 async def _http(server: McpServer, call: Call, stack: AsyncExitStack) -> Any:
-    token = os.environ.get(server.token_env or "")
-    headers = {"Authorization": f"Bearer {token}"} if token else {}
-    http = await stack.enter_async_context(httpx2.AsyncClient(headers=headers, timeout=call.timeout))
+    http = await stack.enter_async_context(
+        httpx2.AsyncClient(headers=authorization(server), timeout=call.timeout)
+    )
     return streamable_http_client(server.url or "", http_client=http)
 
 

@@ -13,15 +13,24 @@ from msgspec.structs import replace
 
 from ....compiler.plan import DEFAULT_TOOLS, McpServer
 from ...executors.call import Call
+from ...log import Log
 from ..errors import Unavailable
 from ..tool import Use
 from ..toolbox import Toolbox
 from .listening import Serve, listening
 from .proxy import Proxy
 from .session import converse
+from .terms import lacking
 
 OURS = "teamwright"
 """The name of the one server for built-in tools and commands."""
+
+
+class _Unlogged(Log):
+    """The CLI's own events tell the job's log of each call and its result."""
+
+    def write(self, text: str) -> None:
+        pass
 
 
 @asynccontextmanager
@@ -29,6 +38,7 @@ async def servers(call: Call) -> AsyncGenerator[dict[str, McpServer]]:
     """By name. If one does not start, the body is cancelled and `Unavailable` raised."""
     async with _cancellable() as give_up, AsyncExitStack() as stack:
         found = {each.name: each.mcp for each in call.job.tools if each.mcp}
+        await asyncio.gather(*(_check_allow(name, it) for name, it in found.items() if it.url and it.allow))
         local: dict[str, tuple[Serve, tuple[str, ...] | None]] = {
             name: (Proxy(name, server, call, give_up).serve, server.allow)
             for name, server in found.items()
@@ -43,8 +53,18 @@ async def servers(call: Call) -> AsyncGenerator[dict[str, McpServer]]:
         yield found
 
 
+async def _check_allow(name: str, server: McpServer) -> None:
+    """A CLI passes over a name that the server lacks. One that we cannot ask may yet answer the CLI."""
+    from .listing import offered_by
+
+    offered = await asyncio.to_thread(offered_by, server)
+    if offered is not None and (why := lacking(name, server, offered)):
+        raise Unavailable(why)
+
+
 async def _own_tools(call: Call) -> Toolbox:
     """Less the built-in tools of `files` and `shell`, which a CLI has itself."""
+    call = replace(call, site=replace(call.site, log=_Unlogged(call.site.log.path)))
     toolbox = Toolbox(call.site.log)
     for each in call.job.tools:
         await toolbox.add_own(Use(call, replace(each, built_in=()) if each.name in DEFAULT_TOOLS else each))

@@ -9,7 +9,7 @@ from msgspec import Struct
 from ....compiler.plan import Json
 from ..toolbox import Toolbox
 
-_VERSIONS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
+VERSIONS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
 """Those with a handshake. A newer client falls back to one when `server/discover` is not found."""
 _NOT_FOUND = {"code": -32601, "message": "Method not found"}
 _INVALID = {"code": -32600, "message": "Invalid request"}
@@ -56,7 +56,7 @@ async def converse(toolbox: Toolbox, reader: asyncio.StreamReader, writer: async
 async def _result(toolbox: Toolbox, method: str, given: Parameters) -> Json | None:
     match method:
         case "initialize":
-            version = given.protocol_version if given.protocol_version in _VERSIONS else _VERSIONS[-1]
+            version = given.protocol_version if given.protocol_version in VERSIONS else VERSIONS[-1]
             about = {"name": "teamwright", "version": "1"}
             return {"protocolVersion": version, "capabilities": {"tools": {}}, "serverInfo": about}
         case "ping":

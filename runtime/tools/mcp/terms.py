@@ -1,5 +1,6 @@
 """What holds for a user's MCP server, whichever executor it serves."""
 
+import os
 from collections.abc import Collection
 
 from ....compiler.plan import McpServer
@@ -14,6 +15,11 @@ def variables(server: McpServer, job: AgentJob) -> dict[str, str]:
     known = {**inherited(), **job.env}
     named = {name: known[name] for name in (*_USUAL, *server.env) if name in known}
     return named | {"ORCHESTRATE_RUN": job.caller.run, "ORCHESTRATE_TASK": job.caller.task}
+
+
+def authorization(server: McpServer) -> dict[str, str]:
+    token = os.environ.get(server.token_env or "")
+    return {"Authorization": f"Bearer {token}"} if token else {}
 
 
 def lacking(name: str, server: McpServer, offered: Collection[str]) -> str | None:

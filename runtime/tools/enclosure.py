@@ -19,7 +19,7 @@ _FOLDER = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
 _NOT_ENTERED = ("node_modules", "__pycache__", ".venv", ".pytest_cache")
 
 
-class Tree:
+class Enclosure:
     def __init__(self, root: Path, name: str, may_write: Callable[[str], bool] = lambda _: True) -> None:
         self._root, self._name, self._may_write = root.parent.resolve() / root.name, name, may_write
 
