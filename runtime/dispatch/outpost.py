@@ -56,11 +56,9 @@ class Outpost:
         job = order.job
         if isinstance(job, AgentJob):
             await self._require_fit(job)
-            return (
-                Order(replace(job, found=await in_thread(lambda: self._found))) if job.role.tools else order
-            )
+            return Order(replace(job, found=await self._found())) if job.role.tools else order
         if isinstance(job, CheckJob) and order.find:
-            found = await in_thread(lambda: self._found)
+            found = await self._found()
             if order.find not in found:
                 raise Refusal(
                     f"It finds no {order.find} command at the base.", "Install the project's tools."
@@ -107,9 +105,7 @@ class Outpost:
             assert isinstance(outcome, Worked | Checked)
             return outcome
         try:
-            await self._workshop.prepare(
-                self._base, to_probe(order.trial, await in_thread(lambda: self._found))
-            )
+            await self._workshop.prepare(self._base, to_probe(order.trial, await self._found()))
         except Refusal as refusal:
             return Checked(passed=False, output=str(refusal))
         return Checked(passed=True)
@@ -124,8 +120,11 @@ class Outpost:
             store.unpack(terms.copies, self._files)
         return Workshop(self._folder, store, Repository(self._files), terms.workspace, home=self._home)
 
+    async def _found(self) -> dict[str, tuple[Runner, ...]]:
+        return await in_thread(lambda: self._commands)
+
     @cached_property
-    def _found(self) -> dict[str, tuple[Runner, ...]]:
+    def _commands(self) -> dict[str, tuple[Runner, ...]]:
         git = self._store.git
         paths = git.fields("ls-tree", "-r", "--name-only", self._base)
         return discover(

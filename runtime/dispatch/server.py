@@ -149,9 +149,11 @@ class Server:
                     raise Forgotten(error.message) from None
                 if not _may_pass(error):
                     raise _refused(self.runtime, error) from None
-                # A long poll may have been served for hours since it last failed.
                 now = time.monotonic()
-                since, failed = since if self.trouble and now - failed < 60 and since else now, now
+                # A long poll may have been served for hours since it last failed.
+                if not (self.trouble and since and now - failed < 60):
+                    since = now
+                failed = now
                 if now - since >= self.patience:
                     raise _unreachable(self.runtime, error) from None
                 self.trouble = f"The Temporal server at {self.runtime.address} does not answer."
@@ -177,8 +179,7 @@ def _unreachable(runtime: Runtime, error: Exception) -> Refusal:
     causes = re.findall(r'"([^"]+)"', str(error)) or [str(error)]
     return Refusal(
         f"No Temporal server answers at {runtime.address}: {mask(causes[-1])}.",
-        "Start it, or correct the runtime's `address` and `tls`. For a trial: "
-        "temporal server start-dev --dynamic-config-value activity.enableStandalone=true",
+        "Start it, or correct the runtime's `address` and `tls`. For a trial: temporal server start-dev",
     )
 
 
@@ -196,9 +197,18 @@ def _variable(name: str | None) -> str | None:
     return os.environ[name].strip() if name else None
 
 
+def _pem(variable: str | None) -> bytes | None:
+    path = _variable(variable)
+    try:
+        return Path(path).read_bytes() if path else None
+    except OSError as error:
+        # Not the value, which may be the key itself.
+        cause = f"The file that the variable {variable} names cannot be read: {error.strerror}."
+        raise Refusal(cause, "Set it to the path of a PEM file.") from None
+
+
 def _tls(runtime: Runtime) -> TLSConfig | bool | None:
-    paths = map(_variable, (runtime.tls_ca_env, runtime.tls_cert_env, runtime.tls_key_env))
-    authority, certificate, key = (Path(path).read_bytes() if path else None for path in paths)
+    authority, certificate, key = map(_pem, (runtime.tls_ca_env, runtime.tls_cert_env, runtime.tls_key_env))
     if authority or certificate or key:
         return TLSConfig(server_root_ca_cert=authority, client_cert=certificate, client_private_key=key)
     return runtime.tls
