@@ -8,6 +8,7 @@ from msgspec import json
 
 from .format import follow
 from .plan import Json
+from .violation import Violation
 from .wording import at_most
 
 _ALWAYS = ("status", "summary")
@@ -82,7 +83,7 @@ def _checked(handoff: Json, schema: Json) -> Json:
     return handoff
 
 
-def _faults(handoff: Json, schema: Json) -> list[Any]:
+def _faults(handoff: Json, schema: Json) -> list[Violation]:
     from .validation import violations
 
     return violations(_validator(json.encode(schema)), handoff, "it")

@@ -10,13 +10,13 @@ from msgspec import convert
 from msgspec.structs import asdict
 
 from . import format, sources
-from .diagnostics import BrokenSpecs, tidy
+from .diagnostics import BrokenSpecs, refuse_errors
 from .plan import Json, Limits, Plan
 from .refusal import Refusal
 from .suggestions import advice
 from .values import kind_of, listed
 
-_SURROGATES = re.compile(rb"(\\\\)|(\\u[dD][89abAB]..\\u[dD][c-fC-F]..)")
+_SURROGATES = rb"(\\\\)|(\\u[dD][89abAB]..\\u[dD][c-fC-F]..)"
 
 
 def read_inputs(plan: Plan, pairs: Sequence[str]) -> Json:
@@ -83,27 +83,24 @@ def read_worklist(path: Path, schema: Json, *, roles: Collection[str]) -> Json:
     from .answers import known_fields
     from .documents import Document
     from .validation import validator, violations
+    from .violation import Violation
     from .worklist import problems
 
     document = Document(_with_whole_characters(_source(path)))
-    if document.faults:
-        raise BrokenSpecs(document.faults)
+    refuse_errors(document.faults)
     handoff = document.data
     if kind_of(handoff) != "object" or "tasks" not in handoff:
         raise BrokenSpecs(
             [document.diagnose((), "missing-key", "a worklist has its tasks under the key `tasks`")]
         )
     handoff = known_fields({"status": "done", "summary": f"The tasks of {path.name}."} | handoff, schema)
-    faults = violations(validator(schema), handoff, "the worklist")
-    found = [document.diagnose(it.at, it.rule, it.message, on_key=it.on_key) for it in faults]
+    found = violations(validator(schema), handoff, "the worklist")
     if kind_of(tasks := handoff.get("tasks")) == "array":
-        spoilt = {fault.at for fault in faults}
-        unusable = [it for it in problems(tasks or [], roles=roles, most=None) if it.at not in spoilt]
-        found += [document.diagnose(it.at, "bad-item", it.message) for it in unusable]
+        spoilt = {fault.at for fault in found}
+        found += [it for it in problems(tasks or [], roles=roles, most=None) if it.at not in spoilt]
     if not tasks and not found:
-        found.append(document.diagnose(("tasks",), "bad-value", "`tasks` is empty; list at least one"))
-    if found:
-        raise BrokenSpecs(tidy(found))
+        found.append(Violation(("tasks",), "`tasks` is empty; list at least one"))
+    refuse_errors(map(document.locate, found))
     return handoff
 
 
@@ -111,7 +108,7 @@ def _with_whole_characters(source: sources.Source) -> sources.Source:
     """JSON writes an emoji as two escapes, which libyaml refuses."""
     if not source.content.lstrip().startswith(b"{"):
         return source
-    whole = _SURROGATES.sub(lambda it: it[1] or json.loads(b'"%s"' % it[2]).encode(), source.content)
+    whole = re.sub(_SURROGATES, lambda it: it[1] or json.loads(b'"%s"' % it[2]).encode(), source.content)
     return sources.Source(source.path, whole)
 
 

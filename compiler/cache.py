@@ -2,6 +2,7 @@
 
 import gc
 import hashlib
+import io
 import os
 import sys
 from collections.abc import Callable, Generator
@@ -29,9 +30,9 @@ class _Record(Struct, frozen=True):
     answer: Raw
 
 
-def cache_folder() -> Path:
+def _folder() -> Path:
     """Not in the user's cache folder: code that gates run may write there, and a plan holds commands."""
-    return state_folder() / "cache"
+    return state_folder() / "cache/compiler"
 
 
 def remembered(
@@ -41,7 +42,7 @@ def remembered(
     key = _digest((root, question, content, _compiler()))
     slot = f"{int(_digest((root, question)), 16) % _SLOTS}.json"
     with suppress(OSError, RuntimeError, DecodeError):
-        record = json.decode((cache_folder() / "compiler" / slot).read_bytes(), type=_Record)
+        record = json.decode((_folder() / slot).read_bytes(), type=_Record)
         if record.key == key and all(is_folder(root, path) is was for path, was in record.folders.items()):
             return json.decode(record.answer, type=form)
     folders: dict[str, bool | None] = {}
@@ -50,7 +51,7 @@ def remembered(
     with suppress(OSError, RuntimeError, UnicodeError):
         encoded = json.encode(answer)
         answer = json.decode(encoded, type=form)  # So that a hit and a miss give the very same.
-        _store(cache_folder() / "compiler" / slot, json.encode(_Record(key, folders, Raw(encoded))))
+        _store(_folder() / slot, json.encode(_Record(key, folders, Raw(encoded))))
     return answer
 
 
@@ -79,7 +80,8 @@ def _compiler() -> list[Any]:
         for folder, subfolders, names in os.walk(PACKAGE / top):
             subfolders[:] = sorted(name for name in subfolders if name != "__pycache__")
             for name in sorted(name for name in names if name.endswith((".py", ".json", ".lark"))):
-                content.update(name.encode() + Path(folder, name).read_bytes())
+                with io.FileIO(f"{folder}/{name}") as file:
+                    content.update(name.encode() + file.readall())
     installed = [
         Path(found.origin).stat() for name in _LIBRARIES if (found := find_spec(name)) and found.origin
     ]

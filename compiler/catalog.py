@@ -60,8 +60,10 @@ class Catalog:
             stage["id"].value for spec in self.every("blueprint") for stage in spec["stages"] if stage["id"]
         }
 
-    def replaces_any(self) -> bool:
-        return any(name in self._built_in[kind] for kind in KINDS for name in self._own[kind])
+    def replaces_a_part(self) -> bool:
+        """Whether the repository replaces a built-in spec that a built-in blueprint could rest on."""
+        parts = (kind for kind in KINDS if kind not in ("team", "runtime", "scenario"))
+        return any(name in self._built_in[kind] for kind in parts for name in self._own[kind])
 
     def _load(self, kind: str, source: Source, *, built_in: bool) -> Spec:
         if (key := (source.path, built_in)) not in self._specs:
@@ -107,6 +109,11 @@ class Catalog:
                 yield entry
             elif spec := self.find("gate", entry.value):
                 yield spec.root
+
+    def in_place_of_finding(self, gate: Entry) -> Entry | None:
+        """`find: tests` need not look where the repository's gate `tests` says what to run."""
+        spec = self.find("gate", gate["find"].value)
+        return spec.root if spec and spec["run"] else None
 
 
 def _by_name(shelf: Shelf) -> dict[str, dict[str, Source]]:

@@ -6,7 +6,6 @@ from msgspec.structs import replace
 
 from .plan import CriticGate, Plan
 from .refusal import Refusal
-from .templates.literal import literal
 
 DEFAULT_JUDGE = "reviewer"
 
@@ -15,6 +14,8 @@ def with_criteria(plan: Plan, criteria: Sequence[str]) -> Plan:
     """Each becomes a critic gate on the final tree."""
     if not criteria:
         return plan
+    from .templates.literal import literal
+
     supervised = any(stage.role == "supervisor" for stage in plan.stages.values())
     judge = "supervisor" if supervised else DEFAULT_JUDGE
     if judge not in plan.roles:

@@ -12,6 +12,15 @@ def in_order(graph: Dependencies) -> list[str]:
     return [name for name in TopologicalSorter(graph).static_order() if name in graph]
 
 
+def longest_chains(graph: Dependencies) -> dict[str, int]:
+    """For each name, how many names the longest chain of dependents has that starts with it."""
+    chains = dict.fromkeys(graph, 1)
+    for name in reversed(in_order(graph)):
+        for other in graph[name]:
+            chains[other] = max(chains[other], chains[name] + 1)
+    return chains
+
+
 def cycles(graph: Dependencies) -> list[list[str]]:
     """For each tangle, the shortest way from its first name back to that name: `[a, b, a]`."""
     try:

@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_right
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
@@ -10,6 +11,7 @@ from .diagnostics import Diagnostic, Severity, excerpt
 from .loader import Malformed, Mark, Node
 from .secrets import masked, secret_spans
 from .values import At
+from .violation import Violation
 
 MAX_LINES = 200_000
 _FORBIDDEN = re.compile("[\0-\x08\x0b-\x1f\x7f-\x84\x86-\x9f\ufffe\uffff]")
@@ -37,6 +39,9 @@ class Document:
         except Malformed as fault:
             faults = [fault]
         self.faults = [self.diagnose_text(self._offset(it.mark), it.rule, it.message) for it in faults]
+        nodes = {it.spoils for it in faults if it.spoils}
+        self.spoilt = {at for at, node in self._nodes(self.root, ()) if node in nodes} if nodes else set[At]()
+        """The values that mean nothing, because of one of `faults`."""
 
     def _decode(self, source: sources.Source) -> None:
         if source.error:
@@ -66,6 +71,9 @@ class Document:
     def written(self, at: At) -> str | None:
         node = self._node(at, on_key=False)
         return node and node.written
+
+    def locate(self, violation: Violation) -> Diagnostic:
+        return self.diagnose(violation.at, violation.rule, violation.message, on_key=violation.on_key)
 
     def diagnose(
         self,
@@ -107,8 +115,20 @@ class Document:
             source_column=first - start + 1,
         )
 
+    @cached_property
+    def ends_of_bare_text(self) -> set[int]:
+        """The offset after each string that has no quotes."""
+        nodes = (node for _, node in self._nodes(self.root, ()))
+        return {self._offset(it.end) for it in nodes if isinstance(it.value, str) and not it.event.style}
+
     def line(self, number: int) -> str:
         return self.text[self._lines[number - 1] : self._lines[number]]
+
+    def _nodes(self, node: Node | None, at: At) -> Iterator[tuple[At, Node]]:
+        if node:
+            yield at, node
+            for key, child in node.children.items():
+                yield from self._nodes(child, (*at, key))
 
     def _node(self, at: At, *, on_key: bool) -> Node | None:
         """The nearest that is there. An empty value has no place of its own, so its key stands for it."""

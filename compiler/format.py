@@ -1,7 +1,6 @@
 """The spec format, as the files in schemas/ define it."""
 
 import json
-import re
 from collections.abc import Callable
 from functools import cache
 from typing import Any
@@ -55,12 +54,14 @@ def executor_kinds() -> dict[str, Json]:
 def seconds(duration: float | str) -> float:
     if not isinstance(duration, str):
         return float(duration)
-    amount = re.sub("[a-z]+", "", duration)
-    return float(amount) * _UNITS[re.sub("[^a-z]", "", duration)]
+    amount = duration.rstrip().rstrip("smhd")
+    return float(amount) * _UNITS[duration.removeprefix(amount).strip()]
 
 
 def interpreted(value: Any, form: Json, written: Callable[[At], str | None], at: At = ()) -> Any:
     """A valid value as it is meant: durations in seconds, and `3.10` in a command as it is written."""
+    if isinstance(value, str):
+        return seconds(value) if form.get("x-read") == "seconds" else value
     kind = kind_of(value)
     form = _form_for(value, form)
     if kind == "object" and ("properties" in form or kind_of(form.get("additionalProperties")) == "object"):

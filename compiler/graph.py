@@ -1,7 +1,7 @@
 """Which stages come before which."""
 
 from collections.abc import Collection, Iterable, Iterator
-from typing import Any
+from itertools import groupby
 
 from .cycles import Dependencies, in_order, tangled
 
@@ -43,14 +43,10 @@ class Graph:
             yield self.listed[lowest.bit_length() - 1]
             bits ^= lowest
 
-
-def waves_and_chains(needs: Dependencies) -> tuple[tuple[tuple[str, ...], ...], dict[str, int]]:
-    """The stages by depth, in listed order, and the length of the longest chain that starts with each."""
-    import networkx
-
-    nx: Any = networkx
-    graph = nx.from_dict_of_lists(needs, create_using=nx.DiGraph)
-    chains = {stage: n for n, layer in enumerate(nx.topological_generations(graph), 1) for stage in layer}
-    rank = {stage: position for position, stage in enumerate(needs)}
-    waves = nx.topological_generations(graph.reverse(copy=False))
-    return tuple(tuple(sorted(wave, key=rank.__getitem__)) for wave in waves), chains
+    def waves(self) -> tuple[tuple[str, ...], ...]:
+        """The stages by depth, in listed order."""
+        depths: dict[str, int] = {}
+        for stage in self.order:
+            depths[stage] = max((depths[other] + 1 for other in self.needs[stage]), default=0)
+        by_depth = groupby(sorted(self.listed, key=depths.__getitem__), depths.__getitem__)
+        return tuple(tuple(wave) for _, wave in by_depth)

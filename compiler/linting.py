@@ -46,7 +46,8 @@ def findings(catalog: Catalog, is_folder: IsFolder, chosen: Chosen) -> list[Diag
 def check_specs(catalog: Catalog, specs: Iterable[Spec]) -> list[Diagnostic]:
     own = [spec for spec in specs if not spec.built_in]
     faults = [fault for spec in own for fault in spec.faults]
-    return faults + [found for spec in own for rule in SPEC_RULES for found in rule(spec, catalog)]
+    rules = [(rule, spec) for spec in own for rule, kinds in SPEC_RULES.items() if spec.kind in kinds]
+    return faults + [found for rule, spec in rules for found in rule(spec, catalog)]
 
 
 def check_pair(
@@ -75,9 +76,9 @@ def blueprint_of(team: Spec) -> str:
 def _pairings(catalog: Catalog) -> Iterator[tuple[Spec, Spec, bool]]:
     """Each team with its own blueprint, then the other blueprints with the default team.
 
-    Built-in specs are sound together, so they need a look only if the repository replaces one.
+    Built-in specs are sound together, so they need a look only if the repository replaces a part of them.
     """
-    default, replacing = catalog.find("team", "default"), catalog.replaces_any()
+    default, replacing = catalog.find("team", "default"), catalog.replaces_a_part()
     teams = [spec for spec in catalog.own if spec.kind == "team"]
     taken: set[Spec] = set()
     for team in dict.fromkeys([*teams, default] if default and replacing else teams):

@@ -2,11 +2,13 @@
 
 import math
 import re
+from collections.abc import Mapping
 from typing import Any
 
 import yaml
 
 from .suggestions import advice
+from .yaml_errors import explained
 
 MAX_DEPTH = 50
 MAX_VALUES = 200_000
@@ -27,21 +29,23 @@ _NUMBER = re.compile(
 
 
 class Malformed(Exception):
-    def __init__(self, rule: str, message: str, mark: Mark) -> None:
+    def __init__(self, rule: str, message: str, mark: Mark, spoils: "Node | None" = None) -> None:
+        """`spoils` is a value that was read all the same, but cannot be what its author meant."""
         super().__init__(message)
-        self.rule, self.message, self.mark = rule, message, mark
+        self.rule, self.message, self.mark, self.spoils = rule, message, mark, spoils
 
 
 class Node:
     """A value and its place. Every alias of it shares it."""
 
-    __slots__ = ("characters", "children", "depth", "event", "keys", "value", "values")
+    # A scalar keeps these.
+    children: Mapping[str | int, "Node"] = {}
+    keys: Mapping[str | int, "Node"] = {}
+    values = 1
+    depth = 0
 
     def __init__(self, event: Any, value: Any, characters: int = 0) -> None:
-        self.event, self.value = event, value
-        self.children: dict[str | int, Node] = {}
-        self.keys: dict[str | int, Node] = {}
-        self.values, self.characters, self.depth = 1, characters, 0
+        self.event, self.value, self.characters = event, value, characters
 
     @property
     def start(self) -> Mark:
@@ -60,9 +64,9 @@ class Node:
 def load(text: str) -> tuple[Node | None, list[Malformed]]:
     """The document, None if it is empty, and its lesser faults. Raises Malformed if it cannot be read."""
     builder = _Builder()
-    library: Any = yaml
+    parser: Any = yaml.CSafeLoader(text)
     try:
-        for event in library.parse(text, yaml.CSafeLoader):
+        for event in iter(parser.get_event, None):
             builder.take(event)
     except yaml.MarkedYAMLError as error:
         raise _syntax_error(error, text) from None
@@ -131,7 +135,7 @@ class _Builder:
             node.characters += part.characters
             node.depth = max(node.depth, part.depth + 1)
         if node.value == []:
-            node.children.update(enumerate(parts))
+            node.children = dict(enumerate(parts))
             node.value = [part.value for part in parts]
         else:
             self._pair_up(node, parts)
@@ -140,32 +144,33 @@ class _Builder:
 
     def _pair_up(self, node: Node, parts: list[Node]) -> None:
         merged: list[Node] = []
+        keys: dict[str | int, Node] = {}
+        children: dict[str | int, Node] = {}
         for key, value in zip(parts[::2], parts[1::2], strict=True):
             if (name := key.written) is None:
-                raise Malformed(
-                    "yaml", "a key must be text; put a value that starts with {{ in quotes", node.start
-                )
-            if name == "<<" and not key.event.style:
+                message = "a key must be text; put a value that starts with {{ in quotes"
+                self.faults.append(Malformed("yaml", message, node.start, node))
+            elif name == "<<" and not key.event.style:
                 merged += (
                     value.children.values() if isinstance(value.event, yaml.SequenceStartEvent) else [value]
                 )
-            elif name in node.keys:
-                message = f"the key `{name}` is already on line {node.keys[name].start[0] + 1}; keep only one"
+            elif name in keys:
+                message = f"the key `{name}` is already on line {keys[name].start[0] + 1}; keep only one"
                 self.faults.append(Malformed("duplicate-key", message, key.start))
             else:
-                node.keys[name], node.children[name] = key, value
+                keys[name], children[name] = key, value
         for source in merged:
             if not isinstance(source.event, yaml.MappingStartEvent):
                 raise Malformed(
                     "yaml", "`<<` merges a mapping or a list of mappings, and this is none", source.start
                 )
-            node.keys, node.children = source.keys | node.keys, source.children | node.children
+            keys, children = {**source.keys, **keys}, {**source.children, **children}
+        node.keys, node.children = keys, children
 
     def _finish(self, node: Node) -> None:
         if node.event.tag:
-            raise Malformed(
-                "yaml", "specs take no YAML tags; put text that starts with ! in quotes", node.start
-            )
+            message = "specs take no YAML tags; put text that starts with ! in quotes"
+            self.faults.append(Malformed("yaml", message, node.start, None if node.children else node))
         if node.event.anchor:
             self._anchors[node.event.anchor] = node
         self._add(node)
@@ -186,35 +191,4 @@ def _too_deep(mark: Mark) -> Malformed:
 def _syntax_error(error: Any, text: str) -> Malformed:
     if "nesting depth" in error.problem:  # libyaml reads ahead, and can meet its own limit first.
         return _too_deep((error.problem_mark.line, error.problem_mark.column))
-    unclosed = "quoted scalar" in (error.context or "") and "escape" not in error.problem
-    unclosed = unclosed or "simple key" in (error.context or "")
-    lines = text.splitlines()
-    mark = error.context_mark if unclosed or error.problem_mark.line >= len(lines) else error.problem_mark
-    mark = mark or error.problem_mark
-    for number in range(max(0, mark.line - 1), min(mark.line + 1, len(lines))):
-        if odd := re.match(r"[ -]*[\w-]*[:-](?=[^\S \t])", lines[number]):
-            message = "this is a no-break or wide space; YAML needs an ordinary one here"
-            return Malformed("yaml", message, (number, odd.end()))
-    line = "".join(lines[mark.line : mark.line + 1])
-    message = f"this is not YAML: {error.problem}{_remedy(error.problem, line, mark.column)}"
-    return Malformed("yaml", message, (mark.line, mark.column))
-
-
-def _remedy(problem: str, line: str, column: int) -> str:
-    if re.match(r" *\t", line):
-        return "; indent with spaces, not a tab"
-    if re.match(r" *[^\S ]", line):
-        return "; indent with ordinary spaces, not no-break or wide ones"
-    if line.startswith("```"):
-        return "; remove the Markdown fence around the YAML"
-    if re.match(r"<{7}|={7}|>{7}", line):
-        return "; resolve the merge conflict"
-    if "{{" in line[: column + 2] and "escape" not in problem:
-        return "; put text that holds {{ in quotes"
-    if "mapping values" in problem:
-        return "; put text that holds `: ` in quotes, or check the indentation"
-    if "escape" in problem:
-        return "; put text that holds a backslash in single quotes"
-    if "alphabetic or numeric" in problem or "cannot start any token" in problem:
-        return "; put text that starts with a sign such as * or @ in quotes"
-    return "; check the indentation, quotes and brackets here and just before"
+    return Malformed("yaml", *explained(error, text))

@@ -1,32 +1,27 @@
 """From a flow without errors to its Plan."""
 
 from collections.abc import Iterable
+from typing import get_args
 
 from msgspec import convert
 
 from . import expressions, templates
 from .catalog import Catalog
+from .cycles import longest_chains
 from .flow import Flow, Frame, Step
-from .graph import waves_and_chains
 from .plan import DEFAULT_TOOLS, Gate, Inclusion, Json, Plan, Stage, Team
 from .spec import Entry, Spec
-from .templates.keys import templated
+from .text_keys import conditions, templated
 from .values import listed, strings
 
-_GATES = {
-    "require": ("require", "expression"),
-    "run": ("run", "command"),
-    "find": ("run", "find"),
-    "critic": ("critic", "role"),
-    "approval": ("approval", "question"),
-}
-"""For the key that makes a gate what it is: its kind, and the field for that key's value. Cheapest first."""
-_COST = [kind for kind, _ in _GATES.values()]
+_KINDS = {key: kind for kind in get_args(Gate) for key in kind.MADE_BY}
+"""By the key that makes a gate what it is."""
+_CHEAPEST_FIRST = [kind.__struct_config__.tag for kind in get_args(Gate)]
 
 
 def lower(flow: Flow, team: Spec, roles: Iterable[str]) -> Plan:
     blueprint, cast = flow.outline.spec, flow.cast
-    waves, chains = waves_and_chains({step.id: step.needs for step in flow.steps.values()})
+    chains = longest_chains(flow.graph.needs)
     stages = {step.id: _stage(flow, step, chains[step.id]) for step in flow.steps.values()}
     cards = {name: role for name in roles if (role := cast.role(name))}
     handoffs = [each.handoff for each in (*cards.values(), *stages.values())] + ["report", "verdict"]
@@ -40,7 +35,7 @@ def lower(flow: Flow, team: Spec, roles: Iterable[str]) -> Plan:
         ),
         inputs=blueprint["inputs"].value or {},
         stages=stages,
-        waves=waves,
+        waves=flow.graph.waves(),
         inclusions={frame.id: _inclusion(frame, frame.stage) for frame in flow.frames if frame.stage},
         gates=_final_gates(flow),
         back_to=restarts[0] or tuple(stage for stages in restarts for stage in stages),
@@ -54,10 +49,9 @@ def lower(flow: Flow, team: Spec, roles: Iterable[str]) -> Plan:
 def _stage(flow: Flow, step: Step, chain: int) -> Stage:
     keys: Json = {"retries": 2 if step.role and not step.stage["once"].value else 0} | step.stage.value
     gates = [_gate(flow.catalog, gate, step.frame.id) for gate in flow.catalog.gates(step.stage["gates"])]
+    gates.sort(key=lambda gate: _CHEAPEST_FIRST.index(gate["kind"]))
     keys |= {"id": step.id, "within": step.frame.id, "needs": step.needs, "back_to": step.back_to}
-    return convert(
-        keys | {"chain": chain, "gates": sorted(gates, key=lambda it: _COST.index(it["kind"]))}, Stage
-    )
+    return convert(keys | {"chain": chain, "gates": gates}, Stage)
 
 
 def _inclusion(frame: Frame, stage: Entry) -> Inclusion:
@@ -84,24 +78,22 @@ def _final_gates(flow: Flow) -> tuple[Gate, ...]:
 
 
 def _gate(catalog: Catalog, gate: Entry, within: str) -> Json:
-    key = next(key for key in _GATES if gate[key])
-    kind, field = _GATES[key]
-    name = " ".join(" ".join(listed(gate[key].value)).split()) if gate.at else gate.spec.name
-    own = {"kind": kind, field: gate[key].value, "within": within, "per_item": "item" in _names_in(gate)}
+    main = gate.among(_KINDS)[0]
+    kind = _KINDS[main.key]
+    name = " ".join(" ".join(map(str, listed(main.value))).split()) if gate.at else gate.spec.name
+    own = {"kind": kind.__struct_config__.tag, kind.MADE_BY[main.key]: main.value}
+    own |= {"within": within, "per_item": "item" in _names_in(gate)}
     return {"name": name} | _own_command(catalog, gate) | gate.value | own
 
 
 def _own_command(catalog: Catalog, gate: Entry) -> Json:
-    """`find: tests` need not look where the repository's gate `tests` says what to run."""
-    spec = catalog.find("gate", gate["find"].value) if gate["find"] else None
-    if not (spec and spec["run"]):
+    if not (other := catalog.in_place_of_finding(gate)):
         return {}
-    options = ("junit", "env", "timeout", "known_failures", "reruns")
-    return {"command": spec["run"].value} | {key: spec[key].value for key in options if spec[key]}
+    options = other.among(("junit", "env", "timeout", "known_failures", "reruns"))
+    return {"command": other["run"].value} | {option.key: option.value for option in options}
 
 
 def _names_in(gate: Entry) -> set[str]:
-    conditions = [gate[key].value for key in ("when", "require") if gate[key]]
-    texts = [each.value for each in templated("gate", gate)]
-    found = [*map(expressions.names, conditions), *(templates.names(text) for _, text in strings(texts))]
+    found = [expressions.names(it.value) for it in (gate["when"], *conditions(gate)) if it]
+    found += [templates.names(text) for it in templated("gate", gate) for _, text in strings(it.value)]
     return set[str]().union(*found)

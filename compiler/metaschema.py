@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, reduce
+from operator import getitem
 from typing import Any
 from urllib.parse import unquote
 
 from jsonschema import Draft202012Validator
+from msgspec.structs import replace
 
 from .cycles import tangled
 from .format import follow
@@ -15,7 +17,6 @@ from .validation import validator, violations
 from .values import At, children, kind_of
 from .violation import Violation
 
-RULE = "bad-schema"
 _SAME_VALUE = {"allOf", "anyOf", "oneOf", "dependentSchemas", "not", "if", "then", "else"}
 _ON_PARTS = {"items", "contains", "additionalProperties", "propertyNames"}
 _HOLD_ONE = {*_ON_PARTS, "unevaluatedItems", "unevaluatedProperties", "not", "if", "then", "else"}
@@ -34,18 +35,29 @@ _NOT_LOCAL = {"$id", "$anchor", "$dynamicRef", "$dynamicAnchor"}
 
 
 def faults(schema: Any, whole: str) -> list[Violation]:
-    found = violations(_checker(), schema, whole)
+    found = [_with_remedy(each, schema) for each in violations(_checker(), schema, whole)]
     parts = dict(_subschemas(schema, ()))
     if not found:
         found = [fault for at, part in parts.items() for fault in _slips(at, part, schema, parts)]
         found = found or _endless(parts) or list(_unfit_default(schema))
     found += [fault for at, part in parts.items() for fault in _misspelt(at, part)]
-    return [Violation(each.at, each.message, RULE, each.on_key) for each in found]
+    return [replace(each, rule="bad-schema") for each in found]
 
 
 @cache
 def _checker() -> Any:
     return Draft202012Validator(Draft202012Validator.META_SCHEMA)
+
+
+def _with_remedy(fault: Violation, schema: Any) -> Violation:
+    value = reduce(getitem, fault.at, schema)
+    if fault.at[-1:] == ("required",) and isinstance(value, bool):
+        remedy = "list a field's name in the `required` beside `properties`; an input needs none"
+    elif fault.at[-2:-1] == ("properties",) and isinstance(value, str):
+        remedy = "write its schema, such as {type: string}"
+    else:
+        return fault
+    return replace(fault, message=f"{fault.message}; {remedy}")
 
 
 def _subschemas(schema: Any, at: At) -> Iterator[tuple[At, Any]]:

@@ -4,7 +4,7 @@ References are resolved, defaults filled in and durations in seconds. Templates 
 stay as text, because the values that they read exist only during a run.
 """
 
-from typing import Any, Literal, cast
+from typing import Any, ClassVar, Literal, cast
 
 from msgspec import Struct
 
@@ -15,7 +15,6 @@ Command = str | tuple[str, ...]
 """A shell string, which is never rendered, or an argv, whose elements are templates."""
 
 Autonomy = Literal["approve", "notify", "autonomous"]
-GateKind = Literal["require", "run", "critic", "approval"]
 EVERYTHING = ("**",)
 DEFAULT_TOOLS = ("files", "shell")
 
@@ -115,6 +114,14 @@ class Role(Struct, frozen=True, kw_only=True):
 
 
 class AnyGate(Struct, frozen=True, kw_only=True, tag_field="kind"):
+    """A kind of gate is a subclass, named in `Gate` and `GateKind`, and its keys in schemas/gate.json."""
+
+    MADE_BY: ClassVar[dict[str, str]]
+    """The keys that make a spec a gate of this kind, each with its field. Other keys are named as theirs."""
+    CONDITIONS: ClassVar[tuple[str, ...]] = ()
+    TEMPLATES: ClassVar[tuple[str, ...]] = ()
+    """The keys that hold each, which lint checks."""
+
     name: str
     """The spec's name; for an inline gate without one, its expression, command, role or question."""
     when: str | None = None
@@ -124,15 +131,21 @@ class AnyGate(Struct, frozen=True, kw_only=True, tag_field="kind"):
     """The inclusion whose names it sees, if it comes from a blueprint that another one uses."""
 
     @property
-    def kind(self) -> GateKind:
+    def kind(self) -> "GateKind":
         return cast(GateKind, self.__struct_config__.tag)
 
 
 class RequireGate(AnyGate, frozen=True, kw_only=True, tag="require"):
+    MADE_BY: ClassVar = {"require": "expression"}
+    CONDITIONS = ("require",)
+
     expression: str
 
 
 class RunGate(AnyGate, frozen=True, kw_only=True, tag="run"):
+    MADE_BY: ClassVar = {"run": "command", "find": "find"}
+    TEMPLATES = ("run", "env", "junit", "protect", "must_fail_before")
+
     command: Command | None = None
     find: Literal["tests", "lint", "types", "build", "coverage"] | None = None
     """In place of `command`: which of the repository's own commands to look for."""
@@ -147,16 +160,24 @@ class RunGate(AnyGate, frozen=True, kw_only=True, tag="run"):
 
 
 class CriticGate(AnyGate, frozen=True, kw_only=True, tag="critic"):
+    MADE_BY: ClassVar = {"critic": "role"}
+    TEMPLATES = ("ask",)
+
     role: str
     ask: str = ""
     lenses: tuple[str, ...] = ()
 
 
 class ApprovalGate(AnyGate, frozen=True, kw_only=True, tag="approval"):
+    MADE_BY: ClassVar = {"approval": "question"}
+    TEMPLATES = ("approval",)
+
     question: str
 
 
 Gate = RequireGate | RunGate | CriticGate | ApprovalGate
+"""Cheapest first."""
+GateKind = Literal["require", "run", "critic", "approval"]
 
 
 class Stage(Struct, frozen=True, kw_only=True):

@@ -11,7 +11,7 @@ Reference = tuple[str, Entry]
 
 _KEYS = {
     "stage": {"role": "role", "plan_first": "role", "handoff": "handoff", "uses": "blueprint"},
-    "role": {"extends": "role", "handoff": "handoff", "executor": "executor"},
+    "role": {"extends": "role", "handoff": "handoff", "executor": "executor", "tools": "tool"},
     "handoff": {"extends": "handoff"},
     "gate": {"critic": "role"},
     "team": {"blueprint": "blueprint", "executor": "executor"},
@@ -26,8 +26,9 @@ def default_handoff(function: str, access: str) -> str:
 
 def references(spec: Spec) -> Iterator[Reference]:
     for form, part in spec.parts:
-        yield from ((kind, part[key]) for key, kind in _KEYS.get(form, {}).items() if part[key])
-        yield from (("tool", name) for name in part["tools"])
+        kinds = _KEYS.get(form, {})
+        for entry in part.among(kinds):
+            yield from ((kinds[entry.key], name) for name in (entry if entry.key == "tools" else [entry]))
     yield from (("gate", gate) for gate in spec.listed_gates if not gate.is_mapping)
     yield from (("role", Entry(spec, member.at, member.key)) for member in spec["members"])
 

@@ -3,45 +3,58 @@
 import re
 from collections.abc import Iterator
 
-_TOKEN = re.compile(
-    r"""(?=[sgrAxnhp])(?<![\w-])(?:
-        sk-(?:ant|proj|svcacct|or)-[\w-]{16,} | sk-[A-Za-z0-9]{20,} | [sr]k_live_[A-Za-z0-9]{16,}
-      | gh[pousr]_[A-Za-z0-9]{30,} | github_pat_\w{30,} | glpat-[\w-]{20,}
-      | (?:AKIA|ASIA)[A-Z0-9]{16}\b | AIza[\w-]{35} | xox[abprs]-[0-9]{6,}-[\w-]{6,}
-      | (?:npm|hf)_[A-Za-z0-9]{34,} | pypi-AgE[\w-]{30,}
-    )
-    | -----BEGIN\ [A-Z\ ]{0,20}PRIVATE\ KEY-----(?:\s|\\n)+[A-Za-z0-9+/]{20,}""",
-    re.VERBOSE | re.ASCII,
-)
-_ASSIGNED = re.compile(
-    r"""(?=[tspab])
-        (?:(?:token|secret|password|passwd|(?:api|access|secret|private)[_-]?key)["']?[ ]?[:=][ ]*["']?
-          | \bBearer[ ])(?P<value>[\w+/=!@#%^*~-]{12,200})(?![\w+/=.(-])
-      | ://[\w.-]{1,64}:(?P<password>[^\s@/$]{8,200})@(?!localhost|127\.)""",
-    re.VERBOSE | re.ASCII | re.IGNORECASE,
-)
-_PLACEHOLDER = re.compile(
-    r"test|example|dummy|fake|changeme|placeholder|your|^[/~]|(?-i:^[A-Z0-9]+_[A-Z0-9_]+$)", re.I
-)
+_TOKENS = {
+    "sk-": r"(?:ant|proj|svcacct|or)-[\w-]{16,}|[A-Za-z0-9]{20,}",
+    **dict.fromkeys(("sk_live_", "rk_live_"), r"[A-Za-z0-9]{16,}"),
+    "gh": r"[pousr]_[A-Za-z0-9]{30,}",
+    "github_pat_": r"\w{30,}",
+    "glpat-": r"[\w-]{20,}",
+    **dict.fromkeys(("AKIA", "ASIA"), r"[A-Z0-9]{16}\b"),
+    "AIza": r"[\w-]{35}",
+    "xox": r"[abprs]-[0-9]{6,}-[\w-]{6,}",
+    **dict.fromkeys(("npm_", "hf_"), r"[A-Za-z0-9]{34,}"),
+    "pypi-AgE": r"[\w-]{30,}",
+}
+"""What follows each start."""
+_PATTERNS = {start: rf"{start}(?<![\w-]{start})(?:{rest})" for start, rest in _TOKENS.items()} | {
+    "-----BEGIN ": r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----(?:\s|\\n)+[A-Za-z0-9+/]{20,}"
+}
+_ASSIGNED = r"""(?aix)(?=[tspab:])(?:
+    (?:(?:token|secret|password|passwd|(?:api|access|secret|private)[_-]?key)["']?[ ]?[:=][ ]*["']?
+      | \bBearer[ ])(?P<value>[\w+/=!@#%^*~-]{12,200})(?![\w+/=.(-])
+  | ://[\w.-]{1,64}:(?P<password>[^\s@/$]{8,200})@(?!localhost|127\.))"""
+_SIGNS_OF_ASSIGNED = ("token", "secret", "passw", "key", "bearer", "://")
+_PLACEHOLDER = r"(?i)test|example|dummy|fake|changeme|placeholder|your|^[/~]|(?-i:^[A-Z0-9]+_[A-Z0-9_]+$)"
 
 
 def secret_spans(text: str) -> Iterator[tuple[int, int]]:
     """Where tokens of well-known services stand, and random-looking values of a secret-sounding name."""
-    tokens = [match.span() for match in _TOKEN.finditer(text)]
-    yield from tokens
-    inside = {at for start, end in tokens for at in range(start, end)}
-    for match in _ASSIGNED.finditer(text):
-        start, end = match.span(match.lastgroup or 0)
-        if _looks_random(text[start:end]) and inside.isdisjoint(range(start, end)):
+    inside: set[int] = set()
+    for start, end in (*_tokens(text), *_assigned(text)):
+        if inside.isdisjoint(range(start, end)):
+            inside.update(range(start, end))
             yield start, end
 
 
+def _tokens(text: str) -> list[tuple[int, int]]:
+    """Looking for plain text first is many times faster, and most patterns need never be compiled."""
+    likely = (pattern for start, pattern in _PATTERNS.items() if start in text)
+    return sorted(match.span() for pattern in likely for match in re.finditer(pattern, text, re.ASCII))
+
+
+def _assigned(text: str) -> list[tuple[int, int]]:
+    if not any(map(text.lower().__contains__, _SIGNS_OF_ASSIGNED)):
+        return []
+    spans = (match.span(match.lastgroup or 0) for match in re.finditer(_ASSIGNED, text))
+    return [(start, end) for start, end in spans if _looks_random(text[start:end])]
+
+
 def _looks_random(value: str) -> bool:
-    return bool(re.search(r"\d.*[A-Za-z]|[A-Za-z].*\d", value)) and not _PLACEHOLDER.search(value)
+    return bool(re.search(r"\d.*[A-Za-z]|[A-Za-z].*\d", value)) and not re.search(_PLACEHOLDER, value)
 
 
-def masked(text: str, spans: list[tuple[int, int]] | None = None) -> str:
+def masked(text: str, spans: list[tuple[int, int]]) -> str:
     """The same length, with a star for each character of a secret but the first four, wherever it recurs."""
-    for secret in {text[start:end] for start, end in (secret_spans(text) if spans is None else spans)}:
+    for secret in {text[start:end] for start, end in spans}:
         text = text.replace(secret, secret[:4] + re.sub(r"[^\n]", "*", secret[4:]))
     return text

@@ -3,6 +3,7 @@
 import io
 import json
 import os
+from operator import attrgetter
 from pathlib import Path
 
 from msgspec import Struct
@@ -37,26 +38,29 @@ class Shelf(Struct, frozen=True):
 
 
 def read_shelf(folder: Path) -> Shelf:
-    there = _listing(folder)
-    files = {
-        kind: tuple(map(read, _yaml_in(folder / f"{kind}s"))) if f"{kind}s" in there else () for kind in KINDS
-    }
+    there = [entry.name for entry in _listing(folder)]
+    paths = {kind: _yaml_in(folder / f"{kind}s") if f"{kind}s" in there else [] for kind in KINDS}
+    files = {kind: tuple(map(_read, paths[kind])) for kind in KINDS}
     near = [(kind, folder / name) for name in there if (kind := _misspelt_kind(name))]
-    return Shelf(files, tuple((kind, read(path)) for kind, stray in near for path in _yaml_in(stray)[:1]))
+    return Shelf(files, tuple((kind, _read(path)) for kind, stray in near for path in _yaml_in(stray)[:1]))
 
 
-def _listing(folder: Path) -> list[str]:
+def _listing(folder: Path) -> list[os.DirEntry[str]]:
     try:
-        return sorted(os.listdir(folder))  # noqa: PTH208
+        return sorted(os.scandir(folder.absolute()), key=attrgetter("name"))
     except (FileNotFoundError, NotADirectoryError):
         return []
     except OSError as error:
         raise Refusal(f"Cannot read {folder}: {error.strerror}.", "Make the folder readable.") from None
 
 
-def _yaml_in(folder: Path) -> list[Path]:
-    paths = (folder / name for name in _listing(folder) if is_yaml(name))
-    return [path for path in paths if path.is_file() or not path.exists()]
+def _yaml_in(folder: Path) -> list[str]:
+    """As text: making a `Path` takes longer than reading a spec, and every start reads them all."""
+    return [it.path for it in _listing(folder) if is_yaml(it.name) and _is_file_or_broken_link(it)]
+
+
+def _is_file_or_broken_link(entry: os.DirEntry[str]) -> bool:
+    return (entry.is_symlink() and not os.path.exists(entry)) or entry.is_file()  # noqa: PTH110
 
 
 def is_yaml(name: str) -> bool:
@@ -74,12 +78,17 @@ def _misspelt_kind(name: str) -> str | None:
 
 
 def read(path: Path) -> Source:
+    return _read(str(path.absolute()))
+
+
+def _read(path: str) -> Source:
     try:
-        with path.open("rb") as file:
-            size = os.fstat(file.fileno()).st_size or MAX_BYTES  # A pipe has no size.
-            return Source(str(path.absolute()), file.read(min(size, MAX_BYTES) + 1))
+        with io.FileIO(path) as file:
+            if 0 < os.fstat(file.fileno()).st_size <= MAX_BYTES:
+                return Source(path, file.readall())
+            return Source(path, io.BufferedReader(file).read(MAX_BYTES + 1))  # A pipe has no size.
     except OSError as error:
-        return Source(str(path.absolute()), b"", error.strerror)
+        return Source(path, b"", error.strerror)
 
 
 def decode(content: bytes) -> str:

@@ -1,16 +1,17 @@
 """Checking a value against a JSON Schema, with the violations put in plain words."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from jsonschema import Draft202012Validator
+from jsonschema import Draft202012Validator, validators
 from referencing import Registry
 
+from . import remedies
 from .evaluation import glimpse
 from .plan import Json
-from .suggestions import advice, closest
-from .values import At, in_words, kind_of, listed, spelt
+from .suggestions import closest
+from .values import At, children, in_words, kind_of, listed, spelt
 from .violation import Violation
 
 _BOUNDS = {
@@ -34,6 +35,36 @@ def validator(schema: Json) -> Any:
     return Draft202012Validator(schema, registry=Registry())
 
 
+def validator_of_many(schema: Json) -> Any:
+    """For a schema with no `$ref`. jsonschema would make a validator anew for each part of each value."""
+    tests: dict[int, Callable[[Any], bool]] = {}
+
+    def errors(checker: Any, parts: Iterable[tuple[Any, Any, Json]]) -> Iterator[Any]:
+        for key, part, form in parts:
+            if id(form) not in tests:
+                tests[id(form)] = _is_text if _takes_any_text(form) else checker.evolve(schema=form).is_valid
+            if not tests[id(form)](part):
+                yield from checker.descend(part, form, path=key, schema_path=key)
+
+    def properties(checker: Any, forms: Json, value: Any, _: Json) -> Iterator[Any]:
+        return errors(checker, [(key, part, forms[key]) for key, part in children(value) if key in forms])
+
+    def items(checker: Any, form: Json, value: Any, _: Json) -> Iterator[Any]:
+        return errors(checker, [(n, part, form) for n, part in children(value) if isinstance(n, int)])
+
+    library: Any = validators
+    extended = library.extend(Draft202012Validator, {"properties": properties, "items": items})
+    return extended(schema, registry=Registry())
+
+
+def _takes_any_text(form: Json) -> bool:
+    return form.get("type") == "string" and form.keys() & Draft202012Validator.VALIDATORS == {"type"}
+
+
+def _is_text(value: Any) -> bool:
+    return isinstance(value, str)
+
+
 def violations(checker: Any, value: Any, whole: str) -> list[Violation]:
     """Each mistake once. `whole` is what a message calls the value itself."""
     found: dict[object, Violation] = {}
@@ -50,7 +81,7 @@ def _explained(error: Any, whole: str) -> Iterator[Violation]:
     subject = f"`{spelt(at)}`" if at else whole
     if error.validator == "additionalProperties":
         for key in _strangers(error):
-            message = f"unknown key `{key}`{advice(key, error.schema.get('properties', ()))}"
+            message = f"unknown key `{key}`{remedies.for_key(key, error.schema)}"
             yield Violation((*at, key), message, "unknown-key", on_key=True)
     elif error.validator == "required":
         for key in _absent(error, error.validator_value):
@@ -81,7 +112,7 @@ def _strangers(error: Any) -> list[str]:
 
 def _absent(error: Any, keys: list[str]) -> list[str]:
     """Without those that are only misspelt, which is reported as an unknown key."""
-    meant = {closest(key, error.schema.get("properties", ())) for key in _strangers(error)}
+    meant = {remedies.meant(key, error.schema) for key in _strangers(error)}
     return [key for key in keys if key not in error.instance and key not in meant]
 
 
@@ -162,7 +193,7 @@ def _demand(error: Any) -> str:
     if keyword == "enum":
         return f"must be {_form(error.schema)}, not {found}{_near(error, bound)}"
     if keyword == "type" or (keyword == "pattern" and "x-form" in error.schema):
-        return f"must be {_form(error.schema)}, not {found}{_remedy(error)}"
+        return f"must be {_form(error.schema)}, not {found}{remedies.for_value(error.instance, error.schema)}"
     if keyword in ("minLength", "minItems", "minProperties") and bound == 1:
         return "must not be empty"
     if keyword in _BOUNDS:
@@ -170,12 +201,3 @@ def _demand(error: Any) -> str:
     if keyword == "uniqueItems":
         return "lists an item twice"
     return f"is {found}, which does not meet `{keyword}: {glimpse(bound)}`"
-
-
-def _remedy(error: Any) -> str:
-    wanted, kind = listed(error.schema.get("type")), kind_of(error.instance)
-    if error.instance is None:
-        return "; give it a value, or remove the key"
-    if wanted == ["string"] and kind in ("number", "boolean"):
-        return "; put it in quotes"
-    return f"; write [{glimpse(error.instance)}]" if wanted == ["array"] and kind == "string" else ""

@@ -3,18 +3,12 @@
 from collections.abc import Collection, Iterator
 from typing import Any
 
-from msgspec import Struct
-
 from . import paths
 from .cycles import cycles, drawn
 from .evaluation import as_json, glimpse
 from .suggestions import advice
 from .values import At, kind_of
-
-
-class Problem(Struct, frozen=True):
-    at: At
-    message: str
+from .violation import Violation
 
 
 def item_id(item: Any, position: int) -> str:
@@ -25,23 +19,27 @@ def item_id(item: Any, position: int) -> str:
     return name if isinstance(name, str) else as_json(name)
 
 
-def problems(tasks: list[Any], *, roles: Collection[str], most: int | None) -> list[Problem]:
+def problems(tasks: list[Any], *, roles: Collection[str], most: int | None) -> list[Violation]:
     if most is not None and len(tasks) > most:
         message = (
             f"there are {len(tasks)} tasks, and the limit is {most} (max_plan_tasks); merge related ones"
         )
-        return [Problem(("tasks",), message)]
+        return [_problem((), message)]
     ids = [item_id(task, position) for position, task in enumerate(tasks)]
     first: dict[str, int] = {}
     for position, name in enumerate(ids):
         first.setdefault(name, position)
-    found: list[Problem] = []
+    found: list[Violation] = []
     for position, task in enumerate(tasks):
         faults = [*_naming(task, ids[position], repeated=first[ids[position]] != position)]
         if kind_of(task) == "object":
             faults += [*_needs(task, first), *_owns(task), *_role(task, roles)]
-        found += [Problem(("tasks", position, *at), f"task `{ids[position]}`: {why}") for at, why in faults]
+        found += [_problem((position, *at), f"task `{ids[position]}`: {why}") for at, why in faults]
     return found + _cycles(tasks, first)
+
+
+def _problem(at: At, message: str) -> Violation:
+    return Violation(("tasks", *at), message, "bad-item")
 
 
 def _naming(task: Any, name: str, *, repeated: bool) -> Iterator[tuple[At, str]]:
@@ -87,11 +85,11 @@ def _role(task: Any, roles: Collection[str]) -> Iterator[tuple[At, str]]:
         yield ("role",), f"unknown role `{role}`{advice(str(role), sorted(roles))}"
 
 
-def _cycles(tasks: list[Any], first: dict[str, int]) -> list[Problem]:
+def _cycles(tasks: list[Any], first: dict[str, int]) -> list[Violation]:
     graph = {name: [str(need) for need in _entries(tasks[first[name]], "needs")] for name in first}
     return [
-        Problem(
-            ("tasks", first[cycle[0]], "needs", graph[cycle[0]].index(cycle[1])),
+        _problem(
+            (first[cycle[0]], "needs", graph[cycle[0]].index(cycle[1])),
             f"the tasks need each other in a cycle: {drawn(cycle)}; drop one of these needs",
         )
         for cycle in cycles(graph)

@@ -1,4 +1,4 @@
-"""The expression language of `when`, `require` and `for_each`. Lark is loaded by the first parse."""
+"""The expression language of `when`, `require` and `for_each`."""
 
 from typing import Any
 

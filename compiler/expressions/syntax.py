@@ -1,35 +1,16 @@
 """From an expression's text to its tree."""
 
 import re
-from functools import cache, lru_cache
-from pathlib import Path
+from functools import lru_cache
 from typing import Any
 
-import lark
-from lark import Lark, Token, Transformer, UnexpectedInput
 from msgspec import Struct
 
 from ..evaluation import EvaluationError
 
 MAX_DEPTH = 100
 _CONSTANTS = {"true": True, "false": False, "null": None}
-_ESCAPES = {"n": "\n", "t": "\t", "\\": "\\", '"': '"', "'": "'"}
-_HABITS = {
-    "{{": "an expression takes no braces",
-    "${": "an expression takes no braces",
-    "&&": "write `and`",
-    "||": "write `or`",
-    "!": "write `not`",
-    "=": "compare with `==`",
-    "is ": "compare with `==` or `!=`, as in `!= null`",
-    "|": "filters belong to templates; the length of x is `len(x)`",
-    "matches": 'it is a function, as in matches(text, "pattern")',
-    "if ": "join the two conditions with `and` or `or`",
-    "<": "compare two values at a time, and join the comparisons with `and`",
-    ">": "compare two values at a time, and join the comparisons with `and`",
-    '"': "its string is never closed",
-    "'": "its string is never closed",
-}
+_PATH = re.compile(r"(?!not\b)[A-Za-z_]\w*(\.[A-Za-z_]\w*)*")
 
 
 class Node(Struct, frozen=True):
@@ -48,71 +29,26 @@ class Node(Struct, frozen=True):
         return own.union(*(part.names() for part in self.parts))
 
 
-def _node(kind: str, token: Token, value: object, *parts: Node) -> Node:
+def node(kind: str, offset: int, value: object, *parts: Node) -> Node:
     depth = 1 + max((part.depth for part in parts), default=0)
     if depth > MAX_DEPTH:
         raise EvaluationError(f"the expression is more than {MAX_DEPTH} operations deep; split it up")
-    return Node(kind, token.start_pos or 0, value, parts, depth)
+    return Node(kind, offset, value, parts, depth)
 
 
-@lark.v_args(inline=True)  # pyright: ignore[reportUnknownMemberType]
-class _Builder(Transformer[Token, Node]):
-    def number(self, token: Token) -> Node:
-        return _node("literal", token, float(token) if "." in token else int(token))
-
-    def string(self, token: Token) -> Node:
-        # An unknown escape keeps its backslash, so a regular expression reads as it is written.
-        return _node("literal", token, re.sub(r"\\(.)", lambda it: _ESCAPES.get(it[1], it[0]), token[1:-1]))
-
-    def name(self, token: Token) -> Node:
-        if token in _CONSTANTS:
-            return _node("literal", token, _CONSTANTS[token])
-        return _node("name", token, str(token))
-
-    def field(self, owner: Node, name: Token) -> Node:
-        return _node("field", name, str(name), owner)
-
-    def index(self, owner: Node, bracket: Token, key: Node) -> Node:
-        return _node("index", bracket, None, owner, key)
-
-    def items(self, bracket: Token, *items: Node) -> Node:
-        return _node("list", bracket, None, *items)
-
-    def unary(self, operator: Token, operand: Node) -> Node:
-        return _node("unary", operator, str(operator), operand)
-
-    def binary(self, left: Node, operator: Token, right: Node) -> Node:
-        return _node("binary", operator, str(operator), left, right)
-
-    def outside(self, left: Node, negation: Token, operator: Token, right: Node) -> Node:
-        return self.unary(negation, self.binary(left, operator, right))
-
-    def call(self, function: Token, *arguments: Node) -> Node:
-        return _node("call", function, str(function), *arguments)
-
-    def each(self, function: Token, body: Node, variable: Token, _: Token, source: Node) -> Node:
-        return self.call(function, _node("each", variable, str(variable), body, source))
-
-
-@cache
-def _parser() -> Any:
-    grammar = Path(__file__).with_name("grammar.lark").read_text("utf-8")
-    return Lark(grammar, parser="lalr", transformer=_Builder())
+def named(word: str, offset: int) -> Node:
+    return node("literal", offset, _CONSTANTS[word]) if word in _CONSTANTS else node("name", offset, word)
 
 
 @lru_cache(maxsize=4096)
 def parse(text: str) -> Node:
-    try:
-        return _parser().parse(text)
-    except UnexpectedInput as error:
-        token: Token | None = getattr(error, "token", None)
-        if token is not None and token.type == "$END":
-            message = "the expression ends too soon; add the missing value or closing bracket"
-            raise EvaluationError(message, len(text.rstrip())) from None
-        raise _unexpected(text, error.pos_in_stream or 0) from None
+    """Most blueprints have only paths such as `plan.tasks`, which are not worth loading Lark for."""
+    if not _PATH.fullmatch(text):
+        from . import parser
 
-
-def _unexpected(text: str, offset: int) -> EvaluationError:
-    rest = text[offset:]
-    advice = next((f"; {advice}" for start, advice in _HABITS.items() if rest.startswith(start)), "")
-    return EvaluationError(f"the expression cannot go on with `{''.join(rest.split()[:1])}`{advice}", offset)
+        return parser.parse(text)
+    first, *fields = re.finditer(r"\w+", text)
+    tree = named(first[0], 0)
+    for field in fields:
+        tree = node("field", field.start(), field[0], tree)
+    return tree

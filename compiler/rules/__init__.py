@@ -1,33 +1,61 @@
-"""The lint rules. A rule is a function that yields findings, named in one of the two lists."""
+"""The lint rules. A rule is a function that yields findings, named in one of the two tables."""
 
 from collections.abc import Callable, Iterable
 
 from ..catalog import Catalog
 from ..diagnostics import Diagnostic
 from ..flow import Flow
+from ..sources import KINDS
 from ..spec import Spec
-from . import commands, files, inputs, links, order, oversight, ownership, roles, stages, texts
+from . import (
+    commands,
+    files,
+    futility,
+    inputs,
+    links,
+    literals,
+    order,
+    overlap,
+    oversight,
+    ownership,
+    roles,
+    stages,
+    texts,
+)
 
-SPEC_RULES: list[Callable[[Spec, Catalog], Iterable[Diagnostic]]] = [
-    files.saved_twice,
-    files.named_like_a_command,
-    files.literal_secrets,
-    links.unknown_references,
-    links.circular_references,
-    links.handoff_fields,
-    stages.ids,
-    stages.contradictions,
-    stages.listed_items,
-    ownership.bad_paths,
-    commands.templates_in_shell,
-    commands.templates_in_plain_commands,
-    roles.own_executor,
-    texts.out_of_context,
-    texts.of_tools,
-    texts.in_plain_keys,
-    oversight.unmeasured_acceptance,
-]
-"""These need only one spec, and the names of the others."""
+_HOLD_GATES = ("blueprint", "gate", "team")
+
+SPEC_RULES: dict[Callable[[Spec, Catalog], Iterable[Diagnostic]], tuple[str, ...]] = {
+    files.saved_twice: KINDS,
+    files.named_like_a_command: ("blueprint",),
+    files.literal_secrets: KINDS,
+    links.unknown_references: KINDS,
+    links.circular_references: ("blueprint", "role", "handoff"),
+    links.handoff_fields: ("handoff",),
+    stages.ids: ("blueprint",),
+    stages.contradictions: ("blueprint",),
+    stages.listed_items: ("blueprint",),
+    ownership.bad_paths: (*_HOLD_GATES, "role"),
+    commands.templates_in_shell: (*_HOLD_GATES, "tool"),
+    commands.templates_in_plain_commands: ("team", "executor", "tool"),
+    commands.shell_code_in_lists: (*_HOLD_GATES, "tool"),
+    roles.own_executor: ("role",),
+    texts.out_of_context: ("role", "gate", "team"),
+    texts.of_tools: ("tool",),
+    literals.templates_in_lists: _HOLD_GATES,
+    literals.templates_in_prose: ("team",),
+    literals.single_braces: ("blueprint",),
+    literals.numbers_as_comments: KINDS,
+    oversight.unmeasured_acceptance: ("team",),
+    futility.in_stages: ("blueprint",),
+    futility.in_gates: _HOLD_GATES,
+    futility.in_final_gates: ("blueprint", "team"),
+    futility.in_roles: ("role",),
+    futility.in_handoffs: ("handoff",),
+    futility.in_teams: ("team",),
+    futility.in_scenarios: ("scenario",),
+}
+"""These need only one spec, and the names of the others. Each is given the specs of these kinds."""
 
 FLOW_RULES: list[Callable[[Flow], Iterable[Diagnostic]]] = [
     order.needs,
@@ -35,7 +63,7 @@ FLOW_RULES: list[Callable[[Flow], Iterable[Diagnostic]]] = [
     texts.in_context,
     inputs.given,
     ownership.beyond_role,
-    ownership.overlaps,
+    overlap.overlaps,
     roles.critics,
     roles.teams_executor,
     oversight.ungated_writers,

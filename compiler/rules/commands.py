@@ -21,22 +21,21 @@ def templates_in_shell(spec: Spec, _: Catalog) -> Iterator[Diagnostic]:
     ours = {*GIVEN, *(stage["id"].value for stage in spec["stages"])}
     ours |= {argument.key for command in spec["commands"] for argument in command["arguments"]}
     for command in (part["run"] for _, part in spec.parts if part["run"]):
-        for offset in _templates(command, ours):
+        for offset in first_template(command, ours):
             message = f"a shell string is never templated; {_REMEDY}, or make the command a list"
             yield command.error("shell-template", message, offset=offset)
         match list(command):
             case [program, flags, script, *_] if _runs_shell_code(program.value, flags.value):
                 message = f"what this template gives would run as shell code; {_REMEDY}"
                 yield from (
-                    script.warning("shell-injection", message, offset=at) for at in _templates(script, ours)
+                    script.warning("shell-injection", message, offset=at)
+                    for at in first_template(script, ours)
                 )
             case _:
                 pass
 
 
 def templates_in_plain_commands(spec: Spec, _: Catalog) -> Iterator[Diagnostic]:
-    if spec.kind not in ("team", "executor", "tool"):
-        return
     for command in (
         spec["command"],
         spec["mcp"]["command"],
@@ -48,7 +47,22 @@ def templates_in_plain_commands(spec: Spec, _: Catalog) -> Iterator[Diagnostic]:
             message = (
                 "only what stages, gates and tools `run` takes templates; this one runs as it is written"
             )
-            yield from (text.error("shell-template", message, offset=at) for at in _templates(text, GIVEN))
+            yield from (
+                text.error("shell-template", message, offset=at) for at in first_template(text, GIVEN)
+            )
+
+
+def shell_code_in_lists(spec: Spec, _: Catalog) -> Iterator[Diagnostic]:
+    for command in (part["run"] for _, part in spec.parts):
+        for word in [word for word in command if _is_shell_code(word)][:1]:
+            message = "a list is one program and its arguments, with no shell; write the command as a string"
+            yield word.warning("not-a-shell", message)
+
+
+def _is_shell_code(word: Entry) -> bool:
+    """A program's path may hold a space."""
+    is_a_line = word.at[-1] == 0 and re.match(r"[\w.-]+\s|\S+\s+-", word.value)
+    return bool(is_a_line) or word.value in ("&&", "||", "|", "2>&1")
 
 
 def _runs_shell_code(program: str, flags: str) -> bool:
@@ -56,7 +70,7 @@ def _runs_shell_code(program: str, flags: str) -> bool:
     return PurePath(program).name in _SHELLS and are_short and "c" in flags
 
 
-def _templates(command: Entry, ours: Collection[str]) -> list[int]:
-    """Where the first template of ours starts. Braces around other names belong to the command."""
-    text = command.value if isinstance(command.value, str) else ""
+def first_template(entry: Entry, ours: Collection[str]) -> list[int]:
+    """Where the first template of ours starts. Braces around other names are someone else's."""
+    text = entry.value if isinstance(entry.value, str) else ""
     return [match.start() for match in _OPENING.finditer(text) if match[1] in ours][:1]

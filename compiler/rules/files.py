@@ -27,7 +27,7 @@ def saved_twice(spec: Spec, catalog: Catalog) -> Iterator[Diagnostic]:
 
 
 def named_like_a_command(spec: Spec, _: Catalog) -> Iterator[Diagnostic]:
-    if spec.kind == "blueprint" and spec.name in COMMANDS:
+    if spec.name in COMMANDS:
         message = f"`orchestrate {spec.name}` is a command, so it will not run this blueprint; rename it"
         yield spec.root.warning("command-name", message)
 

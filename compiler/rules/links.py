@@ -1,21 +1,38 @@
 """Rules about the names by which specs refer to each other."""
 
 from collections.abc import Iterator
+from pathlib import PurePath
 
 from ..cast import ALWAYS
 from ..catalog import Catalog
 from ..cycles import drawn
 from ..diagnostics import Diagnostic
 from ..references import references
+from ..sources import KINDS, is_yaml
 from ..spec import Spec
-from ..suggestions import advice
+from ..suggestions import advice, closest
 
 
 def unknown_references(spec: Spec, catalog: Catalog) -> Iterator[Diagnostic]:
     for kind, entry in references(spec):
         if not catalog.find(kind, entry.value):
-            message = f"unknown {kind} `{entry.value}`{advice(entry.value, catalog.names(kind))}"
+            message = f"unknown {kind} `{entry.value}`{_remedy(kind, entry.value, catalog)}"
             yield entry.error(f"unknown-{kind}", message, on_key=entry.at[:-1] == ("members",))
+
+
+def _remedy(kind: str, name: str, catalog: Catalog) -> str:
+    names = catalog.names(kind)
+    if is_yaml(name) and PurePath(name).stem in names:
+        return f"; did you mean `{PurePath(name).stem}`?"
+    if closest(name, names):
+        return advice(name, names)
+    if kind == "gate" and catalog.find("role", name):
+        return f"; that is a role, so write {{critic: {name}}}"
+    if kind == "gate" and " " in name:
+        return "; write a command as {run: ...}, and a criterion in prose as {critic: reviewer, ask: ...}"
+    if others := [other for other in KINDS if other != "scenario" and catalog.find(other, name)]:
+        return f"; that is the name of {'an' if others[0] == 'executor' else 'a'} {others[0]}"
+    return advice(name, names)
 
 
 def circular_references(spec: Spec, catalog: Catalog) -> Iterator[Diagnostic]:
@@ -33,7 +50,7 @@ def handoff_fields(spec: Spec, catalog: Catalog) -> Iterator[Diagnostic]:
         repeats = all(field[key].value in (None, form.get(key)) for key in ("type", "enum", "const"))
         report = field.warning if repeats else field.error
         yield report("reserved-name", f"every handoff has `{field.key}` already; remove it", on_key=True)
-    if spec.kind == "handoff" and (line := catalog.lineage("handoff", spec.name)):
+    if line := catalog.lineage("handoff", spec.name):
         if any(each[key] for each in line for key in ("allOf", "anyOf", "oneOf", "patternProperties")):
             return  # These can declare fields too.
         declared = [*ALWAYS, *(field.key for each in line for field in each["properties"])]

@@ -26,7 +26,7 @@ def critics(flow: Flow) -> Iterator[Diagnostic]:
 
 
 def own_executor(spec: Spec, catalog: Catalog) -> Iterator[Diagnostic]:
-    if spec.kind == "role" and (spec["tools"] or spec["executor"]):
+    if spec.root.among(("tools", "executor")):
         yield from _beyond_executor(Cast(catalog), spec.name)
 
 

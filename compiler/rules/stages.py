@@ -38,4 +38,4 @@ def listed_items(spec: Spec, catalog: Catalog) -> Iterator[Diagnostic]:
         if (items := stage["for_each"]) and not isinstance(items.value, str):
             for problem in worklist.problems(items.value, roles=catalog.names("role"), most=None):
                 if stage["role"] or problem.at[2:] != ("role",):
-                    yield items.below(problem.at[1:]).error("bad-item", problem.message)
+                    yield items.below(problem.at[1:]).error(problem.rule, problem.message)

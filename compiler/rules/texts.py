@@ -11,11 +11,14 @@ from ..flow import Flow
 from ..references import roles_of_items
 from ..spec import Entry, Spec
 from ..templates import is_template
-from ..templates.keys import templated
+from ..text_keys import conditions, templated
+from ..typecheck import expression
 from ..typecheck.reading import Mistake, Scope
 from ..typecheck.scopes import DIFF, Scopes, everywhere, facts_of
 from ..typecheck.shapes import ANY
 from ..values import strings
+
+_ANYWHERE = everywhere(ANY) | {"item": ANY, "handoff": ANY, "diff": DIFF}
 
 
 class _AnyStage(Collection[str]):
@@ -45,11 +48,7 @@ def in_context(flow: Flow) -> Iterator[Diagnostic]:
 
 def out_of_context(spec: Spec, catalog: Catalog) -> Iterator[Diagnostic]:
     """A role or a gate may be meant for any blueprint, so only a name that none of them has is wrong."""
-    if spec.kind not in ("role", "gate", "team"):
-        return
-    scope = Scope(
-        given=everywhere(ANY) | {"item": ANY, "handoff": ANY, "diff": DIFF}, stages=_AnyStage(catalog)
-    )
+    scope = Scope(given=_ANYWHERE, stages=_AnyStage(catalog))
     for form, part in spec.parts:
         yield from _gate(part, scope) if form == "gate" else _templates(scope, *templated(form, part))
 
@@ -59,17 +58,6 @@ def of_tools(spec: Spec, _: Catalog) -> Iterator[Diagnostic]:
     for command in (command for command in spec["commands"] if not command["arguments"].doubtful):
         scope = Scope(given={argument.key: ANY for argument in command["arguments"]}, stages=())
         yield from _templates(scope, *templated("command", command))
-
-
-def in_plain_keys(spec: Spec, _: Catalog) -> Iterator[Diagnostic]:
-    """Lists that sit beside templates, but are taken as they are written."""
-    lists = [part[key] for _, part in spec.parts for key in ("retires", "known_failures")]
-    lists += [item[key] for it in spec["stages"] for item in it["for_each"] for key in ("owns", "retires")]
-    for listed in lists:
-        for at, text in strings(listed.value):
-            if "{{" in text:
-                message = f"this `{listed.key}` takes no templates, so the braces stay; write the value out"
-                yield listed.below(at).warning("not-a-template", message, offset=text.index("{{"))
 
 
 def _stage(name: str, scopes: Scopes, cast: Cast) -> Iterator[Diagnostic]:
@@ -88,7 +76,7 @@ def _stage(name: str, scopes: Scopes, cast: Cast) -> Iterator[Diagnostic]:
 
 def _role(name: Entry, scope: Scope, cast: Cast) -> Iterator[Diagnostic]:
     if name and (role := cast.role(name.value)) and any(map(is_template, (role.prompt, *role.owns))):
-        yield from _templates(scope, *templated("role", cast.card(role.name)))
+        yield from _templates(scope, *templated("role", cast.card(role.name).values()))
 
 
 def _gates(listed: Iterable[Entry], scope: Scope, cast: Cast) -> Iterator[Diagnostic]:
@@ -101,14 +89,12 @@ def _gate(gate: Entry, scope: Scope) -> Iterator[Diagnostic]:
     if gate["when"]:
         yield from _expression(gate["when"], scope, "boolean")
         scope = replace(scope, facts=scope.facts | facts_of(gate["when"]))
-    if gate["require"]:
-        yield from _expression(gate["require"], scope, "boolean")
+    for condition in conditions(gate):
+        yield from _expression(condition, scope, "boolean")
     yield from _templates(scope, *templated("gate", gate))
 
 
 def _expression(entry: Entry, scope: Scope, kind: str) -> Iterator[Diagnostic]:
-    from ..typecheck import expression
-
     return _located(entry, expression.check(entry.value, scope, entry.key, kind)[1])
 
 

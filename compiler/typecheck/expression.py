@@ -137,7 +137,8 @@ class _Checker(Reading):
             self.need(left, facts, f"`{sign}`", "boolean")
             self.need(right, facts | _facts(left, true=sign == "and"), f"`{sign}`", "boolean")
         elif sign in ("==", "!="):
-            self._equal(node, (left, self._shape(left, facts)), (right, self._shape(right, facts)))
+            shape = self._shape(left, facts)
+            self._equal(node, (left, shape), (right, self._compared(right, shape, facts)))
         elif sign == "in":
             self._within(node, facts)
         else:
@@ -146,6 +147,14 @@ class _Checker(Reading):
             self.need(right, facts, f"this side of `{sign}`", *allowed)
             return BOOLEAN if sign in ORDERINGS else Shape(kinds=frozenset(allowed))
         return BOOLEAN
+
+    def _compared(self, node: Node, other: Shape, facts: Facts) -> Shape:
+        if node.kind == "name" and node.value in other.choices:
+            known = (self._variables, self.scope.given, self.scope.stages)
+            if not any(node.value in names for names in known):
+                message = f"unknown name `{node.value}`; put text in quotes"
+                return self.fail("unknown-name", message, node.offset)
+        return self._shape(node, facts)
 
     def _equal(self, node: Node, *sides: tuple[Node | None, Shape]) -> None:
         (_, one), (_, other) = sides

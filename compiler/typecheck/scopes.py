@@ -8,6 +8,7 @@ from ..cast import ALWAYS, Cast
 from ..outline import Outline
 from ..plan import Autonomy
 from ..spec import Entry
+from . import expression
 from .reading import Facts, Scope
 from .shapes import ANY, NUMBER, STRING, Shape, list_of, of_schema, of_values, record
 
@@ -24,11 +25,7 @@ def everywhere(inputs: Shape) -> dict[str, Shape]:
 
 
 def facts_of(condition: Entry) -> Facts:
-    if not condition:
-        return frozenset()
-    from . import expression
-
-    return expression.facts_of(condition.value)
+    return expression.facts_of(condition.value) if condition else frozenset()
 
 
 class Scopes:
@@ -71,8 +68,6 @@ class Scopes:
         source = self.outline.stages[name]["for_each"].value
         if not isinstance(source, str):
             return of_values(source or [])
-        from . import expression
-
         return expression.check(source, self.of_stage(name), "for_each", "array")[0].item or ANY
 
     def _stage(self, name: str) -> Shape:

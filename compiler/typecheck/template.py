@@ -1,6 +1,5 @@
 """The names and fields in a template."""
 
-from collections import defaultdict, deque
 from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any
@@ -8,11 +7,12 @@ from typing import Any
 from jinja2 import TemplateSyntaxError, nodes
 from msgspec.structs import replace
 
-from ..suggestions import advice
 from ..templates.sandbox import FUNCTIONS, JINJA, MAPPING_METHODS, lone_expression
+from .filters import misuses
 from .guards import facts_of, owners_of, path_of
+from .positions import Positions, first_tag
 from .reading import Facts, Mistake, Reading, Scope
-from .shapes import ANY, NUMBER, STRING, Shape, list_of, of_values
+from .shapes import ANY, BOOLEAN, NUMBER, STRING, Shape, list_of, of_values
 
 _SAME_ITEMS = {"sort", "reverse", "list", "unique", "select", "reject", "selectattr", "rejectattr"}
 _ONE_ITEM = {"first", "last", "random", "min", "max"}
@@ -20,6 +20,12 @@ _COUNTS = {"length", "count"}
 _ASKS_IF_THERE = {"defined", "undefined", "default", "d"}
 _ORDERINGS = {"lt": "<", "lteq": "<=", "gt": ">", "gteq": ">="}
 _METHODS = {"string": str, "array": tuple}
+_LOOP = Shape(  # It has no kind, since a recursive loop calls it.
+    fields=dict.fromkeys(("index", "index0", "revindex", "revindex0", "length", "depth", "depth0"), NUMBER)
+    | dict.fromkeys(("first", "last"), BOOLEAN)
+    | dict.fromkeys(("previtem", "nextitem", "cycle", "changed"), ANY),
+    path="loop",
+)
 _LITERAL = "for literal braces write {% raw %}...{% endraw %}"
 
 
@@ -27,23 +33,14 @@ def check(text: str, scope: Scope) -> tuple[Shape, list[Mistake]]:
     """The shape that the template has as a value of `with`, and its mistakes."""
     try:
         tree = _parsed(text)
-        shape, mistakes = _Checker(text, scope, []).whole(tree)
+        shape, mistakes = _Checker(scope, Positions("")).whole(tree)
         # Finding where each word stands costs as much as parsing, and only a mistake needs it.
-        return _Checker(text, scope, _words(text)).whole(tree) if mistakes else (shape, [])
+        return _Checker(scope, Positions(text)).whole(tree) if mistakes else (shape, [])
     except TemplateSyntaxError as error:
-        start = _line_start(text, error.lineno)
-        opening = min(
-            (at for sign in ("{{", "{%", "{#") if (at := text.find(sign, start)) >= 0), default=start
-        )
-        offset = opening if opening < _line_start(text, error.lineno + 1) else start
         message = f"the template cannot be read: {(error.message or '').rstrip('.')}; {_LITERAL}"
-        return ANY, [Mistake("template-syntax", message, offset)]
+        return ANY, [Mistake("template-syntax", message, first_tag(text, error.lineno))]
     except (RecursionError, ValueError):
         return ANY, [Mistake("template-syntax", "the template is too involved to read; simplify it", 0)]
-
-
-def _line_start(text: str, number: int) -> int:
-    return sum(len(line) + 1 for line in text.split("\n")[: number - 1])
 
 
 @lru_cache(maxsize=256)
@@ -51,33 +48,11 @@ def _parsed(text: str) -> nodes.Template:
     return JINJA.parse(text)
 
 
-def _words(text: str) -> list[tuple[int, str, int]]:
-    """The line, text and offset of each word, since Jinja's nodes know only their line."""
-    words: list[tuple[int, str, int]] = []
-    offset = 0
-    for line, kind, token in JINJA.lex(text):
-        offset = max(offset, text.find(token, offset))
-        if kind in ("name", "string"):
-            words.append((line, token.strip("\"'"), offset))
-        offset += len(token)
-    return words
-
-
 class _Checker(Reading):
-    def __init__(self, text: str, scope: Scope, words: list[tuple[int, str, int]]) -> None:
+    def __init__(self, scope: Scope, positions: Positions) -> None:
         super().__init__(scope, "`{% if {} %}`")
-        self._text = text
+        self._positions = positions
         self._variables: dict[str, Shape] = {}
-        self._offsets: dict[tuple[int, str], deque[int]] = defaultdict(deque)
-        self._latest = 0
-        for line, word, offset in words:
-            self._offsets[line, word].append(offset)
-
-    def _at(self, node: Any, word: object) -> int:
-        """Words are visited in the order in which they are written, so each visit takes the next."""
-        waiting = self._offsets[node.lineno, str(word)]
-        self._latest = waiting.popleft() if waiting else self._latest
-        return self._latest
 
     def whole(self, tree: nodes.Template) -> tuple[Shape, list[Mistake]]:
         if only := lone_expression(tree):
@@ -106,7 +81,7 @@ class _Checker(Reading):
                 self._bind(target, self._shape(value, facts))
             case nodes.Include() | nodes.Import() | nodes.FromImport() | nodes.Extends() | nodes.Block():
                 message = "a template stands alone: it cannot include, import or extend another"
-                self.fail("template-syntax", message, _line_start(self._text, node.lineno))
+                self.fail("template-syntax", message, self._positions.line_of(node))
             case nodes.Expr():
                 self.used(node, facts)
             case _:
@@ -117,11 +92,11 @@ class _Checker(Reading):
     def _loop(self, node: nodes.For, facts: Facts) -> None:
         source = self._shape(node.iter, facts)
         if source.runs_when is not None or source.nullable:
-            self.present(source, self._latest, facts)
+            self.present(source, self._positions.latest, facts)
         if not source.may_be("array", "object"):
-            self.fail("wrong-type", f"`for` needs a list, and {source.described()}", self._latest)
+            self.fail("wrong-type", f"`for` needs a list, and {source.described()}", self._positions.latest)
         outer = dict(self._variables)
-        self._variables["loop"] = ANY
+        self._variables["loop"] = _LOOP
         self._bind(node.target, source.item or ANY)
         if node.test:
             self._shape(node.test, facts)
@@ -131,7 +106,7 @@ class _Checker(Reading):
 
     def _bind(self, target: Any, shape: Shape) -> None:
         if isinstance(target, nodes.Name):
-            self._at(target, target.name)
+            self._positions.of(target, target.name)
             self._variables[target.name] = replace(shape, path=target.name, optional=False, runs_when=None)
         for name in target.find_all(nodes.Name):
             self._bind(name, ANY)
@@ -140,7 +115,7 @@ class _Checker(Reading):
         """The shape of a value that must be there. A skipped stage can still be printed, as null."""
         shape = self._shape(node, facts)
         if shape.optional or not printed:
-            self.present(shape, self._latest, facts)
+            self.present(shape, self._positions.latest, facts)
         return shape
 
     def _shape(self, node: Any, facts: Facts) -> Shape:
@@ -148,7 +123,7 @@ class _Checker(Reading):
             case nodes.Name(ctx="store" | "param"):
                 self._bind(node, ANY)
             case nodes.Name(name=name):
-                offset = self._at(node, name)
+                offset = self._positions.of(node, name)
                 known = name in FUNCTIONS or f"?{name}" in facts
                 return self._variables.get(name) or self.name(name, offset, asked=known)
             case nodes.Const(value=value):
@@ -178,7 +153,7 @@ class _Checker(Reading):
         return ANY
 
     def _field(self, node: Any, owner: Shape, key: str, facts: Facts) -> Shape:
-        offset = self._at(node, key)
+        offset = self._positions.of(node, key)
         if any(
             kind in owner.kinds and key[:1] != "_" and hasattr(python, key)
             for kind, python in _METHODS.items()
@@ -198,7 +173,7 @@ class _Checker(Reading):
             case _:
                 callee = self.used(node.node, facts)
         if callee.kinds:
-            self.fail("wrong-type", f"{callee.described()}, which cannot be called", self._latest)
+            self.fail("wrong-type", f"{callee.described()}, which cannot be called", self._positions.latest)
         for argument in node.iter_child_nodes(exclude=("node",)):
             self.used(argument, facts, printed=True)
 
@@ -208,7 +183,7 @@ class _Checker(Reading):
         if all(kinds) and kinds[0].isdisjoint(kinds[1]):
             remedy = "; join text with `~`" if sign == "+" else ""
             message = f"`{sign}` needs two of a kind, but {one.described()} and {other.described()}{remedy}"
-            start = max(self._latest, _line_start(self._text, node.lineno))
+            start = max(self._positions.latest, self._positions.line_of(node))
             return self.fail("wrong-type", message, start)
         return Shape(kinds=frozenset(kinds[0] & kinds[1]))
 
@@ -234,16 +209,14 @@ class _Checker(Reading):
             alone = [side] if equality else []
             listed = side.items if isinstance(side, nodes.List | nodes.Tuple) else alone
             for constant in (each for each in listed if isinstance(each, nodes.Const)):
-                self.choice(shape, constant.value, self._at(constant, constant.value))
+                self.choice(shape, constant.value, self._positions.of(constant, constant.value))
 
     def _filtered(self, node: nodes.Filter | nodes.Test, facts: Facts) -> Shape:
         source = self._source(node, facts)
-        offset = self._at(node, node.name)
-        word, known = ("test", JINJA.tests) if isinstance(node, nodes.Test) else ("filter", JINJA.filters)
-        if node.name not in known:
-            return self.fail(
-                "unknown-name", f"unknown {word} `{node.name}`{advice(node.name, known)}", offset
-            )
+        offset = self._positions.of(node, node.name)
+        if mistakes := list(misuses(node, offset, self._positions)):
+            self.mistakes += mistakes
+            return ANY
         for argument in node.iter_child_nodes(exclude=("node",)):
             self.used(argument, facts)
         if node.name in _COUNTS | {"join"} and not source.may_be("array", "string", "object"):
@@ -277,6 +250,6 @@ class _Checker(Reading):
         match named or first:
             case [nodes.Const(value=str(key)) as constant] if key.isidentifier() and source.item:
                 item = self.item(source, f"{source.path}[...]")
-                return replace(self.field(item, key, self._at(constant, key)), optional=False)
+                return replace(self.field(item, key, self._positions.of(constant, key)), optional=False)
             case _:
                 return ANY

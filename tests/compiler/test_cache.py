@@ -23,7 +23,16 @@ def test_with_nothing_changed_no_parser_is_loaded(specs):
         f"build.lint(root); build.compile_plan(root, blueprint='flow'); "
         f"print(len({HEAVY} & set(sys.modules)))"
     )
-    assert [python(code, specs.root) for _ in range(2)] == ["5", "0"]
+    assert [python(code, specs.root) for _ in range(2)] == ["4", "0"]
+
+
+def test_a_team_on_a_built_in_blueprint_loads_only_what_it_needs(specs):
+    specs.write("teams/default", "workers: 2")
+    code = (
+        "import sys, pathlib; from teamwright.compiler import build; root = pathlib.Path.cwd();"
+        f"build.lint(root); build.compile_plan(root); print(*sorted({HEAVY} & set(sys.modules)))"
+    )
+    assert python(code, specs.root) == "jsonschema yaml"
 
 
 def test_an_edit_shows_even_if_size_and_time_are_the_same(specs):

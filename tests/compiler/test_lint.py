@@ -4,6 +4,7 @@ import pytest
 
 from teamwright.compiler.diagnostics import as_text
 from teamwright.compiler.refusal import Refusal
+from teamwright.compiler.secrets import secret_spans
 
 GHOST = "stages:\n  - id: a\n    role: ghost\n"
 
@@ -33,6 +34,14 @@ def test_a_slip_in_needs_causes_no_further_findings(specs, slip):
     )
     specs.write("blueprints/flow", f"stages:\n{stages}")
     assert len(specs.errors()) == 1
+
+
+@pytest.mark.parametrize(
+    "slip", ["role: !ref judge", "run: ! grep x", "run: [echo, {{ task }}]", "run: !!set {}"]
+)
+def test_a_tag_or_bare_braces_hide_no_other_finding_and_cause_none(specs, slip):
+    specs.write("blueprints/flow", f"stages: !!seq\n- id: a\n  {slip}\n- {{id: b, role: ghost}}")
+    assert [(it.rule, it.line) for it in specs.lint()] == [("yaml", 1), ("yaml", 3), ("unknown-role", 4)]
 
 
 def test_a_broken_spec_is_not_blamed_on_those_that_name_it(specs):
@@ -144,6 +153,26 @@ def test_a_secret_is_in_no_finding(specs, secret):
     specs.write("gates/deploy", f"{{run: x, reruns: {secret}, env: {{API_TOKEN: {secret}}}}}")
     assert "literal-secret" in specs.rules()
     assert "Ab1Ab1Ab1" not in as_text(specs.lint())
+
+
+def test_each_sort_of_secret_is_recognised():
+    body = "Ab1" * 12
+    starts = (
+        "sk-",
+        "sk-proj-",
+        "rk_live_",
+        "gho_",
+        "github_pat_",
+        "glpat-",
+        "xoxb-123456-",
+        "npm_",
+        "pypi-AgE",
+    )
+    names = ("Token: ", "SECRET=", "passwd: ", "apiKey = ", "Bearer ", "-----BEGIN PRIVATE KEY-----\n")
+    texts = [start + body for start in (*starts, *names)]
+    texts += ["AKIA" + "A1" * 8, f"AIza{body[:35]}", f"postgres://me:{body}@db.internal"]
+    assert [text for text in texts if len(list(secret_spans(f"see {text} here"))) != 1] == []
+    assert not list(secret_spans(f"task-{body}"))
 
 
 def test_talk_of_secrets_is_no_secret(specs):

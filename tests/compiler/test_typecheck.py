@@ -62,6 +62,12 @@ def test_a_condition_is_typed_and_scoped(specs, condition, rules):
         ("{% set ns = namespace(n=0) %}{% for n in range(2) %}{% set ns.n = n %}{% endfor %}{{ ns.n }}", []),
         ("{% set text %}a{% endset %}{% with b = task %}{{ text }}{{ b }}{% endwith %}", []),
         ("{{ plan.tasks | selectattr('needs') | map(attribute='id') | join(', ') }}", []),
+        ("{% for t in each %}{{ loop.index + 1 }}{{ loop.cycle('a', 'b') }}{{ loop.last }}{% endfor %}", []),
+        ("{% for t in [[]] recursive %}{{ loop(t) }}{{ loop.depth }}{% endfor %}", []),
+        ("{{ inputs.tags | map('upper') | reject('eq', 'A') | join(d='+') | truncate(9, end='') }}", []),
+        ("{% for t in each %}{{ loop.indx }}{% endfor %}", ["unknown-field"]),
+        ("{{ inputs.tags | map('nope') | select('od') | list }}", ["unknown-name"] * 2),
+        ("{{ plan.tasks | rejectattr('id', 'equals', 'a') | list }}", ["unknown-name"]),
         ("{{ audit.summary }}", ["may-be-skipped"]),
         ("{% if audit is defined %}{{ audit.summary }}{% endif %}", ["may-be-skipped"]),
         ("{{ plan.sumary | default('') }}", ["unknown-field"]),
@@ -168,7 +174,15 @@ def test_ordinary_jinja_lints_clean_and_renders(specs, prompt, text):
 
 
 @pytest.mark.parametrize(
-    "prompt", ["{{ 'Cycle ' + cycle }}", "{{ cycle > '1' }}", "{{ cycle | length }}", "{{ task() }}"]
+    "prompt",
+    [
+        "{{ 'Cycle ' + cycle }}",
+        "{{ cycle > '1' }}",
+        "{{ cycle | length }}",
+        "{{ task() }}",
+        "{{ task | replace('a') }}",
+        "{{ task | truncate(lenght=9) }}",
+    ],
 )
 def test_a_template_that_could_never_render_is_an_error(specs, prompt):
     assert rules_for(specs, prompt=prompt) == ["wrong-type"]

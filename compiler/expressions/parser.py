@@ -1,0 +1,97 @@
+"""Reads any expression, by the grammar."""
+
+import re
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import lark
+from lark import Lark, Token, Transformer, UnexpectedInput
+
+from ..evaluation import EvaluationError
+from .syntax import Node, named, node
+
+_ESCAPES = {"n": "\n", "t": "\t", "\\": "\\", '"': '"', "'": "'"}
+_NO_GLOBS = "it takes no glob: list the files in a `run` stage, and use that stage's `lines`"
+_HABITS = {
+    "{{": "an expression takes no braces",
+    "${": "an expression takes no braces",
+    "&&": "write `and`",
+    "||": "write `or`",
+    "!": "write `not`",
+    "=": "compare with `==`",
+    "is ": "compare with `==` or `!=`, as in `!= null`",
+    "|": "filters belong to templates; the length of x is `len(x)`",
+    "*.": _NO_GLOBS,
+    "**/": _NO_GLOBS,
+    "matches": 'it is a function, as in matches(text, "pattern")',
+    "if ": "join the two conditions with `and` or `or`",
+    "<": "compare two values at a time, and join the comparisons with `and`",
+    ">": "compare two values at a time, and join the comparisons with `and`",
+    '"': "its string is never closed",
+    "'": "its string is never closed",
+}
+
+
+def _node(kind: str, token: Token, value: object, *parts: Node) -> Node:
+    return node(kind, token.start_pos or 0, value, *parts)
+
+
+@lark.v_args(inline=True)  # pyright: ignore[reportUnknownMemberType]
+class _Builder(Transformer[Token, Node]):
+    def number(self, token: Token) -> Node:
+        return _node("literal", token, float(token) if "." in token else int(token))
+
+    def string(self, token: Token) -> Node:
+        # An unknown escape keeps its backslash, so a regular expression reads as it is written.
+        return _node("literal", token, re.sub(r"\\(.)", lambda it: _ESCAPES.get(it[1], it[0]), token[1:-1]))
+
+    def name(self, token: Token) -> Node:
+        return named(str(token), token.start_pos or 0)
+
+    def field(self, owner: Node, name: Token) -> Node:
+        return _node("field", name, str(name), owner)
+
+    def index(self, owner: Node, bracket: Token, key: Node) -> Node:
+        return _node("index", bracket, None, owner, key)
+
+    def items(self, bracket: Token, *items: Node) -> Node:
+        return _node("list", bracket, None, *items)
+
+    def unary(self, operator: Token, operand: Node) -> Node:
+        return _node("unary", operator, str(operator), operand)
+
+    def binary(self, left: Node, operator: Token, right: Node) -> Node:
+        return _node("binary", operator, str(operator), left, right)
+
+    def outside(self, left: Node, negation: Token, operator: Token, right: Node) -> Node:
+        return self.unary(negation, self.binary(left, operator, right))
+
+    def call(self, function: Token, *arguments: Node) -> Node:
+        return _node("call", function, str(function), *arguments)
+
+    def each(self, function: Token, body: Node, variable: Token, _: Token, source: Node) -> Node:
+        return self.call(function, _node("each", variable, str(variable), body, source))
+
+
+@cache
+def _parser() -> Any:
+    grammar = Path(__file__).with_name("grammar.lark").read_text("utf-8")
+    return Lark(grammar, parser="lalr", transformer=_Builder())
+
+
+def parse(text: str) -> Node:
+    try:
+        return _parser().parse(text)
+    except UnexpectedInput as error:
+        token: Token | None = getattr(error, "token", None)
+        if token is not None and token.type == "$END":
+            message = "the expression ends too soon; add the missing value or closing bracket"
+            raise EvaluationError(message, len(text.rstrip())) from None
+        raise _unexpected(text, error.pos_in_stream or 0) from None
+
+
+def _unexpected(text: str, offset: int) -> EvaluationError:
+    rest = text[offset:]
+    advice = next((f"; {advice}" for start, advice in _HABITS.items() if rest.startswith(start)), "")
+    return EvaluationError(f"the expression cannot go on with `{''.join(rest.split()[:1])}`{advice}", offset)

@@ -1,0 +1,3 @@
+# specs/roles/coder.yaml
+function: worker
+owns: [src/, "!src/generated/"]

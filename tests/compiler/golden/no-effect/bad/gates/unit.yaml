@@ -1,0 +1,3 @@
+# specs/gates/unit.yaml
+run: make test
+known_failures: base

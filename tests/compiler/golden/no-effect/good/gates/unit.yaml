@@ -1,0 +1,4 @@
+# specs/gates/unit.yaml
+run: make test
+junit: report.xml
+known_failures: base

@@ -1,0 +1,4 @@
+# specs/gates/unit.yaml
+run:
+  - npm ci
+  - npm test

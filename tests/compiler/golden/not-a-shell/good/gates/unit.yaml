@@ -1,0 +1,2 @@
+# specs/gates/unit.yaml
+run: npm ci && npm test
