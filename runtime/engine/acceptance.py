@@ -6,7 +6,7 @@ from functools import partial
 from msgspec.structs import replace
 
 from ...compiler.evaluation import EvaluationError
-from ...compiler.plan import ApprovalGate, CriticGate, Gate, RequireGate, RunGate
+from ...compiler.plan import Gate, RequireGate, RunGate
 from ..events import GateResult
 from ..state import Run
 from . import checks, gates
@@ -37,7 +37,7 @@ def final_checks(agenda: Agenda, roster: Roster) -> tuple[GateResult, ...]:
         lambda it: _result(it[0], partial(checks.judge, agenda, *it, run.tip)), checks.distinct(bound)
     )
     subject = Subject(run.base.commit, run.tip)
-    for gate in (*gates.of_kind(CriticGate, own), *gates.of_kind(ApprovalGate, own)):
+    for gate in gates.opinions(own):
         ask = partial(gates.opinion, agenda, roster, gate, subject, Scope(run, gate.within), tuple(results))
         results.append(_result(gate, ask) if hold(results) else replace(_failed(gate, ""), passed=None))
     return tuple(results)

@@ -16,11 +16,12 @@ from .scope import Scope
 from .subject import Subject
 
 G = TypeVar("G", bound=Gate)
+Opinion = CriticGate | ApprovalGate
 
 
 def clear(agenda: Agenda, roster: Roster, task: Task) -> Cleared:
     """Returns once the work has passed every gate that need not wait for its landing."""
-    run, scope = agenda.run, Scope.for_gates(agenda.run, task)
+    scope = Scope.for_gates(agenda.run, task)
     try:
         gates = {at: gate for at, gate in enumerate(task.stage.gates) if _applies(gate, task, scope)}
         results = [require(gate, scope) for gate in of_kind(RequireGate, gates.values())]
@@ -29,16 +30,10 @@ def clear(agenda: Agenda, roster: Roster, task: Task) -> Cleared:
         }
     except EvaluationError as error:
         raise Fault("gate", f"A gate has no value for this work: {error.message}") from error
-    if tampered := protection.protected(run, task, task.files):
-        lines = (f"{path} (the gate {gate})" for path, gate in tampered.items())
-        raise Fault("gate", f"The change touches protected files:\n{listing(lines)}")
-    for gate, check in bound.values():
-        if gate.must_fail_before and task.change:
-            checks.fails_without_the_fix(agenda, gate, check, task)
-
-    judges = [*of_kind(CriticGate, gates.values()), *of_kind(ApprovalGate, gates.values())]
+    _check_integrity(agenda, task, bound.values())
+    judges = opinions(gates.values())
     # A change that nobody has to look at has its `run` gates checked once, as it lands.
-    if judges or not task.change:
+    if judges or (bound and not task.change):
         subject = landing.trial(agenda, task)
         results += checks.judge_task(
             agenda, task, list(bound.values()), subject.before, subject.after, task.assignment.retires
@@ -48,6 +43,15 @@ def clear(agenda: Agenda, roster: Roster, task: Task) -> Cleared:
     edited = approvals.of_plan(agenda, task)
     applied = {at: check for at, (_, check) in bound.items()}
     return Cleared(task=task.id, gates=tuple(results), checks=applied, edited=edited)
+
+
+def _check_integrity(agenda: Agenda, task: Task, bound: Iterable[checks.Bound]) -> None:
+    if tampered := protection.protected(agenda.run, task, task.files):
+        lines = (f"{path} (the gate {gate})" for path, gate in tampered.items())
+        raise Fault("gate", f"The change touches protected files:\n{listing(lines)}")
+    for gate, check in bound:
+        if gate.must_fail_before and task.change:
+            checks.fails_without_the_fix(agenda, gate, check, task)
 
 
 def objection(run: Run, task: Task, edited: Json) -> str | None:
@@ -75,17 +79,25 @@ def require(gate: RequireGate, scope: Scope) -> GateResult:
     raise Fault("gate", f"`{gate.expression}` is false.\n{listing(values)}")
 
 
+def opinions(gates: Iterable[Gate]) -> list[Opinion]:
+    """All that are not measured, so that no kind can be passed over. A person is asked last."""
+    others = (gate for gate in gates if not isinstance(gate, RequireGate | RunGate))
+    return sorted(others, key=lambda gate: isinstance(gate, ApprovalGate))
+
+
 def opinion(
     agenda: Agenda,
     roster: Roster,
-    gate: CriticGate | ApprovalGate,
+    gate: Opinion,
     subject: Subject,
     scope: Scope,
     results: Sequence[GateResult],
 ) -> GateResult:
-    if isinstance(gate, CriticGate):
-        return critics.judge(agenda, roster, gate, subject, scope, results)
-    return approvals.of_gate(agenda, gate, subject, scope)
+    match gate:
+        case CriticGate():
+            return critics.judge(agenda, roster, gate, subject, scope, results)
+        case ApprovalGate():
+            return approvals.of_gate(agenda, gate, subject, scope)
 
 
 def _applies(gate: Gate, task: Task, scope: Scope) -> bool:
