@@ -14,6 +14,8 @@ from .state import Run
 Perform = Callable[[Job], Awaitable[Outcome]]
 Watch = Callable[[Sequence[Entry]], None]
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+_TURNS_TO_END = 3
+"""Of the event loop: one to see a process exit, one for its job to return, and one to report that."""
 
 
 class Loop:
@@ -42,10 +44,7 @@ class Loop:
             self._carry_out(Step([], list(adopted), []))
             self._step(first)
             while self.run.status == "running" and not self._interrupted:
-                timer = loop.call_later(self.run.settings.limits.check_interval, self._stirred.set)
-                await self._stirred.wait()
-                timer.cancel()
-                self._stirred.clear()
+                await self._rest()
                 self._collect()
         finally:
             for job in self._jobs.values():
@@ -58,6 +57,17 @@ class Loop:
         """For what `perform` learns while a job runs."""
         self._noted.append(event)
         self._stirred.set()
+
+    async def _rest(self) -> None:
+        """Until something happens, or it is time to look for the operator's commands."""
+        interval = self.run.settings.limits.check_interval
+        timer = asyncio.get_running_loop().call_later(interval, self._stirred.set)
+        await self._stirred.wait()
+        timer.cancel()
+        # Jobs whose processes have exited already get to share the next step, and its transaction.
+        for _ in range(_TURNS_TO_END):
+            await asyncio.sleep(0)
+        self._stirred.clear()
 
     def _collect(self) -> None:
         """A job that raises has met a fault of the machine, such as a full disk. The others still count."""

@@ -23,6 +23,8 @@ class Checkout:
         self.index = folder.with_suffix(".index")
         self.git = store.at(folder, self.index)
         self.tracked: set[str] = set()
+        self._listed = ""
+        """The commit whose paths those are."""
         self._copies: Copies | None = None
         self.installed: set[str] = set()
         """What setup made."""
@@ -52,7 +54,7 @@ class Checkout:
         # A job that edited a manifest may have installed from it.
         if self._installed_for and self._installed_for != self._fingerprint():
             self._installed_for = None
-        self._read_tree("-u", commit)
+        self._read_tree(commit, "-u")
         if not self._copies:
             patterns = (*self.workspace.copy, *default_copies(self.workspace, self.tracked))
             self._copies = Copies(patterns, self.user_root, self.folder)
@@ -97,9 +99,10 @@ class Checkout:
         command = setup_of(self.workspace, self.tracked)
         return fingerprint(command, self.folder, self.tracked) if command else None
 
-    def _read_tree(self, *args: str) -> None:
-        self.git.run("read-tree", "--reset", *args)
-        self.tracked = set(self.git.fields("ls-files"))
+    def _read_tree(self, commit: str, *options: str) -> None:
+        self.git.run("read-tree", "--reset", *options, commit)
+        if commit != self._listed:
+            self.tracked, self._listed = set(self.git.fields("ls-files")), commit
 
     def _lend(self, commit: str) -> None:
         directory = self.folder / ".git"

@@ -32,9 +32,12 @@ def of_gate(agenda: Agenda, gate: ApprovalGate, subject: Subject, scope: Scope) 
 
 def of_plan(agenda: Agenda, task: Task) -> Json | None:
     """Under `approve`, returns once the task's worklist is approved: with the person's version, if any."""
-    run, key = agenda.run, key_of("plan", task.serial, task.attempts)
-    needs_approval = run.settings.autonomy == "approve" and audit.is_plan(run, task)
-    if key not in run.inquiries and not (needs_approval and task.handoff and task.handoff["tasks"]):
+    run = agenda.run
+    if not audit.is_plan(run, task):
+        return None
+    key = key_of("plan", task.serial, task.attempts)
+    needs_approval = run.settings.autonomy == "approve" and task.handoff and task.handoff["tasks"]
+    if key not in run.inquiries and not needs_approval:
         return None
 
     def make() -> Question:

@@ -46,23 +46,25 @@ class Snapshot:
         status = repository.status(ref)
         self._require_state_elsewhere(repository, status)
         made = self._trees(repository, status, "", on_disk=ref is None)
-        root = self._commit(status.head, made.tracked, "Uncommitted changes at the start of the run")
-        commit = self._commit(root, made.whole, "Untracked files at the start of the run", needed=True)
+        commit = root = status.head
+        if made.tracked != self._tree_of(root):
+            commit = root = self._commit(root, made.tracked, "Uncommitted changes at the start of the run")
+        if made.whole != made.tracked or not commit:
+            commit = self._commit(root, made.whole, "Untracked files at the start of the run")
         paths = self.store.fields("ls-tree", "-r", "--name-only", made.whole)
         folders = {folder for path in paths for folder in parents(path)}
         return Base(
             survey=repository.describe(status, ref),
-            commit=Commit(str(commit), made.whole),
+            commit=Commit(commit, made.whole),
             branch_root=root,
             dotted_folders=tuple(sorted(shown(path) for path in folders if _has_extension(path))),
             bare_files=tuple(shown(path) for path in paths if not _has_extension(path)),
         )
 
-    def _commit(self, parent: str | None, tree: str, message: str, *, needed: bool = False) -> str | None:
-        """A commit of the tree, or the parent itself if it has that tree already."""
-        before = self.store.line("rev-parse", f"{parent}^{{tree}}") if parent else self.store.line("mktree")
-        if before == tree and (parent or not needed):
-            return parent
+    def _tree_of(self, commit: str | None) -> str:
+        return self.store.line("rev-parse", f"{commit}^{{tree}}") if commit else self.store.line("mktree")
+
+    def _commit(self, parent: str | None, tree: str, message: str) -> str:
         draft = Draft.of(tree, message, int(time.time()))
         return trees.write(self.store, parent, [draft], self.author)[0].id
 

@@ -16,6 +16,7 @@ import subprocess
 import sys
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 VARIABLE = "ORCHESTRATE_FAMILY"
@@ -67,10 +68,22 @@ def cpu_times(pids: Iterable[int]) -> dict[int, bytes]:
 def _born_since(pid: int | None) -> Iterable[int]:
     if sys.platform != "linux":
         return _ps()
-    newest = int(_read("/proc/sys/kernel/ns_last_pid", 16) or 0)
-    if pid is not None and pid <= newest < pid + _NEARBY:
+    if pid is not None and pid <= (newest := _newest_pid()) < pid + _NEARBY:
         return range(pid + 1, newest + 1)
     return (int(path.name) for path in Path("/proc").iterdir() if path.name.isdigit())
+
+
+def _newest_pid() -> int:
+    """0 on a kernel that does not tell."""
+    try:
+        return int(os.pread(_pid_counter(), 16, 0))
+    except OSError:
+        return 0
+
+
+@cache
+def _pid_counter() -> int:
+    return os.open("/proc/sys/kernel/ns_last_pid", os.O_RDONLY)
 
 
 def _among(pids: Iterable[int], numbers: range) -> list[int]:
@@ -94,10 +107,9 @@ def _number_in(environment: bytes) -> int:
     return int(found[1]) if found else -1
 
 
-def _read(path: str, most: int = -1) -> bytes:
+def _read(path: str) -> bytes:
     try:
-        with open(path, "rb", buffering=0) as file:  # noqa: PTH123  (a Path costs more than the read)
-            return file.read(most)
+        return Path(path).read_bytes()
     except OSError:
         return b""
 

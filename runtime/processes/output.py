@@ -19,14 +19,16 @@ class Stream:
 
     def __init__(self, *readers: Reader) -> None:
         self._readers = readers
-        self._decoder = _Decoder(errors="replace")
+        self._decoder: codecs.IncrementalDecoder | None = None
         self._mask = StreamMask()
 
     def feed(self, data: bytes) -> None:
+        self._decoder = self._decoder or _Decoder(errors="replace")
         self._pass_on(self._mask.feed(self._decoder.decode(data)))
 
     def finish(self) -> None:
-        self._pass_on(self._mask.feed(self._decoder.decode(b"", final=True)) + self._mask.finish())
+        if self._decoder:
+            self._pass_on(self._mask.feed(self._decoder.decode(b"", final=True)) + self._mask.finish())
 
     def _pass_on(self, text: str) -> None:
         for reader in self._readers if text else ():

@@ -20,6 +20,7 @@ class Pipes:
         self._streams: dict[int, Stream] = {}
         self._unsent: dict[int, memoryview] = {}
         self._childs_ends: list[int] = []
+        self._listening = False
         self.last_output = time.monotonic()
 
     def to(self, stream: Stream) -> int:
@@ -28,8 +29,13 @@ class Pipes:
         os.set_blocking(ours, False)
         self._streams[ours] = stream
         self._childs_ends.append(theirs)
-        self._loop.add_reader(ours, self._on_readable, ours)
         return theirs
+
+    def listen(self) -> None:
+        """Reads output as it comes. Until then it waits in the pipes, for this or for `close`."""
+        self._listening = True
+        for ours in self._streams:
+            self._loop.add_reader(ours, self._on_readable, ours)
 
     def holding(self, data: bytes) -> int:
         """A descriptor from which the child reads the data, and then the end of the file."""
@@ -51,17 +57,18 @@ class Pipes:
         finally:
             for ours in list(self._unsent):
                 self._stop_writing(ours)
-            for ours in self._streams:
+            for ours in self._streams if self._listening else ():
                 self._loop.remove_reader(ours)
             for end in (*self._streams, *self._childs_ends):
                 os.close(end)
 
     def _read(self, ours: int) -> bool:
         # The child's ends stay open here until `close`, so a pipe is at most empty, never at its end.
-        with suppress(BlockingIOError):
+        try:
             self._streams[ours].feed(os.read(ours, _CHUNK))
-            return True
-        return False
+        except BlockingIOError:
+            return False
+        return True
 
     def _on_readable(self, ours: int) -> None:
         self.last_output = time.monotonic()

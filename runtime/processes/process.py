@@ -23,6 +23,8 @@ from .pipes import Pipes
 
 GRACE = 1.0
 """Seconds between SIGTERM and SIGKILL."""
+_GLANCE = 0.01
+"""Seconds. Many commands are over by then, and watching them would cost more than they do."""
 _BRIEF = 1.0
 """Seconds. Process ids cannot go all the way round in this time, so a later process has a higher one."""
 
@@ -56,7 +58,7 @@ class Process:
         self._loop = asyncio.get_running_loop()
         self._over: asyncio.Future[Failure | None] = self._loop.create_future()
         self._exited = asyncio.Event()
-        self._watcher: asyncio.TimerHandle | asyncio.Task[None] | None = None
+        self._watchers: list[asyncio.TimerHandle | asyncio.Task[None]] = []
         number = guardian.next_number()
         self._numbers = range(number, number + 1)
 
@@ -120,30 +122,29 @@ class Process:
             self._loop.add_reader(handle, on_readable)
 
     async def _wait(self, pipes: Pipes) -> Failure | None:
-        late = Failure("timeout", f"It ran out of time after {self._launch.timeout:.4g} s.")
-        timer = self._loop.call_later(self._launch.timeout, self._settle, late)
-        if limit := self._launch.idle_timeout:
-            self._look_later(Idleness(self._numbers, self._launch.folder, limit), pipes, limit)
+        self._watchers.append(self._loop.call_later(_GLANCE, self._watch, pipes))
         try:
             return await self._over
         finally:
-            timer.cancel()
-            if self._watcher:
-                self._watcher.cancel()
+            for watcher in self._watchers:
+                watcher.cancel()
 
-    def _look_later(self, idleness: Idleness, pipes: Pipes, limit: float) -> None:
-        """A timer costs less than a task, and most processes end before the first look."""
+    def _watch(self, pipes: Pipes) -> None:
+        if self._over.done():
+            return
+        pipes.listen()
+        late = Failure("timeout", f"It ran out of time after {self._launch.timeout:.4g} s.")
+        self._watchers = [self._loop.call_later(self._launch.timeout - _GLANCE, self._settle, late)]
+        if limit := self._launch.idle_timeout:
+            self._watchers.append(self._loop.create_task(self._end_when_idle(pipes, limit)))
 
-        async def look() -> None:
-            if not await asyncio.to_thread(idleness.is_idle, pipes.last_output):
-                return self._look_later(idleness, pipes, limit)
-            detail = f"It was idle for {limit:g} s, with no output, CPU use or file changes."
-            return self._settle(Failure("timeout", detail))
-
-        def begin() -> None:
-            self._watcher = self._loop.create_task(look())
-
-        self._watcher = self._loop.call_later(limit / 5, begin)
+    async def _end_when_idle(self, pipes: Pipes, limit: float) -> None:
+        idleness = Idleness(self._numbers, self._launch.folder, limit)
+        await asyncio.sleep(limit / 5)
+        while not await asyncio.to_thread(idleness.is_idle, pipes.last_output):
+            await asyncio.sleep(limit / 5)
+        detail = f"It was idle for {limit:g} s, with no output, CPU use or file changes."
+        self._settle(Failure("timeout", detail))
 
     async def _end(self, child: subprocess.Popen[bytes], started: float) -> None:
         try:
