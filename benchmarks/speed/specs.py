@@ -8,7 +8,7 @@ import yaml
 
 from teamwright.compiler.sources import PACKAGE
 
-from . import inputs
+from . import conductor, inputs
 from .project import ORCHESTRATE
 from .table import Result, faster, growth, time, within
 from .timing import PEERS, Figure, race
@@ -20,15 +20,17 @@ MISTAKE = {"id": "last", "role": "nobody"}
 
 def lint_small(project):
     file = _blueprint(project, 5, MISTAKE)
-    ours, peer, floor = race(
+    ours, peer, floor, *rival = race(
         _lint(project, before=lambda: _edit(project, file)),
         _schema_check(project, "blueprint", [file]),
         _importing(project, "click, yaml, jsonschema, jinja2, lark, networkx"),
+        *_conductor(project, file),
         rounds=9,
     )
     goal = within(ours, 1.4, "check-jsonschema", peer.seconds)
-    notes = f"importing six libraries {time(floor.seconds)}. The goal stands for 4x Conductor"
-    yield Result("lint, 5 stages, just edited", ours, goal, notes)
+    yield Result("lint, 5 stages, just edited", ours, goal, f"importing six libraries {time(floor.seconds)}")
+    for figure in rival:
+        yield Result("the same", ours, faster(ours, 4, "Conductor", figure))
 
 
 def unchanged(project):
@@ -50,12 +52,16 @@ def unchanged(project):
 def lint_stages(project):
     def edited(count):
         file = _blueprint(other := project.another(str(count)), count, MISTAKE)
-        return _lint(other, before=lambda: _edit(other, file))
+        return _lint(other, before=lambda: _edit(other, file)), *_conductor(other, file)
 
+    large, *rival = edited(1000)
     yardstick = _schema_check(project, "blueprint", [_blueprint(project, 5)])
-    small, ours, peer = race(edited(100), edited(1000), yardstick)
-    conductor = Figure(peer.seconds * CONDUCTOR_IN_SCHEMA_CHECKS)
-    yield Result("lint, 1,000 stages, just edited", ours, faster(ours, 3, "Conductor, converted,", conductor))
+    small, ours, peer = race(edited(100)[0], large, *rival or [yardstick])
+    if rival:
+        goal = faster(ours, 3, "Conductor", peer)
+    else:
+        goal = faster(ours, 3, "Conductor, converted,", Figure(peer.seconds * CONDUCTOR_IN_SCHEMA_CHECKS))
+    yield Result("lint, 1,000 stages, just edited", ours, goal)
     yield growth("the same, against 100 stages", small, ours)
 
 
@@ -90,6 +96,11 @@ def _lint(project, **options):
 
 def _errors(found):
     return [it["rule"] for it in found if it["severity"] == "error"]
+
+
+def _conductor(project, file):
+    stages = yaml.safe_load(file.read_text())["stages"]
+    return [conductor.validate(project, stages)] if conductor.PROGRAM else []
 
 
 def _schema_check(project, kind, files):
