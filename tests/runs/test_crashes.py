@@ -125,3 +125,16 @@ def test_a_run_that_was_killed_can_be_cancelled_and_keeps_what_landed(project):
     status = project.status()
     assert status.json["status"] == "cancelled" and project.landed(status) == {"a"}
     assert "cancelled" in project.resume().refused()
+
+
+def test_a_power_cut_does_not_repeat_a_stage_that_acts_once(project):
+    # SQLite syncs its write-ahead log only at a checkpoint, so the main file alone is sure to be left.
+    on_disk, deeds = project.desk / "on-disk.db", project.desk / "deeds"
+    act = f"cp $ORCHESTRATE_HOME/repositories/*/runs/*/journal.db {on_disk}; echo deployed >> {deeds}"
+    project.spec("teams", "default", {"workspace": {"sandbox": False}})
+    project.blueprint(stage("deploy", run=act, once=True))
+    project.live().passed()
+    shutil.copy(on_disk, latest(project).journal)
+
+    assert project.resume().failed().task("deploy")["state"] == "stuck"
+    assert deeds.read_text() == "deployed\n"
