@@ -17,9 +17,8 @@ def protected(run: Run, task: Task, files: Iterable[str]) -> dict[str, str]:
         return {}
     new = set(task.change.created if task.change else ()).difference(run.changes.files)
     at_base = [path for path in files if path not in new and path not in run.created]
-    return {
-        path: name for name, guard in _guards(run, task) for path in at_base if paths.matches(guard, path)
-    }
+    guards = _guards(run, task) if at_base else ()
+    return {path: name for name, guard in guards for path in at_base if paths.matches(guard, path)}
 
 
 def _guards(run: Run, task: Task) -> Iterator[tuple[str, tuple[str, ...]]]:
@@ -27,23 +26,27 @@ def _guards(run: Run, task: Task) -> Iterator[tuple[str, tuple[str, ...]]]:
 
     Those of later stages do not: a stage may write the tests that the next one must not touch.
     """
-    plan = run.plan
-    later = set(lineage.with_dependents(plan, [task.stage.id]))
-    others = (stage for stage in plan.stages.values() if stage.id not in later)
     gates = [
         *((gate, Scope.for_gates(run, task)) for gate in task.stage.gates),
-        *((gate, Scope(run, gate.within)) for gate in plan.gates),
-        *(
-            (gate, Scope(run, stage.within))
-            for stage in others
-            for gate in stage.gates
-            if run.stages[stage.id].state != "skipped" and not gate.per_item
-        ),
+        *((gate, Scope(run, gate.within)) for gate in run.plan.gates),
+        *((gate, Scope(run, within)) for gate, within in _of_other_stages(run, task)),
     ]
     for gate, scope in gates:
         if isinstance(gate, RunGate) and gate.protect and _may_apply(gate, scope):
             known = (it for it in gate.protect if scope.can_render(it) and not scope.awaits_a_stage(it))
             yield gate.name, globs(run, scope.render_all(known))
+
+
+def _of_other_stages(run: Run, task: Task) -> Iterable[tuple[RunGate, str]]:
+    """Each with its scope, and once, however many stages name it."""
+    later = set(lineage.with_dependents(run.plan, [task.stage.id]))
+    others = (it.stage for id, it in run.stages.items() if id not in later and it.state != "skipped")
+    return {
+        (gate.name, gate.protect, gate.when, stage.within): (gate, stage.within)
+        for stage in others
+        for gate in stage.gates
+        if isinstance(gate, RunGate) and gate.protect and not gate.per_item
+    }.values()
 
 
 def _may_apply(gate: RunGate, scope: Scope) -> bool:

@@ -66,9 +66,9 @@ class Scope:
 
     def awaits_a_stage(self, text: str) -> bool:
         """Whether the template reads the handoff of a stage that has not finished."""
-        ids = [self._id(name) for name in templates.names(text)]
-        unfinished = (id for id, instance in self.run.stages.items() if not instance.finished)
-        return any(f"{stage}.".startswith(f"{id}.") for stage in unfinished for id in ids)
+        ids = map(self._id, templates.names(text))
+        stages = self.run.stages.items()
+        return any(f"{stage}.".startswith(f"{id}.") and not it.finished for id in ids for stage, it in stages)
 
     def holds(self, condition: str | None) -> bool:
         value = condition is None or expressions.evaluate(condition, self)
