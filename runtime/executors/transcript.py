@@ -14,6 +14,7 @@ from ..jobs import Failure, Outage, Usage
 from ..processes.output import Lines, Stream, Tail
 from ..processes.process import Launch, Process, with_output
 from .call import Call, Reply
+from .first_start import first_start
 
 Event = TypeVar("Event")
 LINGER = 2.0
@@ -39,6 +40,7 @@ class Transcript(ABC, Generic[Event]):
         self.finished = self._acted = self._out_of_turns = False
         self._outage: Outage | None = None
         self._giving_up: TimerHandle | None = None
+        self._first_start = first_start(call.job.executor.kind)
         self._stderr = Tail()
         self._out, self._err = Lines(self._read), Lines(self.on_stderr)
         self._process = Process(launch, Stream(self._out.write), Stream(self._stderr.write, self._err.write))
@@ -54,7 +56,11 @@ class Transcript(ABC, Generic[Event]):
         return
 
     async def follow(self) -> Reply:
-        failure = await self._process.run()
+        await self._first_start.wait_unless_first()
+        try:
+            failure = await self._process.run()
+        finally:
+            self._first_start.over.set()
         self._out.finish()
         self._err.finish()
         self.on_exit()
@@ -120,6 +126,7 @@ class Transcript(ABC, Generic[Event]):
         except msgspec.DecodeError:
             self.log.write(f"{line}\n")
         else:
+            self._first_start.over.set()
             self.on_event(event)
 
 

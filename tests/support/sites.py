@@ -36,7 +36,7 @@ SCHEMA = {
 def forget_environment():
     """The runtime reads its environment once, as a process's does not change outside tests."""
     for name, module in list(sys.modules.items()):
-        if name.startswith("teamwright.runtime") and not name.endswith(".guardian"):
+        if name.startswith("teamwright.runtime") and not name.endswith((".guardian", ".family")):
             for value in vars(module).values():
                 if hasattr(value, "cache_clear"):
                     value.cache_clear()
@@ -105,11 +105,13 @@ class Place:
     def run(self, command, **fields):
         return asyncio.run(run_command(self.command_job(command, **fields), self.site))
 
-    def ask(self, executor, diff=None, **fields):
+    def agent_job(self, executor, **fields):
         usual = {"caller": CALLER, "role": CODER, "schema": SCHEMA, "timeout": 60, "idle_timeout": 60}
         fields = usual | {"brief": "Do the work.", "closing": "Answer in JSON."} | fields
-        job = AgentJob(id=1, executor=Executor(name="mine", **executor), start=Start(commit=None), **fields)
-        return asyncio.run(run_agent(job, self.site, diff))
+        return AgentJob(id=1, executor=Executor(name="mine", **executor), start=Start(commit=None), **fields)
+
+    def ask(self, executor, diff=None, **fields):
+        return asyncio.run(run_agent(self.agent_job(executor, **fields), self.site, diff))
 
     def check(self, *runners, **fields):
         check = Check(runners=runners, **{"timeout": 120} | fields)

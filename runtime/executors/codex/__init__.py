@@ -36,6 +36,7 @@ async def call(call: Call) -> Reply:
     launch = call.launch(*_argv(call, json.dumps(schema) if schema else None))
     # Its sandbox is always on, so its shell always needs caches that it may write.
     env = call.env | caches.variables(call.site.cache or call.site.temp / "cache")
+    env["TMPDIR"] = str(_shared_temp(call.site))
     reply = await CodexTranscript(call, replace(launch, env=env)).follow()
     if schema and (handoff := last_object(reply.text)):
         return replace(reply, text=json.dumps(without_filler(handoff, call.job.schema, call.job.schema)))
@@ -68,6 +69,16 @@ def _argv(call: Call, schema: str | None) -> list[str]:
     if schema:
         argv.append(f"--output-schema={call.file('strict-schema.json', schema)}")
     return [*argv, *(("resume", call.session) if call.session else ()), "-"]
+
+
+def _shared_temp(site: Site) -> Path:
+    """For each command, Codex puts mount points in every folder that it may write, and then removes them.
+
+    It notes in $TMPDIR which are in use, so jobs that share a cache must share that folder too.
+    """
+    folder = site.temp.with_name("codex")
+    folder.mkdir(exist_ok=True)
+    return folder
 
 
 def _writable(site: Site) -> Iterator[Path]:
