@@ -2,21 +2,25 @@
 
 import shutil
 
-from . import inputs
+from . import bernstein, inputs
 from .table import Result, faster, growth, time
 from .timing import Figure, race
 
-# Timed on another machine. It is mostly polling, so it depends little on the machine.
-BERNSTEIN = Figure(52)
+# Bernstein 3.23 on two cores, as this row times it. 30 s of it is waiting, on any machine.
+BERNSTEIN = Figure(38)
 WORKTREE = "git worktree add --quiet --detach ../tree && ls ../tree && git worktree remove ../tree"
 
 
 def agents(project):
     inputs.source_files(project, 200)
     (ours,) = race(writing(project, 12, workers=3))
-    yield Result(
-        "12 tasks, isolated and merged", ours, faster(ours, 30, "Bernstein, not run here,", BERNSTEIN)
-    )
+    peer, theirs = "Bernstein, not run here,", BERNSTEIN
+    if bernstein.PROGRAM:
+        inputs.source_files(other := project.another("bernstein"), 200)
+        # Only its time counts: the CPU and memory of its detached servers are not measured.
+        peer, theirs = "Bernstein", Figure(bernstein.writing(other, 12).run().seconds)
+    notes = "Bernstein starts at most two agents in 10 s"
+    yield Result("12 tasks, isolated and merged", ours, faster(ours, 30, peer, theirs), notes)
 
 
 def many_agents(project):
