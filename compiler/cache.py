@@ -3,6 +3,7 @@
 import gc
 import hashlib
 import io
+import marshal
 import os
 import sys
 from collections.abc import Callable, Generator
@@ -11,7 +12,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, TypeVar
 
-from msgspec import DecodeError, Raw, Struct, json
+from msgspec import DecodeError, Raw, Struct, json, to_builtins
 
 from .paths import IsFolder
 from .sources import PACKAGE, is_folder
@@ -70,7 +71,9 @@ def _no_collection() -> Generator[None]:
 
 
 def _digest(value: object) -> str:
-    return hashlib.sha256(ascii(value).encode()).hexdigest()
+    """Version 2 of marshal shares no references, so equal values give equal bytes."""
+    plain = to_builtins(value, builtin_types=(bytes,), enc_hook=str)
+    return hashlib.sha256(marshal.dumps(plain, 2)).hexdigest()
 
 
 def _compiler() -> list[Any]:

@@ -4,6 +4,7 @@ from bisect import bisect
 from collections.abc import Collection, Iterable
 from functools import lru_cache
 from itertools import islice
+from unicodedata import normalize
 
 _NEIGHBOURS = 10
 
@@ -12,7 +13,7 @@ def closest(word: str, choices: Iterable[str]) -> str | None:
     from difflib import get_close_matches
 
     by_lower, forwards, backwards = _index(tuple(choices))
-    word = word.lower()[:100]
+    word = normalize("NFKC", word[:100]).lower()
     likely = forwards
     if len(forwards) > 10 * _NEIGHBOURS:  # Among many, only those that start or end alike are compared.
         likely = [*_around(forwards, word), *(each[::-1] for each in _around(backwards, word[::-1]))]

@@ -54,7 +54,7 @@ def validator_of_many(schema: Json) -> Any:
 
     library: Any = validators
     extended = library.extend(Draft202012Validator, {"properties": properties, "items": items})
-    return extended(schema, registry=Registry())
+    return extended(schema)
 
 
 def _takes_any_text(form: Json) -> bool:

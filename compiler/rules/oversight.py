@@ -56,7 +56,9 @@ def unattended_tools(flow: Flow) -> Iterator[Diagnostic]:
         if able := _risky_tools(flow, role):
             risks.append(f"`{role.name}` is given {' and '.join(able)}")
     if risks:
-        message = f"nobody is asked or told, and {one_of(risks, most=4)}; use `approve` or `notify`"
+        message = (
+            f"nobody is asked, and {one_of(risks, most=4)}; use `approve`, or `notify` if someone watches"
+        )
         yield team["autonomy"].warning("unattended-tools", message)
 
 

@@ -1,6 +1,7 @@
 """The names and fields in a template."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
@@ -21,9 +22,11 @@ _ASKS_IF_THERE = {"defined", "undefined", "default", "d"}
 _ORDERINGS = {"lt": "<", "lteq": "<=", "gt": ">", "gteq": ">="}
 _METHODS = {"string": str, "array": tuple}
 _LOOP = Shape(  # It has no kind, since a recursive loop calls it.
-    fields=dict.fromkeys(("index", "index0", "revindex", "revindex0", "length", "depth", "depth0"), NUMBER)
-    | dict.fromkeys(("first", "last"), BOOLEAN)
-    | dict.fromkeys(("previtem", "nextitem", "cycle", "changed"), ANY),
+    fields={
+        **dict.fromkeys(("index", "index0", "revindex", "revindex0", "length", "depth", "depth0"), NUMBER),
+        **dict.fromkeys(("first", "last"), BOOLEAN),
+        **dict.fromkeys(("previtem", "nextitem", "cycle", "changed"), ANY),
+    },
     path="loop",
 )
 _LITERAL = "for literal braces write {% raw %}...{% endraw %}"
@@ -31,11 +34,26 @@ _LITERAL = "for literal braces write {% raw %}...{% endraw %}"
 
 def check(text: str, scope: Scope) -> tuple[Shape, list[Mistake]]:
     """The shape that the template has as a value of `with`, and its mistakes."""
+    with suppress(TemplateSyntaxError, RecursionError, ValueError):
+        shape, mistakes = _Checker(scope, Positions("")).whole(_parsed(_tags_of(text)))
+        if not mistakes:
+            return shape, []
+    return _located(text, scope)
+
+
+def _tags_of(text: str) -> str:
+    """With a word for the prose around them, which takes Jinja most of its time to read."""
+    start, end = text.find("{"), text.rfind("}") + 1
+    if start < 0 or "{" in text[end:]:
+        return text
+    return "x" * (start > 0) + text[start:end] + "x" * (end < len(text))
+
+
+def _located(text: str, scope: Scope) -> tuple[Shape, list[Mistake]]:
+    """Finding where each word stands costs as much as parsing, and only a mistake needs it."""
     try:
         tree = _parsed(text)
-        shape, mistakes = _Checker(scope, Positions("")).whole(tree)
-        # Finding where each word stands costs as much as parsing, and only a mistake needs it.
-        return _Checker(scope, Positions(text)).whole(tree) if mistakes else (shape, [])
+        return _Checker(scope, Positions(text)).whole(tree)
     except TemplateSyntaxError as error:
         message = f"the template cannot be read: {(error.message or '').rstrip('.')}; {_LITERAL}"
         return ANY, [Mistake("template-syntax", message, first_tag(text, error.lineno))]

@@ -76,6 +76,8 @@ def test_a_condition_is_typed_and_scoped(specs, condition, rules):
         ("{% for t in plan.tasks %}{% endfor %}{{ t }}", ["unknown-name"]),
         ("{% if each[0].verdict == 'passed' %}{% endif %}", ["not-a-choice"]),
         ("{% for letter in task %}{% endfor %}", ["wrong-type"]),
+        ("See {{ task }} and {{ task", ["template-syntax"]),
+        ("See {{ task } and more", ["template-syntax"]),
         ("{% include 'other' %}", ["template-syntax"]),
         ("{{ " + "(" * 900 + "task" + ")" * 900 + " }}", ["template-syntax"]),
     ],
