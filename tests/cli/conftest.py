@@ -1,4 +1,5 @@
 import pytest
+from forking import project as project
 from pseudo_terminal import Terminal
 
 

@@ -1,4 +1,5 @@
 import pytest
+from forking import project as project
 
 SECRET = "planted-4711"
 KEY = f"-----BEGIN PRIVATE KEY-----\n{'A' * 40}\n{SECRET}\n"

@@ -5,6 +5,7 @@ import urllib.parse
 import urllib.request
 
 import pytest
+from forking import project as project
 from scratch import LIVE, eventually
 
 BROWSERS = ("chromium", "chromium-browser", "google-chrome")
