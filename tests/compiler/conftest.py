@@ -1,11 +1,15 @@
 import os
 import subprocess
 import sys
+from functools import lru_cache
 from textwrap import dedent
 
 import pytest
 
-from teamwright.compiler import build
+from teamwright.compiler import build, catalog
+from teamwright.compiler.spec import Spec
+
+REMEMBERED_SPEC = lru_cache(maxsize=512)(Spec)
 
 
 class Specs:
@@ -36,6 +40,12 @@ class Specs:
         argv = [sys.executable, "-m", "teamwright.cli", *words]
         env = os.environ | {"PATH": os.devnull}  # So that no agent CLI on this machine can be found.
         return subprocess.run(argv, cwd=cwd or self.root, env=env, capture_output=True, text=True)
+
+
+@pytest.fixture(autouse=True)
+def read_each_spec_once(monkeypatch):
+    """A spec follows from its path and bytes alone, and most are the same from one test to the next."""
+    monkeypatch.setattr(catalog, "Spec", REMEMBERED_SPEC)
 
 
 @pytest.fixture

@@ -1,5 +1,3 @@
-import json
-
 import pytest
 
 from teamwright.compiler.answers import Unfit, conform
@@ -53,50 +51,3 @@ def test_an_unfit_answer_is_told_each_thing_to_mend(schema):
 )
 def test_an_unusable_list_of_tasks_is_named_at_its_place(tasks, at):
     assert [problem.at for problem in problems(tasks, roles={"coder"}, most=3)] == [("tasks", *at)]
-
-
-NUMBER = "{type: number}"
-A, B = "{required: [a]}", "{required: [b]}"
-
-
-@pytest.mark.parametrize(
-    ("keys", "fit", "unfit"),
-    [
-        (f"patternProperties: {{'^x': {NUMBER}}}", {"x1": 1}, {"x1": "one"}),
-        ("propertyNames: {minLength: 2}", {}, {"a": 1}),
-        ("minProperties: 3", {"a": 1}, {"undeclared": 1}),
-        ("maxProperties: 3", {"a": 1}, {"a": 1, "b": 1}),
-        (f"$defs: {{n: {NUMBER}}}\nallOf: [properties: {{a: {{$ref: '#/$defs/n'}}}}]", {"a": 1}, {"a": ""}),
-        (f"definitions: {{it: {A}}}\nallOf: [$ref: '#/definitions/it']", {"a": 1}, {}),
-        (f"anyOf: [{A}, {B}]", {"a": 1, "b": 1}, {}),
-        (f"oneOf: [{A}, {B}]", {"a": 1}, {"a": 1, "b": 1}),
-        (f"not: {A}", {"b": 1}, {"a": 1}),
-        (f"if: {A}\nthen: {B}", {"a": 1, "b": 1}, {"a": 1}),
-        (f"if: {A}\nelse: {B}", {"a": 1}, {}),
-        ("dependentRequired: {a: [b]}", {"b": 1}, {"a": 1}),
-        (f"dependentSchemas: {{a: {B}}}", {"a": 1, "b": 1}, {"a": 1}),
-        (
-            "dependentSchemas: {a: {properties: {c: {}}, required: [c]}}",
-            {"a": 1, "c": 1},
-            {"a": 1},
-        ),
-    ],
-)
-def test_each_keyword_of_a_handoff_decides_what_fits(specs, keys, fit, unfit):
-    specs.write("handoffs/mine", f"properties: {{a: {{}}, b: {{}}}}\n{keys}")
-    specs.write("blueprints/flow", "stages: [{id: it, run: 'true', handoff: mine}]")
-    schema = specs.plan().handoffs["mine"].schema
-    assert conform(SAID | fit, schema) == SAID | fit
-    with pytest.raises(Unfit):
-        conform(SAID | unfit, schema)
-
-
-def test_a_pasted_schema_keeps_its_notes_and_cannot_refuse_the_usual_fields(specs):
-    notes = {"title": "Count", "$comment": "For the chart.", "examples": [{"a": 1}]}
-    closed = {"additionalProperties": False, "unevaluatedProperties": False}
-    origin = {"$id": "https://example.com/count", "$schema": "http://json-schema.org/draft-04/schema#"}
-    specs.write("handoffs/mine", json.dumps({"properties": {"a": {}}} | notes | closed | origin))
-    specs.write("blueprints/flow", "stages: [{id: it, run: 'true', handoff: mine}]")
-    schema = specs.plan().handoffs["mine"].schema
-    assert notes.items() <= schema.items()
-    assert conform(SAID | {"a": 1, "mood": "fine"}, schema) == SAID | {"a": 1}

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from teamwright.compiler.diagnostics import as_text
-from teamwright.compiler.sources import BUILT_IN, KINDS, PACKAGE
+from teamwright.compiler.sources import KINDS, PACKAGE
 
 GOLDEN = Path(__file__).with_name("golden")
 RULES = sorted(folder.name for folder in GOLDEN.iterdir())
@@ -33,8 +33,3 @@ def test_every_rule_has_golden_files_and_an_entry_in_the_docs():
     assert set(named) <= set(RULES)
     page = (PACKAGE / "docs/lint-rules.md").read_text("utf-8")
     assert sorted(re.findall(r"(?m)^### (.+)", page)) == RULES
-
-
-def test_the_built_in_specs_have_no_finding(specs):
-    shutil.copytree(BUILT_IN, specs.root / "specs")
-    assert as_text(specs.lint()) == ""

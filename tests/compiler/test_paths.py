@@ -17,6 +17,7 @@ GLOBS = st.lists(SEGMENTS, min_size=1, max_size=3).map("/".join)
 OWNERS = st.lists(GLOBS, min_size=1, max_size=2).map(tuple)
 NAMES = ["a", "b", "x", "ab", "ba", "bab"]
 PATHS = ["/".join(names) for depth in range(1, 5) for names in product(NAMES, repeat=depth)]
+SHIPPED = read_shelf(BUILT_IN)
 
 
 def oracle(owner):
@@ -51,7 +52,7 @@ def test_overlap_agrees_with_brute_force(owners):
 def test_lint_reports_two_unordered_writers_exactly_when_they_share_a_path(one, other):
     stages = [{"id": name, "run": "x", "owns": owns} for name, owns in (("one", one), ("other", other))]
     flow = Source("/specs/blueprints/flow.yaml", json.dumps({"stages": stages}).encode())
-    catalog = Catalog(Shelf(dict.fromkeys(KINDS, ()) | {"blueprint": (flow,)}, ()), read_shelf(BUILT_IN))
+    catalog = Catalog(Shelf(dict.fromkeys(KINDS, ()) | {"blueprint": (flow,)}, ()), SHIPPED)
     rules = [found.rule for found in findings(catalog, lambda _: False, None)]
     assert ("overlap" in rules) == bool(paths.shared_path(one, other))
 

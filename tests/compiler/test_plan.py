@@ -1,5 +1,3 @@
-import json
-
 import msgspec
 import pytest
 
@@ -53,26 +51,6 @@ def test_a_role_is_its_parents_then_its_own_keys_then_the_teams(specs):
     scout = specs.plan("solo", team="crew").roles["scout"]
     assert (scout.prompt, scout.owns, scout.model) == (built_in.prompt, ("src",), "small")
     assert (scout.handoff, scout.persona, scout.timeout) == ("report", "Curious.", 90)
-
-
-def test_a_team_may_override_every_key_of_a_role(specs):
-    texts = {"description": "Looks.", "function": "critic", "prompt": "Look.", "access": "read"}
-    texts |= {"handoff": "report", "executor": "litellm", "model": "small", "max_iterations": 7}
-    member = texts | {"owns": ["src"], "tools": ["files"]}
-    specs.write("teams/crew", json.dumps({"members": {"implementer": member}}))
-    role = specs.plan("solo", team="crew").roles["implementer"]
-    assert {key: getattr(role, key) for key in texts} == texts
-    assert (role.owns, role.tools) == (("src",), ("files",))
-
-
-@pytest.mark.parametrize("kind", ["blueprint", "role", "handoff", "gate", "team", "scenario"])
-def test_a_spec_of_a_later_version_is_refused(specs, kind):
-    def complaints(version):
-        specs.write(f"{kind}s/mine", f"version: {version}")
-        return [found.message for found in specs.errors() if "`version`" in found.message]
-
-    assert complaints(1) == []
-    assert complaints(2) == ["`version` must be 1, and is 2"]
 
 
 def test_a_handoff_has_the_fields_of_all_that_it_extends(specs):

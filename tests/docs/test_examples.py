@@ -1,16 +1,19 @@
 """The manual's specs pass lint, its commands work, and its preview is the real one."""
 
 import re
+import shlex
 import subprocess
 
 import click
 import pytest
 from manual import PAGES, README, fences, specs, tokens
 from scenes import stage, writes
+from scratch import LIVE
 
 from teamwright.cli.main import COMMANDS, main
 
-SERVERS = ("worker", "ui")
+# Two servers, and the demo, which takes seconds.
+TESTED_ELSEWHERE = ("worker", "ui", "demo")
 NEED_A_RUN = ("diff", "apply", "report", "status", "resume", "skill-candidates")
 # Each of its examples is wrong on purpose, and tests/compiler checks what lint says of it.
 WRONG_ON_PURPOSE = "lint-rules.md"
@@ -47,7 +50,7 @@ def reader(project):
     """A repository with one test."""
     project.write("test_it.py", "def test_it():\n    pass\n")
     project.commit()
-    project.env["TMPDIR"] = str(project.desk)
+    project.env |= {"TMPDIR": str(project.desk), "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
     return project
 
 
@@ -60,7 +63,7 @@ def test_every_spec_passes_lint(project, page):
 
 @pages_with(commands)
 def test_every_offline_command_works(reader, page):
-    runnable = [offline(it) for it in commands(page) if name_of(it) not in SERVERS]
+    runnable = [offline(it) for it in commands(page) if name_of(it) not in TESTED_ELSEWHERE]
     for path, text in {**dict(specs(page)), **AGENTS_TO_IMPORT}.items():
         reader.write(path, text)
     reader.write("run-tests.sh", "")
@@ -69,13 +72,19 @@ def test_every_offline_command_works(reader, page):
         reader.blueprint(stage("a"))
         reader.script({"a": writes("a")})
         reader.live().passed()
-    # The demo takes seconds, and has a test of its own.
-    for command in (it for it in runnable if name_of(it) != "demo" or page == README):
-        flag = "ORCHESTRATE_EXECUTE_LIVE=1 " * (name_of(command) == "resume")
-        done = subprocess.run(
-            flag + command, shell=True, cwd=reader.root, env=reader.env, capture_output=True
-        )
-        assert done.returncode == 0, (command, done.stdout, done.stderr)
+    for command in runnable:
+        code, said = typed(reader, command)
+        assert code == 0, (command, said)
+
+
+def typed(reader, command):
+    """A shell is started only for a command that needs one."""
+    if name_of(command) != "resume" and not re.search("[$<>;&*`]", command):
+        ended = reader.run(*shlex.split(command)[1:])
+        return ended.code, ended.out + ended.err
+    env = reader.env | (LIVE if name_of(command) == "resume" else {})
+    done = subprocess.run(command, shell=True, cwd=reader.root, env=env, capture_output=True, text=True)
+    return done.returncode, done.stdout + done.stderr
 
 
 def options_of(command):

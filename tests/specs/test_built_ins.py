@@ -13,9 +13,11 @@ def names(kind):
 
 
 @pytest.fixture
-def plan_of(tmp_path, monkeypatch):
-    monkeypatch.setenv("ORCHESTRATE_HOME", str(tmp_path / "state"))
-    return lambda **chosen: build.compile_plan(tmp_path, **chosen)
+def plan_of(tmp_path_factory, monkeypatch):
+    """The tests share one cache, and so compile each plan once."""
+    root = tmp_path_factory.getbasetemp() / "built-ins"
+    monkeypatch.setenv("ORCHESTRATE_HOME", str(root / "state"))
+    return lambda **chosen: build.compile_plan(root, **chosen)
 
 
 def outline(value):

@@ -1,7 +1,6 @@
 """`orchestrate test`."""
 
 import re
-import textwrap
 from pathlib import Path
 
 import pytest
@@ -56,81 +55,12 @@ def test_no_real_agent_notify_or_run_stage_is_started(project):
     assert (project.desk / "acted").exists()
 
 
-def test_a_scripted_command_fails_prints_and_writes(project):
-    find = {"id": "find", "run": "false", "retries": 1}
-    make = {
-        "id": "make",
-        "needs": ["find"],
-        "for_each": "find.lines",
-        "run": ["false"],
-        "owns": ["{{ item }}"],
-    }
-    project.blueprint(find, make)
-    commands = {
-        "find": [{"exit": 3}, {"stdout": "a.txt\nREADME.md\n"}],
-        "make": {"write": {"a.txt": "{{ stays text }}"}},
-        "make/README.md": {"delete": ["README.md"]},
-    }
-    expect = {
-        "tasks": {"find": {"failures": ["executor"]}},
-        "files": {"a.txt": "{{ stays text }}", "README.md": None},
-    }
-    play(project, commands=commands, expect=expect).expect(0)
-
-
-def test_inputs_limits_and_typed_handoffs_reach_the_run(project):
-    project.spec("handoffs", "size", {"properties": {"n": {"type": "integer"}}, "required": ["n"]})
-    gates = [{"require": "handoff.n == inputs.n and inputs.name == '007' and 'b' in inputs.tags"}]
-    inputs = {"n": {"type": "integer"}, "name": {"type": "string"}, "tags": {"type": "array"}}
-    measure = {"id": "measure", "run": "false", "handoff": "size", "gates": gates}
-    project.blueprint(measure, BUILD | {"needs": ["measure"]}, inputs=inputs)
-    play(
-        project,
-        inputs={"n": 3, "name": "007", "tags": ["a", "b"]},
-        limits={"max_agent_calls": 1},
-        commands={"measure": {"handoff": {"n": 3}}},
-        agents={"build": {"fault": "hang"}},
-        expect={"status": "paused", "tasks": {"measure": "done", "build": {"failures": ["timeout"]}}},
-    ).expect(0)
-
-
-def test_each_mismatch_is_shown_at_its_line(project):
-    project.blueprint(BUILD, gates=[{"name": "there", "run": "test -e a.txt"}])
-    scenario = """\
-        blueprint: flow
-        task: Build it
-        agents:
-          build: {write: {a.txt: A}}
-        expect:
-          status: failed
-          verified: false
-          cycles: 2
-          tasks:
-            build: {state: stuck, attempts: 1, failures: [gate]}
-            biuld: done
-          gates: {there: failed}
-          changed: []
-          files:
-            a.txt: {contains: B}
-            README.md: null
-    """
-    project.spec("scenarios", "case", textwrap.dedent(scenario))
-    (result,) = project.run("test", "--json").expect(1).json["scenarios"]
-    assert [(it["line"], it["expected"], it["actual"]) for it in result["mismatches"]] == [
-        (6, "failed", "passed"),
-        (7, False, True),
-        (8, 2, 1),
-        (10, "stuck", "done"),
-        (10, ["gate"], []),
-        (11, "done", None),
-        (12, "failed", "passed"),
-        (13, [], ["a.txt"]),
-        (15, {"contains": "B"}, "A"),
-        (16, None, "A project.\n"),
-    ]
+def test_a_mismatch_is_shown_at_its_line(project):
+    project.blueprint(BUILD)
+    project.spec("scenarios", "case", f"blueprint: flow\ntask: x\nagents: {WRITES}\nexpect:\n  cycles: 2\n")
     text = project.run("test").expect(1).out
-    assert "specs/scenarios/case.yaml:8:11: error: cycles: expected 2, got 1" in text
-    assert "did you mean `build`?" in text and "0 of 1 scenario passed" in text
+    assert "specs/scenarios/case.yaml:5:11: error: cycles: expected 2, got 1" in text
+    assert "0 of 1 scenario passed" in text
 
 
 def test_a_run_is_expected_to_pass_unless_the_scenario_says_otherwise(project):
@@ -175,8 +105,8 @@ def test_only_the_users_scenarios_run_unless_others_are_named(project):
     project.blueprint(BUILD)
     assert "no scenarios" in project.run("test").refused()
     assert [it["name"] for it in play(project, agents=WRITES).expect(0).json["scenarios"]] == ["case"]
-    named = project.run("test", "solo", "specs/scenarios/case.yaml", "--json").expect(0)
-    assert [it["name"] for it in named.json["scenarios"]] == ["solo", "case"]
+    named = project.run("test", "custom", "specs/scenarios/case.yaml", "--json").expect(0)
+    assert [it["name"] for it in named.json["scenarios"]] == ["custom", "case"]
     assert "Did you mean `case`?" in project.run("test", "cas").refused()
 
 

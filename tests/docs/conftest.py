@@ -1,0 +1,1 @@
+from forking import project as project
