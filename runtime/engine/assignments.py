@@ -1,10 +1,10 @@
 """A stage becomes tasks: one, or one for each item."""
 
 from collections.abc import Iterable
-from graphlib import TopologicalSorter
 from typing import Any, cast
 
 from ...compiler import expressions, worklist
+from ...compiler.cycles import longest_chains
 from ...compiler.evaluation import EvaluationError, glimpse
 from ...compiler.plan import EVERYTHING, Json, Stage
 from ..events import Assignment, Globs, Ownership
@@ -20,7 +20,7 @@ def unroll(stage: Stage, scope: Scope) -> tuple[Assignment, ...]:
             Assignment(id=stage.id, role=stage.role, chain=stage.chain, owns=owns, retires=stage.retires),
         )
     items = {worklist.item_id(item, at): item for at, item in enumerate(_items(stage, scope))}
-    chains = _chains({name: _strings(item, "needs") for name, item in items.items()})
+    chains = longest_chains({name: _strings(item, "needs") for name, item in items.items()})
     return tuple(_for_item(stage, scope, name, item, chains[name]) for name, item in items.items())
 
 
@@ -96,15 +96,6 @@ def _ownership(stage: Stage, role: str | None, scope: Scope, reserved: Globs | N
         stage=EVERYTHING if stage.owns is None else globs(scope.run, scope.render_all(stage.owns)),
         reserved=reserved,
     )
-
-
-def _chains(needs: dict[str, tuple[str, ...]]) -> dict[str, int]:
-    """For each item, the length of the longest chain of items that starts with it."""
-    chains = dict.fromkeys(needs, 1)
-    for name in reversed(list(TopologicalSorter(needs).static_order())):
-        for need in needs[name]:
-            chains[need] = max(chains[need], chains[name] + 1)
-    return chains
 
 
 def _fields(item: Any) -> Json:
