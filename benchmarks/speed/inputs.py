@@ -16,10 +16,11 @@ def names(dice, count):
 
 
 def role(dice):
+    tag = f'{{{{ task | replace("{word(dice)}", "{word(dice)}") }}}}' * dice.randint(0, 1)
     return {
         "description": prose(dice, 8),
         "function": "worker",
-        "prompt": f"{prose(dice, 30)}\n{'The task: {{ task }}' * dice.randint(0, 1)}\n{prose(dice, 20)}\n",
+        "prompt": f"{prose(dice, 30)}\n{tag}\n{prose(dice, 20)}\n",
         "owns": [f"{word(dice)}/**" for _ in range(dice.randint(1, 3))],
         "max_iterations": dice.randint(5, 50),
         "timeout": f"{dice.randint(1, 30)}m",

@@ -68,8 +68,6 @@ def lint_stages(project):
 def lint_roles(project):
     def first_time(count):
         other = project.another(str(count))
-        # A default team has every built-in blueprint checked too, and the peer is given only the roles.
-        shutil.rmtree(other.root / "specs")
         files = [other.spec(f"roles/{it}", inputs.role(other.dice)) for it in inputs.names(other.dice, count)]
         _blueprint(other, 1, MISTAKE)
         lint = _lint(other, before=lambda: shutil.rmtree(other.state, ignore_errors=True))
