@@ -138,13 +138,17 @@ def test_a_run_from_a_terminal_is_sent_back_told_paused_resumed_and_cancelled(pr
 
 
 def test_a_failed_run_shows_why_and_its_stuck_task_can_be_tried_again(project, serve, page):
-    project.blueprint(stage("work", retries=0, gates=[{"run": "grep right *.txt"}]))
+    project.blueprint(
+        stage("work", retries=0, gates=[{"name": "right", "run": ["sh", "-c", "grep right *.txt"]}])
+    )
     project.script({"work": [writes('a".txt', "wrong\n"), writes('a".txt', "right\n")]})
     run = project.live().failed().json["run"]
     page.goto(f"{serve().address}#history/{run}")
     page.locator(".tasks").get_by_role("button", name="work").click()
     expect(page.locator("dialog summary code")).to_have_text(['a\\".txt'])
     expect(page.get_by_role("dialog")).to_contain_text("attempt 1: gate")
+    expect(page.locator("dialog .of-evidence code")).to_have_text("sh -c 'grep right *.txt'")
+    expect(page.get_by_role("dialog")).not_to_contain_text("```")
     expect(page.locator("dialog .added")).to_have_text("+wrong")
     press(page, "Close")
     press(page, "Retry stuck tasks")

@@ -33,12 +33,12 @@ export function runButtons(run, hasStuck, output, steer) {
   };
   const cancel = button("Cancel", confirm);
   const canGoOn =
-    ["paused", "interrupted", "failed"].includes(status) ||
-    (status === "waiting" && !run.overview.questions.length);
+    ["paused", "interrupted"].includes(status) || (status === "waiting" && !run.overview.questions.length);
   return [
     run.isLive && !run.overview.stopping && action("Pause", output, () => steer("pause")),
     ["paused", "failed"].includes(status) && limits,
-    canGoOn && action("Resume", output, resume(false), status === "failed" ? "" : "primary"),
+    status === "failed" && action("Resume with these limits", output, resume(false)),
+    canGoOn && action("Resume", output, resume(false), "primary"),
     hasStuck && !run.isLive && status !== "cancelled" && action("Retry stuck tasks", output, resume(true)),
     !run.hasEnded && cancel,
   ];

@@ -4,6 +4,7 @@ import { address, get, poll } from "./api.js";
 import { diff } from "./diff.js";
 import { fill, h, paint } from "./dom.js";
 import { badge, block, button, data, empty, facts, failure, folded, gateTable } from "./parts.js";
+import { unfenced } from "./words.js";
 
 export const taskKey = (task) => `${task.cycle}:${task.id}`;
 
@@ -35,7 +36,7 @@ export function openTask(run, row) {
 function sections(run, row, { task, item, change, jobs }) {
   const part = (title, content) => content && content.length !== 0 && h("section", h("h3", title), content);
   const failed = (it) =>
-    h("div", h("p", badge("failed", `attempt ${it.attempt}: ${it.category}`)), block(it.detail));
+    h("div", h("p", badge("failed", `attempt ${it.attempt}: ${it.category}`)), block(unfenced(it.detail)));
   const patch = h("div");
   if (change)
     diff(run, { task: taskKey(row) })

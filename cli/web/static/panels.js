@@ -3,7 +3,7 @@
 import { artifactLink } from "./dossier.js";
 import { h } from "./dom.js";
 import { badge, block, card, data, empty, facts, gateTable, table } from "./parts.js";
-import { clock, cost, count, duration, number } from "./words.js";
+import { clock, cost, count, duration, number, unfenced } from "./words.js";
 
 const MOST = 100;
 const rest = (all, noun) =>
@@ -73,7 +73,7 @@ export function outcome(run) {
         "Next, in a terminal",
         steps.map((step) => h("div.step", h("span.faint", step.purpose), h("code", step.command))),
       ),
-    setback && card("Why the last cycle was started", block(setback)),
+    setback && card("Why the last cycle was started", block(unfenced(setback))),
   ];
 }
 

@@ -2,7 +2,7 @@
 
 import { Problem } from "./api.js";
 import { fill, h } from "./dom.js";
-import { command, look, number, spaced } from "./words.js";
+import { command, look, number, spaced, unfenced } from "./words.js";
 
 export function badge(state, text = spaced(state)) {
   const { tone, sign } = look(state);
@@ -100,7 +100,7 @@ export const gateTable = (gates) =>
       Evidence: (gate) => {
         const commands = (gate.commands ?? []).map(command).filter((it) => it !== gate.name);
         const detail =
-          gate.detail && (gate.passed === false ? block(gate.detail) : h("div.faint", gate.detail));
+          gate.detail && (gate.passed === false ? block(unfenced(gate.detail)) : h("div.faint", gate.detail));
         const parts = [
           ...commands.map((it) => h("code", it)),
           gate.flaky && badge("warning", "flaky"),

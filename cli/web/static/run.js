@@ -83,13 +83,13 @@ export function runPage(parent, id) {
     paint(stream, panels.events(run));
     paint(outcome, panels.outcome(run));
     paint(left, panels.worthKnowing(run), panels.verdicts(run));
-    paint(right, panels.costs(run), panels.artifacts(run));
   }
 
   function tick() {
     paint(counters, panels.counters(run));
     paint(jobs, panels.runningJobs(run));
     paint(lanes, timeline([...run.jobs.values()], run.elapsed));
+    paint(right, panels.costs(run), panels.artifacts(run));
     tasks.update();
   }
 

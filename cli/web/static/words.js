@@ -8,7 +8,12 @@ export const clipped = (text, most) => (text.length > most ? `${text.slice(0, mo
 export const clock = (seconds) => new Date(seconds * 1000).toLocaleTimeString([], { hourCycle: "h23" });
 export const date = (seconds) =>
   new Date(seconds * 1000).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
-export const command = (words) => (Array.isArray(words) ? words.join(" ") : words);
+
+const quoted = (word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${String(word).replaceAll("'", `'"'"'`)}'`);
+/** A shell string, or a list of arguments as a shell would take it. */
+export const command = (words) => (Array.isArray(words) ? words.map(quoted).join(" ") : words);
+/** Evidence is written for an agent's brief, where Markdown fences set a program's output apart. */
+export const unfenced = (text) => text.replace(/^`{3,}\w*(\n|$)/gm, "");
 
 export function duration(seconds) {
   const whole = Math.floor(Math.max(seconds, 0));
