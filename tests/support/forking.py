@@ -1,22 +1,26 @@
-"""A project whose short commands skip the start of Python, which is most of what they cost.
+"""A project whose commands skip the start of Python, which is most of what a short one costs.
 
-Each still has a process and an environment of its own: it is forked from a server that has only imported.
+Each still has a process, a session and an environment of its own. It is forked from a server that has only
+imported.
 """
 
 import multiprocessing
 import os
+import signal
+import subprocess
 import sys
 from contextlib import closing
 
 import pytest
-from scratch import Ended, Project
+from scratch import Project, Started
 
 _PROCESSES = multiprocessing.get_context("forkserver")
 _PROCESSES.set_forkserver_preload(
     [
-        *("pytest", "jsonschema", "jinja2.sandbox", "lark", "networkx"),
+        *("pytest", "jsonschema", "jinja2.sandbox", "lark", "networkx", "uvicorn"),
         *(f"teamwright.compiler.{name}" for name in ("linting", "planning", "validation")),
-        *(f"teamwright.cli.{name}" for name in ("main", "run", "status", "views.preview")),
+        *(f"teamwright.runtime.{name}" for name in ("launch", "results", "steering")),
+        *(f"teamwright.cli.{name}" for name in ("main", "run", "status", "views.preview", "web.server")),
     ]
 )
 
@@ -28,22 +32,41 @@ def project(tmp_path):
 
 
 class ForkingProject(Project):
-    def run(self, *args, env=None, cwd=None):
-        """With `env`, as for a live run, it is started as from a shell."""
-        if env:
-            return super().run(*args, env=env, cwd=cwd)
-        out, err = self.desk / "forked.out", self.desk / "forked.err"
-        place = (cwd or self.root, self.env, out, err)
-        process = _PROCESSES.Process(target=_orchestrate, args=([*map(str, args)], *place))
-        process.start()
-        process.join(60)
-        process.kill()
-        return Ended(process.exitcode, out.read_bytes(), err.read_text("utf-8"))
+    def start(self, *args, env=None, cwd=None):
+        """Python reads some variables only as it starts, so with one of those it really starts."""
+        if any(name.startswith(("PYTHON", "LC_")) for name in self.env | (env or {})):
+            return super().start(*args, env=env, cwd=cwd)
+        files = self.desk / f"command-{len(self._started)}"
+        self._started.append(_Forked([*map(str, args)], files, cwd or self.root, self.env | (env or {})))
+        return self._started[-1]
 
-    def blueprint(self, *stages, **keys):
-        """A preview leaves the plan in the cache, so that a live run need not load the compiler."""
-        super().blueprint(*stages, **keys)
-        self.run("flow")
+
+class _Forked(Started):
+    def __init__(self, args, files, cwd, env):
+        self._out, self._err = files.with_suffix(".out"), files.with_suffix(".err")
+        self._out.touch()
+        self._err.touch()
+        self.process = _Process(target=_in_a_session, args=(args, cwd, env, self._out, self._err))
+        self.process.start()
+
+
+class _Process(_PROCESSES.Process):
+    """With the methods of `subprocess.Popen` that tests use."""
+
+    def wait(self, seconds=None):
+        self.join(seconds)
+        if self.exitcode is None:
+            raise subprocess.TimeoutExpired("orchestrate", seconds)
+        return self.exitcode
+
+    def send_signal(self, number):
+        os.kill(self.pid, number)
+
+
+def _in_a_session(*command):
+    os.setsid()
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    _orchestrate(*command)
 
 
 def _orchestrate(args, cwd, env, out, err):
