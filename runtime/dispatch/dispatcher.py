@@ -39,6 +39,8 @@ TRIAL = -1
 """No job of the engine's has this id."""
 MOST_OFFERS = 4
 """How often a job that a worker declines is offered, in case another worker can do it."""
+OFFER_SECONDS = 0.2
+"""The pause after each offer grows by this."""
 _UNKNOWN = (
     "Its worker was lost while this ran ({why}), so what it did to the outside world is unknown. "
     "Look, and if it should run again, resume with --retry-blocked."
@@ -138,7 +140,7 @@ class Dispatcher(Venue):
                 self._record(job, None)
                 if (offers := offers + 1) == MOST_OFFERS:
                     raise
-                await asyncio.sleep(0.2 * offers)
+                await asyncio.sleep(OFFER_SECONDS * offers)
             else:
                 del self._orders[job.id]
                 return outcome

@@ -20,6 +20,7 @@ from .remote import ANSWER_SECONDS, Remote, Unreachable
 Box = Literal["orders", "letters"]
 Result = TypeVar("Result")
 REFS = "refs/teamwright"
+RETRY_SECONDS = 1
 
 
 class Item(Struct, frozen=True):
@@ -83,7 +84,7 @@ class Post:
                 self.trouble = refusal.cause
             finally:
                 slow.cancel()
-            await asyncio.sleep(1)
+            await asyncio.sleep(RETRY_SECONDS)
 
     def _tell_of_slowness(self) -> None:
         """A remote that hangs looks like a large transfer, so it is not given up."""

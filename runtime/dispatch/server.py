@@ -26,6 +26,8 @@ from .messages import JOB, ROLL_CALL, Answer, roll_call_queue
 Result = TypeVar("Result")
 MOST_WORKERS = 5
 """For one job. One that outlasts so many probably is what kills them."""
+SILENT_RETRY_MILLIS = 2000
+"""How long the SDK tries again by itself: briefly, so that an outage is told while it lasts."""
 _CALL_TIMEOUT = timedelta(seconds=10)
 _NO_LIMIT = timedelta(days=365)
 """Temporal demands a time limit, but the worker keeps the job's own."""
@@ -61,8 +63,7 @@ class Server:
                 identity=identity,
                 lazy=lazy,
                 connect_timeout=_CALL_TIMEOUT,
-                # Briefly, so that an outage is told while it lasts.
-                retry_config=RetryConfig(max_elapsed_time_millis=2000),
+                retry_config=RetryConfig(max_elapsed_time_millis=SILENT_RETRY_MILLIS),
                 runtime=Core(telemetry=TelemetryConfig(logging=None), worker_heartbeat_interval=None),
             )
         except (RuntimeError, ValueError) as error:

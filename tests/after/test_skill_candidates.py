@@ -1,4 +1,3 @@
-import pytest
 from scenes import BUILD, PLAN, answers, blocked, item, plans, stage, verdict, writes
 
 TRESPASS = {"write": {"a": "x", "README.md": "mine"}}
@@ -38,7 +37,7 @@ def test_each_failure_of_a_worker_teaches_what_went_wrong(project):
         stage("tamperer", owns=["guarded"], gates=[{"run": "true", "protect": ["guarded"]}], retries=0),
         stage("wordy", owns=["e"], gates=[{"require": "diff.added < 1"}], retries=0),
         stage("mute", "scout", retries=0),
-        stage("slow", "scout", retries=0, timeout=1),
+        stage("slow", "scout", retries=0, timeout=0.3),
         stage("crash", "scout", retries=0),
     )
     project.script(
@@ -199,12 +198,14 @@ def test_export_refuses_to_write_over_a_card_or_to_guess_a_missing_one(project):
     assert "`coder` is missing" in export(project).refused()
 
 
-@pytest.mark.parametrize("autocrlf", ["true", "input", "false"])
-def test_git_takes_the_patch_of_a_crlf_card_whatever_it_does_to_line_endings(project, autocrlf):
-    project.git("config", "core.autocrlf", autocrlf)
-    project.spec("roles", "coder", "function: worker\r\nprompt: |\r\n  Write.\r\nowns: [a]\r\n")
+def test_git_takes_the_patch_of_a_crlf_card_whatever_it_does_to_line_endings(project):
+    card = "function: worker\r\nprompt: |\r\n  Write.\r\nowns: [a]\r\n"
+    project.spec("roles", "coder", card)
     project.blueprint(stage("a", retries=0))
     project.script({"a": TRESPASS})
     project.live().failed()
-    adopt(project)
-    assert '"README.md"' in project.read("specs/roles/coder.yaml")
+    for autocrlf in ("true", "input", "false"):
+        project.git("config", "core.autocrlf", autocrlf)
+        project.spec("roles", "coder", card)
+        adopt(project)
+        assert '"README.md"' in project.read("specs/roles/coder.yaml")

@@ -2,6 +2,14 @@ import shutil
 
 import pytest
 from farm import Farm, Server
+from forking import project as project
+from hurried import hurry
+
+
+@pytest.fixture(autouse=True)
+def hurried(request, monkeypatch):
+    if "temporal" in request.fixturenames:
+        hurry(monkeypatch)
 
 
 @pytest.fixture(scope="session")

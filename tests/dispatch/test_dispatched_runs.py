@@ -2,6 +2,7 @@ import asyncio
 
 from scenes import BUILD, PLAN, item, plans, stage, verdict, writes
 from scratch import eventually
+from sites import is_alive
 
 TEST = "from a import A\n\ndef test_a():\n    assert A\n"
 
@@ -24,9 +25,11 @@ def test_a_run_gives_the_same_tree_here_and_on_workers(project, farm):
     project.write("a.py", "A = 1\n")
     project.write("old.txt", "Old.\n")
     project.write("test_a.py", TEST)
+    project.env["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
+    more_than_temporal_takes = f"seq 5000 | tee survey.txt | sed s/^/line-{'x' * 500}/"
     project.blueprint(
         PLAN,
-        stage("survey", run="seq 200000 | tee survey.txt | sed s/^/line-/", artifacts=["survey.txt"]),
+        stage("survey", run=more_than_temporal_takes, artifacts=["survey.txt"]),
         BUILD | {"needs": ["plan", "survey"], "gates": ["tests"]},
         stage("review", "judge", needs=["build"]),
     )
@@ -56,13 +59,13 @@ def test_a_run_gives_the_same_tree_here_and_on_workers(project, farm):
     there = farm.live(task="Build the zeppelin with made-up-token-value", env=env).passed()
 
     assert there.json["verified"] and there.json["tree"] == here.json["tree"]
-    assert project.show(there, "a.py") == "A = 2\n#200000\n"
+    assert project.show(there, "a.py") == "A = 2\n#5000\n"
     assert there.categories("build/b") == ["ownership"]
     assert {call["env"]["HOME"] for call in project.calls()} == {str(farm.home(it)) for it in ("ada", "bo")}
     assert there.task("build/a")["worker"] == farm.holder("build/a")
     assert "+A = 2" in project.calls("review")[0]["brief"]
     assert all("home-of-" in call["cwd"] for call in project.calls())
-    assert project.run("logs", "--task", "survey").out.count("\nline-") == 200000
+    assert project.run("logs", "--task", "survey").out.count("\nline-") == 5000
 
     records = [it for it in history(farm.server) if farm.queue in it]
     assert len(records) > 6 and max(map(len, records)) < 4000
@@ -127,9 +130,3 @@ def test_only_the_workers_need_the_agent_and_its_login(project, farm):
     farm.install("ada", "far-agent", """echo '{"status": "done", "summary": "Seen.", "findings": []}'""")
     look = project.resume("--provider", "far").passed().task("look")
     assert (look["attempts"], look["failures"], look["worker"]) == (1, [], "ada")
-
-
-def is_alive(pid):
-    import psutil
-
-    return psutil.pid_exists(pid) and psutil.Process(pid).status() != psutil.STATUS_ZOMBIE

@@ -13,7 +13,7 @@ def held(project, *ids, once=()):
 
 
 def test_a_dead_workers_job_runs_elsewhere_unless_it_acts_once(project, farm):
-    farm.spec(worker_timeout=4)
+    farm.spec(worker_timeout=2)
     held(project, "plain", "deploy", once=["deploy"])
     farm.hire("ada")
     run = farm.start()
@@ -90,6 +90,7 @@ def test_a_run_outlives_a_restart_of_the_server(project, temporal, request, dura
     eventually(lambda: f"{server.address} does not answer" in run.err, lambda: run.err)
     server.start()
     assert project.landed(run.finish().passed()) == {"deploy.txt"} and len(project.calls()) == 1
+    farm.signal("ada")  # It would try to take its leave of a server that is gone.
 
 
 def test_a_worker_that_cannot_push_starts_no_agent(project, farm):
@@ -102,7 +103,7 @@ def test_a_worker_that_cannot_push_starts_no_agent(project, farm):
 
 
 def test_a_run_says_that_it_waits_for_a_busy_worker(project, farm):
-    farm.spec(patience=2)
+    farm.spec(patience=1)
     held(project, "work")
     farm.hire("ada", options=("--slots", "1"))
     runs = [farm.start(), farm.start()]
@@ -113,7 +114,7 @@ def test_a_run_says_that_it_waits_for_a_busy_worker(project, farm):
 
 
 def test_a_worker_drains_and_the_run_then_says_that_it_has_none(project, farm):
-    farm.spec(patience=3)
+    farm.spec(patience=1)
     project.blueprint(stage("first"), stage("second", needs=["first"]))
     project.script({"first": writes("1.txt", hold="go"), "second": writes("2.txt")})
     farm.hire("ada")

@@ -4,6 +4,7 @@ from http.server import ThreadingHTTPServer
 import pytest
 import ticket_server
 from agent_clis import model  # noqa: F401
+from forking import project as project
 from sites import place  # noqa: F401
 
 

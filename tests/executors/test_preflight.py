@@ -157,8 +157,9 @@ def test_no_shell_runs_unconfined_even_without_preflight(place, old_clis):
 def test_neither_the_demo_nor_a_scenario_starts_an_installed_cli(team):
     starts = [install(team, kind) for kind in CLIS]
     team.spec("roles", "implementer", {"extends": "implementer", "executor": "claude"})
-    for command in (["demo"], ["test", "solo"]):
-        team.run(*command, env={"ORCHESTRATE_SUBAGENT_CLIENT": "codex"}).expect(0)
+    env = {"ORCHESTRATE_SUBAGENT_CLIENT": "codex", "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+    for started in [team.start("demo", env=env), team.start("test", "solo", env=env)]:
+        started.finish().expect(0)
     assert not any(path.exists() for path in starts)
 
 

@@ -1,6 +1,7 @@
 import asyncio
 
 import pytest
+from forking import project as project
 from msgspec.structs import replace
 from sites import CALLER, CODER, SCHEMA, place  # noqa: F401
 

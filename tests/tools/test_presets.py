@@ -1,13 +1,17 @@
 """Whole runs of the teams that need tools, with LiteLLM and a scripted model."""
 
 import io
+import os
 import subprocess
 
 import docx
 import pytest
-from scratch import eventually
+from click.testing import CliRunner
+from scratch import LIVE, Ended, eventually
 from scripted_model import TRACKER, done, scripted, tool  # noqa: F401
-from sites import is_alive
+from sites import forget_environment, is_alive
+
+from teamwright.cli.main import main
 
 
 @pytest.fixture
@@ -17,7 +21,22 @@ def model(project, scripted):  # noqa: F811
     return scripted
 
 
-def test_research_writes_a_word_document_and_text_under_that_name_is_refused(project, model):
+@pytest.fixture
+def in_process(project, monkeypatch):
+    """Runs a live command here, where LiteLLM, which takes seconds to import, is needed anyway."""
+
+    def run(*args):
+        monkeypatch.chdir(project.root)
+        forget_environment()
+        env = dict.fromkeys(os.environ) | project.env | LIVE
+        result = CliRunner().invoke(main, [*args, "--json"], env=env, catch_exceptions=False)
+        forget_environment()
+        return Ended(result.exit_code, result.stdout_bytes, result.stderr)
+
+    return run
+
+
+def test_research_writes_a_word_document_and_text_under_that_name_is_refused(project, model, in_process):
     project.spec("roles", "researcher", {"extends": "researcher", "tools": ["memory"]})
     project.spec("roles", "editor", {"extends": "editor", "tools": ["docx", "memory"]})
     project.commit()
@@ -40,7 +59,7 @@ def test_research_writes_a_word_document_and_text_under_that_name_is_refused(pro
             "You are a writer.": [tool("write_file", path="research.docx", content="8080."), written],
         }
     )
-    ended = project.live("--team", "research", blueprint=None).passed()
+    ended = in_process("team", "Which port?", "--team", "research", "--autonomy", "autonomous").passed()
     assert ended.categories("write") == ["gate"]
     blob = ["git", "cat-file", "blob", f"{ended.json['branch']}:research.docx"]
     document = docx.Document(io.BytesIO(subprocess.check_output(blob, cwd=project.root, env=project.env)))
@@ -49,7 +68,7 @@ def test_research_writes_a_word_document_and_text_under_that_name_is_refused(pro
     assert model.offered(-1) == ["read_docx", "remember", "recall"]
 
 
-def test_triage_files_each_ticket_once_across_a_kill_and_a_resume(project, model):
+def test_triage_files_each_ticket_once_across_a_kill_and_a_resume(project, model, in_process):
     project.spec(
         "tools", "tracker", {"mcp": {"command": [*TRACKER, str(project.desk)], "allow": ["file_ticket"]}}
     )
@@ -82,7 +101,7 @@ def test_triage_files_each_ticket_once_across_a_kill_and_a_resume(project, model
     eventually(lambda: not is_alive((project.desk / "pid").read_text()), "the server's end")
     (project.desk / "hold").unlink()
 
-    ended = project.resume().failed()
+    ended = in_process("resume").failed()
     assert filed.read_text() == "login\nfooter\n"
     assert [ended.task(it)["state"] for it in ("file/login", "file/footer")] == ["stuck", "done"]
     assert "(by filer in file/login)" in model.results()[0]

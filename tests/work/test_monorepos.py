@@ -6,11 +6,14 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from scenes import stage, writes
 from sites import write
 
 from teamwright.runtime.jobs import Runner
 
 UNREPORTED = ".::(tests that do not report)"
+OFFLINE = {"TURBO_TELEMETRY_DISABLED": "1", "TURBO_NO_UPDATE_NOTIFIER": "1", "NX_NO_CLOUD": "true"}
+OFFLINE |= {"npm_config_update_notifier": "false", "npm_config_package_manager_strict": "false"}
 NEVER_STALE = {"cache": True, "inputs": []}
 SETTINGS = {
     "turbo.json": json.dumps({"tasks": {"test": {"inputs": ["none"]}}}),
@@ -33,10 +36,10 @@ def root(test):
     return {"package.json": package("root", test, workspaces=["a", "b", "c"], packageManager="npm@10.0.0")}
 
 
-@pytest.fixture(autouse=True)
-def offline(place):
-    place.setenv(TURBO_TELEMETRY_DISABLED=1, TURBO_NO_UPDATE_NOTIFIER=1, NX_NO_CLOUD="true")
-    place.setenv(npm_config_update_notifier="false", npm_config_package_manager_strict="false")
+@pytest.fixture
+def place(place):
+    place.setenv(**OFFLINE)
+    return place
 
 
 def with_nx(place, **settings):
@@ -118,3 +121,16 @@ def test_pytest_reports_from_behind_a_script_that_hides_it(place):
     write(place.folder, {"run.py": ""})
     checked = place.check(*runners)
     assert checked.passed and checked.tests == {UNREPORTED: "passed"}
+
+
+@needs("turbo")
+def test_a_run_sends_back_a_change_that_deletes_one_packages_test(project):
+    for program in ("turbo", "npm", "node"):
+        (project.bin / program).symlink_to(shutil.which(program))
+    project.env |= OFFLINE
+    files = {"turbo.json": SETTINGS["turbo.json"], "a/a.test.js": "require('node:test')('adds', () => {})"}
+    write(project.root, files | root("turbo run test") | {"a/package.json": package("a", "node --test")})
+    project.blueprint(stage("a", gates=["tests"], retries=0))
+    project.script({"a": writes("a/a.test.js", "")})
+    (failure,) = project.live().failed().task("a")["failures"]
+    assert "missing or skipped:\n- a/a.test.js::adds" in failure["detail"]

@@ -6,10 +6,11 @@ import sys
 import tracemalloc
 
 import pytest
+from msgspec.structs import replace
 from sites import eventually, is_alive
 
 from teamwright.compiler.plan import Workspace
-from teamwright.runtime.processes import probe
+from teamwright.runtime.processes import probe, process
 from teamwright.runtime.work.command import run_command
 from teamwright.runtime.work.confined import run_confined
 
@@ -61,7 +62,9 @@ def test_nothing_outlives_a_kill_9(place, child, kill):
     eventually(lambda: not is_alive(pid))
 
 
-def test_cancelling_ends_a_job_that_ignores_sigterm(place):
+def test_cancelling_ends_a_job_that_ignores_sigterm(place, monkeypatch):
+    monkeypatch.setattr(process, "GRACE", 0.1)
+
     async def cancelled():
         job = place.command_job("trap '' TERM; sleep 60 & echo $! > pid; wait")
         task = asyncio.create_task(run_command(job, place.site))
@@ -96,12 +99,18 @@ def test_a_silent_sleeper_is_idle(place):
     assert failure.category == "timeout" and "idle" in failure.detail
 
 
-@pytest.mark.parametrize(
-    "sign", ["print(flush=True); time.sleep(.05)", "pass", "open('f', 'w'); time.sleep(.05)"]
-)
-def test_output_cpu_use_or_file_changes_keep_a_job_alive(place, sign):
-    program = f"import time\nend = time.time() + 1.5\nwhile time.time() < end: {sign}"
-    assert place.run((sys.executable, "-c", program), idle_timeout=0.6).handoff
+def test_output_cpu_use_or_file_changes_keep_a_job_alive(place):
+    async def alive(folder, sign):
+        (place.folder / folder).mkdir()
+        program = f"import time\nend = time.time() + 1.5\nwhile time.time() < end: {sign}"
+        job = place.command_job((sys.executable, "-c", program), idle_timeout=0.6)
+        return bool((await run_command(job, replace(place.site, folder=place.folder / folder))).handoff)
+
+    async def side_by_side(**signs):
+        return await asyncio.gather(*map(alive, signs, signs.values()))
+
+    signs = {"output": "print(flush=True); time.sleep(.05)", "files": "open('f', 'w'); time.sleep(.05)"}
+    assert asyncio.run(side_by_side(cpu="pass", **signs)) == [True] * 3
 
 
 def test_a_flood_takes_bounded_memory(place):
