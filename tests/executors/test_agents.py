@@ -145,3 +145,13 @@ def test_no_cli_starts_with_a_misspelt_tool_of_a_server_on_http(place, desk):
     assert "status 127" in ending(token_env="DESK_TOKEN", allow=("file",))
     # The CLI may have a login of its own for the server.
     assert "status 127" in ending(allow=("fiel",))
+
+
+def test_an_event_that_opencode_prints_late_does_not_hide_its_rate_limit(place, monkeypatch):
+    monkeypatch.setattr(transcript, "PATIENCE", 0.2)
+    error, event = 'message="stream error" error="status 429"', json.dumps({"type": "step_start"})
+    write(place.home, {"opencode": f"#!/bin/sh\necho '{error}' >&2; sleep 0.05; echo '{event}'; sleep 60"})
+    (place.home / "opencode").chmod(0o755)
+    place.setenv(PATH=f"{place.home}:{place.path}")
+    place.workspace = replace(place.workspace, sandbox=False)
+    assert place.ask({"kind": "opencode"}, timeout=5).outage.kind == "rate_limit"

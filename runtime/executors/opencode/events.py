@@ -1,6 +1,7 @@
 """The events of `opencode run --format json`. While it tries again, only its log on stderr tells why."""
 
 import re
+import time
 from collections.abc import Callable
 
 import msgspec
@@ -11,6 +12,8 @@ from ..call import Call
 from ..transcript import Transcript, plus
 
 _LOGGED_ERROR = re.compile(r' (error\.)?error="((?:[^"\\]|\\.)*)"')
+_LAG = 1.0
+"""Seconds by which an event may come after a logged error that it went before."""
 
 
 class _Cache(msgspec.Struct, frozen=True):
@@ -65,6 +68,7 @@ class OpenCodeTranscript(Transcript[_Event]):
     def __init__(self, call: Call, launch: Launch, on_start: Callable[[], None]) -> None:
         super().__init__(call, launch, _Event)
         self._on_start, self._cause = on_start, ""
+        self._stale_until = 0.0
 
     def on_event(self, event: _Event) -> None:
         self.session, part = event.session or self.session, event.part
@@ -84,11 +88,16 @@ class OpenCodeTranscript(Transcript[_Event]):
     def on_stderr(self, line: str) -> None:
         logged = _LOGGED_ERROR.search(line)
         if logged and "stream error" in line:
+            self._stale_until = time.monotonic() + _LAG
             self.trouble(logged[2])
         elif logged:
             self._cause = logged[2]
         else:
             super().on_stderr(line)
+
+    def served(self) -> None:
+        if time.monotonic() > self._stale_until:
+            super().served()
 
     def on_exit(self) -> None:
         """The event for an error of its own only points to the log."""
