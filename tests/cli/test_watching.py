@@ -22,6 +22,7 @@ def held(project):
 @pytest.fixture
 def running(held):
     started = held.start_live(*QUICK)
+    eventually(held.calls, "the agent has started")
     eventually(lambda: "reading the code" in held.run("status").out, "status says what the agent is doing")
     return started
 

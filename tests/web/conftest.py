@@ -9,6 +9,10 @@ from forking import project as project
 from scratch import LIVE, eventually
 
 BROWSERS = ("chromium", "chromium-browser", "google-chrome")
+# Even without a screen, Chromium spends seconds on the pages that make up its own toolbar.
+NO_TOOLBAR_PAGES = (
+    "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,InitialWebUI,PreloadTopChromeWebUI"
+)
 
 
 class Server:
@@ -63,7 +67,8 @@ def serve(project):
 
 
 @pytest.fixture(scope="module")
-def browser():
+def window():
+    """One for all tests: each server has a port of its own, and so its own cookie and storage."""
     program = next(filter(None, map(shutil.which, BROWSERS)), None)
     if not program:
         pytest.skip(f"no browser is on PATH: install one of {', '.join(BROWSERS)}")
@@ -71,17 +76,17 @@ def browser():
 
     expect.set_options(timeout=30_000)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
+        browser = playwright.chromium.launch(executable_path=program, args=[NO_TOOLBAR_PAGES])
+        yield browser.new_context(viewport={"width": 1280, "height": 900}, reduced_motion="reduce")
 
 
 @pytest.fixture
-def page(browser):
+def page(window):
     """The test fails if a script does, if the page breaks its own policy, or if it asks another host."""
-    context = browser.new_context(viewport={"width": 1280, "height": 900})
-    page, faults = context.new_page(), []
+    page, faults = window.new_page(), []
     page.on("pageerror", lambda error: faults.append(error.stack))
     page.on("console", lambda message: "Content Security" in message.text and faults.append(message.text))
     page.on("request", lambda it: it.url.startswith("http://127.0.0.1:") or faults.append(it.url))
     yield page
-    context.close()
+    page.close()
     assert not faults
