@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from .jobs import Commit, Runner
+from .jobs import Commit, Lock, Runner
 
 
 class Survey(Struct, frozen=True, kw_only=True):
@@ -21,7 +21,8 @@ class Survey(Struct, frozen=True, kw_only=True):
     found: dict[str, tuple[Runner, ...]] = {}
     """The repository's own commands, by what a gate would `find`."""
     locks: dict[str, str] = {}
-    """The lock files at the root, each with the command that brings it up to date."""
+    """Those that the default setup installs from, each with the command that brings it up to date."""
+    other_locks: tuple[Lock, ...] = ()
 
 
 class Base(Struct, frozen=True, kw_only=True):

@@ -25,5 +25,5 @@ def discover(
         probed = replace(runner, probe=runner.probe or probe_for(runner.command))
         found[kind] = (*found.get(kind, ()), probed)
     found = {kind: (target,) for kind, target in targets.items()} | found
-    known = tuple(locks.find(tree))
+    known = tuple(locks.find(tree.paths, read))
     return {kind: tuple(replace(it, locks=known) for it in runners) for kind, runners in found.items()}

@@ -1,19 +1,19 @@
 """The lock files that the default setup does not install from: Cargo's, Go's, and those in subfolders."""
 
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Collection, Iterator
 from hashlib import sha256
 
 from ..installers import beside_setup, program_of
 from ..jobs import Lock
-from .tree import Tree, is_own
+from .tree import is_own
 
 
-def find(tree: Tree) -> Iterator[Lock]:
-    for folder, installer in beside_setup(tree.paths):
+def find(paths: Collection[str], read: Callable[[str], bytes]) -> Iterator[Lock]:
+    for folder, installer in beside_setup(paths):
         path = folder + installer.files[0]
         if is_own(path) and shutil.which(program_of(installer.relock)):
-            yield Lock(path, digest(tree.read(path)), installer.install, installer.relock)
+            yield Lock(path, digest(read(path)), installer.install, installer.relock)
 
 
 def digest(content: bytes) -> str:

@@ -17,9 +17,8 @@ def followed(run: Run) -> dict[str, str]:
     def is_used(relock: str) -> bool:
         return setup is None or program_of(relock) in setup
 
-    others = {lock for runners in survey.found.values() for it in runners[:1] for lock in it.locks}
     locks = {path: relock for path, relock in survey.locks.items() if is_used(relock)}
-    locks |= sorted((it.path, _from_root(it)) for it in others if not it.install or is_used(it.relock))
+    locks |= {it.path: _from_root(it) for it in survey.other_locks if not it.install or is_used(it.relock)}
     own = paths.expand((*workspace.derived, *workspace.ignore), lambda _: None) if locks else ()
     return {lock: command for lock, command in locks.items() if not paths.matches(own, lock)}
 

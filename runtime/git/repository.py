@@ -106,7 +106,7 @@ class Repository:
         return structs.replace(status, untracked=(), nested=(), kept_back=(*status.untracked, *status.nested))
 
     def describe(self, status: Status, ref: str | None) -> Survey:
-        from ..discovery import discover
+        from ..discovery import discover, locks
         from ..installers import chosen
 
         if ref is None:
@@ -129,6 +129,7 @@ class Repository:
             kept_back=tuple(sorted(map(shown, status.kept_back))),
             found=discover(paths, read, self.root),
             locks={installer.files[0]: installer.relock for installer in chosen(paths)},
+            other_locks=tuple(locks.find(paths, read)),
         )
 
     def _commit(self, ref: str) -> str:
