@@ -8,6 +8,8 @@ from . import bubblewrap, caches, landlock, seatbelt
 from .rules import Rules, rules_for
 
 _DENIALS = ("Read-only file system", "Permission denied", "Operation not permitted", "EROFS", "EACCES")
+_NO_SOCKETS = {"NX_DAEMON": "false", "NX_ISOLATE_PLUGINS": "false"}
+"""In the sandbox, Nx puts its sockets in the checkout, whose path is too long for them."""
 
 
 class Mechanism(Protocol):
@@ -36,9 +38,9 @@ def confined(argv: tuple[str, ...], site: Site, more: Rules | None = None) -> tu
 
 
 def variables(site: Site) -> dict[str, str]:
-    """What confined code needs to find caches that it can write."""
+    """What confined code needs to find caches that it can write, and to start at all."""
     is_confined = site.workspace.sandbox and available()
-    return caches.variables(site.cache or site.temp / "cache") if is_confined else {}
+    return caches.variables(site.cache or site.temp / "cache") | _NO_SOCKETS if is_confined else {}
 
 
 def advice(output: str, site: Site) -> str:

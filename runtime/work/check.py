@@ -25,8 +25,6 @@ from .reports.report import UNREADABLE, Report
 _NOT_SOURCE = ("node_modules", "target", "venv", "__pycache__")
 _NO_REPLAY = {"TURBO_FORCE": "true", "NX_SKIP_NX_CACHE": "true"}
 """A pass that Turbo, Nx or Lerna takes from a cache says nothing of this tree."""
-_NO_SOCKETS = {"NX_DAEMON": "false", "NX_ISOLATE_PLUGINS": "false"}
-"""In the sandbox, Nx puts its sockets in the checkout, whose path is too long for them."""
 _UNREPORTED = "(tests that do not report)"
 
 
@@ -118,7 +116,7 @@ async def _once(runner: Runner, check: Check, site: Site) -> Checked:
         return _failed(f"A file that the command comes from cannot be read: {error}", report)
     command = report.prepare() if report else runner.command
     watch = report.watch if report and report.BY_LINE else None
-    env = _NO_REPLAY | _NO_SOCKETS | variables(runner, site) | check.env
+    env = _NO_REPLAY | variables(runner, site) | check.env
     env |= report.variables() if report else {}
     failure = await run_confined(command, site, env, check.timeout, watch=watch, within=runner.folder)
     if failure and note:
