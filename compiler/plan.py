@@ -310,6 +310,11 @@ class Plan(Struct, frozen=True, kw_only=True):
     def all_gates(self) -> tuple[Gate, ...]:
         return *(gate for stage in self.stages.values() for gate in stage.gates), *self.gates
 
+    def writes(self, stage: Stage, role: str | None = None) -> bool:
+        """Whether the changes of a task of this stage are kept."""
+        role = role or stage.role
+        return stage.checkout and (self.roles[role].access == "write" if role else stage.owns is not None)
+
     def handoff_of(self, stage: Stage, role: str | None = None) -> Handoff | None:
         """What a task of this stage hands on. None for a command that names no handoff."""
         role = role or stage.role

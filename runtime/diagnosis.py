@@ -21,6 +21,7 @@ from .choices import Choices, settle
 from .executors import health
 from .git.repository import Repository
 from .jobs import Runner
+from .problem import Problem
 from .processes.probe import answer
 from .settings import Settings
 from .work.environment import first_on_path
@@ -70,11 +71,6 @@ class Extra(Struct, frozen=True):
     remedy: str | None
 
 
-class Problem(Struct, frozen=True):
-    cause: str
-    remedy: str
-
-
 class Diagnosis(Struct, frozen=True, kw_only=True):
     ok: bool = True
     repository: str | None = None
@@ -105,7 +101,7 @@ def diagnose(cwd: Path, specs: Path | None, team: str | None, provider: str | No
         found = _with_gates(found, plan, repository, refusals) if repository else found
     except Refusal as refusal:
         refusals.append(refusal)
-    return replace(found, ok=not refusals, problems=tuple(Problem(it.cause, it.remedy) for it in refusals))
+    return replace(found, ok=not refusals, problems=tuple(map(Problem.of, refusals)))
 
 
 def _agent(kind: str) -> Agent:

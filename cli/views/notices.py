@@ -1,25 +1,11 @@
 """What is wrong, and what to do next."""
 
 import shlex
-from typing import Self
-
-from msgspec import Struct
 
 from ...compiler.refusal import Refusal
 from ...runtime.live_flag import LIVE_FLAG
 from .page import Line, Page, Shell, Span, Verbatim
 from .words import mark
-
-
-class Problem(Struct, frozen=True):
-    """A refusal as data."""
-
-    cause: str
-    remedy: str
-
-    @classmethod
-    def of(cls, refusal: Refusal) -> Self:
-        return cls(refusal.cause, refusal.remedy)
 
 
 def refusal_page(refusal: Refusal) -> Page:

@@ -1,5 +1,7 @@
 """A preview as data: the JSON that it prints, and what the text and the diagrams are drawn from."""
 
+from typing import TYPE_CHECKING
+
 from msgspec import Struct, json
 
 from ...compiler.plan import (
@@ -22,9 +24,12 @@ from ...runtime.bounds import Bounds, bounds
 from ...runtime.checkouts.setup import setup_of
 from ...runtime.git.repository import Repository
 from ...runtime.preflight import problems
+from ...runtime.problem import Problem
 from ...runtime.settings import Settings, Workers
-from .notices import Problem
 from .words import first_line, shell, some
+
+if TYPE_CHECKING:
+    from ...runtime.rehearsal import Briefing
 
 
 class GateOutline(Struct, frozen=True, kw_only=True):
@@ -60,12 +65,6 @@ class StageOutline(Struct, frozen=True, kw_only=True):
     once: bool
 
 
-class Brief(Struct, frozen=True):
-    stage: str
-    role: str
-    text: str
-
-
 class Preview(Struct, frozen=True, kw_only=True):
     mode: str = "dry-run"
     blueprint: str
@@ -92,7 +91,7 @@ class Preview(Struct, frozen=True, kw_only=True):
     bounds: Bounds
     problems: tuple[Problem, ...]
     command: str
-    briefs: tuple[Brief, ...]
+    briefs: list["Briefing"]
 
 
 def outline(
@@ -131,7 +130,7 @@ def outline(
         bounds=bounds(plan, settings),
         problems=tuple(map(Problem.of, problems(plan, settings, repository))),
         command=command,
-        briefs=_briefs(plan, settings, survey) if with_briefs else (),
+        briefs=_briefs(plan, settings, survey) if with_briefs else [],
     )
 
 
@@ -145,7 +144,7 @@ def _stage(stage: Stage, plan: Plan, settings: Settings, survey: Survey) -> Stag
     role = plan.roles[stage.role] if stage.role else None
     executor = role and settings.executor_of(plan, role)
     role_owns = EVERYTHING if not role else role.owns if role.access == "write" else ()
-    owns = stage.owns if stage.owns is not None else role_owns if role else ()
+    owns = role_owns if stage.owns is None else stage.owns
     items, handoff = stage.for_each, plan.handoff_of(stage)
     return StageOutline(
         id=stage.id,
@@ -157,7 +156,7 @@ def _stage(stage: Stage, plan: Plan, settings: Settings, survey: Survey) -> Stag
         needs=stage.needs,
         for_each=items if items is None or isinstance(items, str) else f"[{some([*map(_item, items)])}]",
         when=stage.when,
-        owns=owns if role_owns and stage.checkout else (),
+        owns=owns if plan.writes(stage) else (),
         role_owns=role_owns,
         gates=tuple(gate.name for gate in stage.gates),
         gate_details=tuple(_gate(gate, survey) for gate in stage.gates),
@@ -200,7 +199,7 @@ def _gate(gate: Gate, survey: Survey) -> GateOutline:
     return GateOutline(name=gate.name, kind=gate.kind, checks=tuple(checks), notes=told)
 
 
-def _briefs(plan: Plan, settings: Settings, survey: Survey) -> tuple[Brief, ...]:
+def _briefs(plan: Plan, settings: Settings, survey: Survey) -> list["Briefing"]:
     from ...runtime.rehearsal import briefs
 
-    return tuple(Brief(it.stage, it.role, it.text) for it in briefs(plan, settings, survey))
+    return briefs(plan, settings, survey)

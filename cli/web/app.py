@@ -20,7 +20,7 @@ from ...runtime.git.repository import Repository
 from ...runtime.git.store import Store
 from ...runtime.home import RunFolder, Runs
 from ...runtime.live_flag import require_live
-from ..views.notices import Problem
+from ...runtime.problem import Problem
 from . import drafts, evidence, offer
 from .control import Control, Decision
 from .drafts import Draft

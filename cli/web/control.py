@@ -23,9 +23,10 @@ from ...runtime.git.repository import Repository
 from ...runtime.home import RunFolder, Runs
 from ...runtime.journal import Journal
 from ...runtime.live_flag import require_live
+from ...runtime.problem import Problem
 from ...runtime.state import Status
 from ..main import REFUSED
-from ..views.notices import Problem, command_line
+from ..views.notices import command_line
 from .drafts import Draft
 
 _POLL_SECONDS = 0.05

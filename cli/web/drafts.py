@@ -26,8 +26,8 @@ from ...compiler.refusal import Refusal
 from ...compiler.yaml_text import as_yaml
 from ...runtime.choices import Choices, settle
 from ...runtime.git.repository import Repository
+from ...runtime.problem import Problem
 from ..authoring.new_files import create
-from ..views.notices import Problem
 from ..views.outline import Preview, outline
 from .rewriting import data_of, rewritten
 

@@ -87,10 +87,9 @@ def _for_item(stage: Stage, scope: Scope, name: str, item: Any, chain: int) -> A
 
 
 def _ownership(stage: Stage, role: str | None, scope: Scope, reserved: Globs | None) -> Ownership | None:
-    card = scope.run.plan.roles[role] if role else None
-    writes = card.access == "write" if card else stage.owns is not None
-    if not (writes and stage.checkout):
+    if not scope.run.plan.writes(stage, role):
         return None
+    card = scope.run.plan.roles[role] if role else None
     return Ownership(
         role=globs(scope.run, scope.render_all(card.owns)) if card else EVERYTHING,
         stage=EVERYTHING if stage.owns is None else globs(scope.run, scope.render_all(stage.owns)),
