@@ -9,16 +9,19 @@ import msgspec
 from .tree import Tree
 
 _CALLS_TESTS = re.compile(r"\b(npm|pnpm|yarn)\b[^;&|]* (test|unit)[\w:-]*(?![^\s;&|)])")
-_TASK_RUNNER = re.compile(r"(?<![\w-])(turbo|nx|lerna) [^;&|]*?(?= -- |[;&|)]|$)")
+_TASK_RUNNER = re.compile(r"(?<![\w.-])(turbo|nx|lerna) [^;&|]*?(?= -- |[;&|)]|$)")
 _ONLY_CHANGED = re.compile(
     r" --(?:(?:since|base|head)(?:=\S*| [^\s-]\S*)?|affected|filter[= ]\S*\[\S*\]\S*)(?!\S)"
 )
 _CARRY_ON = {
-    re.compile(r"(?<![\w-])turbo( run)?(?= )(?![^;&|]* --continue)"): "--continue",
-    re.compile(r"(?<![\w-])lerna (run|exec)\b(?![^;&|]* --(no-)?bail)"): "--no-bail",
-    re.compile(r"(?<![\w-])pnpm(?=[^;&|]* (-r|--recursive|--filter)\b)"): "--no-bail",
+    re.compile(r"(?<![\w.-])turbo( run)?(?= )(?![^;&|]* --continue)"): "--continue",
+    re.compile(r"(?<![\w.-])lerna (run|exec)\b(?![^;&|]* --(no-)?bail)"): "--no-bail",
+    re.compile(r"(?<![\w.-])pnpm(?=( run| -\S+)* (-r|--recursive|--filter)\b)"): "--no-bail",
 }
-"""These stop at the first package that fails, which would hide the tests of the rest."""
+"""These stop at the first package that fails, which would hide the tests of the rest.
+
+Only a recursive pnpm still exits non-zero with that flag.
+"""
 _NX_RUNNER = re.compile(r'@(nx|nrwl)/(jest|vite/plugin|vitest")|"(jest|vitest|mocha)[ "]')
 
 
@@ -43,8 +46,12 @@ def tests_called(script: str, packages: Iterable[dict[str, str]]) -> list[str]:
     """Of the packages' scripts, the tests that it hands on to."""
     if not (_CALLS_TESTS.search(script) or _TASK_RUNNER.search(script)):
         return []
-    names = {word for word in re.findall(r"\w[\w:-]*", script) if "test" in word or "unit" in word}
+    names = set(filter(names_tests, re.findall(r"\w[\w:-]*", script)))
     return [scripts[name] for scripts in packages for name in names if name in scripts]
+
+
+def names_tests(name: str) -> bool:
+    return "test" in name or "unit" in name
 
 
 def nx_targets_report(tree: Tree, script: str) -> list[bool]:

@@ -10,7 +10,7 @@ import msgspec
 from ..jobs import Runner
 from . import monorepos
 from .probes import probe_for
-from .tree import Found, Tree
+from .tree import Found, Tree, is_product
 
 TEST_RUNNER = re.compile(
     r"(?<![^\s;&|(])(?:[\w./@-]*/)?"
@@ -33,7 +33,6 @@ _CALL = re.compile(
 )
 _ELSEWHERE = re.compile(r"(?:^| )(?:-r|-ws?|--(?:workspace|filter|recursive|prefix))")
 _READS_SCRIPTS = re.compile(r"\b(npm|pnpm|yarn|bun|turbo|lerna|nx|npm-run-all|run-[sp]|concurrently|--run)\b")
-_NO_PRODUCT = re.compile(r"(^|/)(docs?|website|tests?|__tests__|e2e|bench(marks?)?|demos?|samples?)/")
 _LONGEST = 20_000
 
 
@@ -47,7 +46,7 @@ def find(tree: Tree) -> Found:
     """A package's script stands for the packages beneath it."""
     folders = [path.removesuffix("package.json") for path in tree.named("package.json")]
     covered: dict[str, tuple[str, ...]] = {}
-    for folder in sorted(folder for folder in folders if not _NO_PRODUCT.search(folder)):
+    for folder in sorted(folder for folder in folders if is_product(folder)):
         for kind, runner in _of_package(tree, folder):
             if not folder.startswith(covered.get(kind, ())):
                 covered[kind] = (*covered.get(kind, ()), folder)
@@ -57,7 +56,7 @@ def find(tree: Tree) -> Found:
 
 
 def _of_package(tree: Tree, folder: str) -> Found:
-    scripts = _texts(_manifest(tree, f"{folder}package.json").scripts)
+    scripts = scripts_in(tree.text(f"{folder}package.json"))
     for kind, names in _SCRIPTS.items():
         name = next((name for name in names if name in scripts), None)
         if name and _PLACEHOLDER not in scripts[name]:
@@ -67,12 +66,13 @@ def _of_package(tree: Tree, folder: str) -> Found:
 
 
 def _runner(tree: Tree, folder: str, name: str, script: str) -> Runner:
-    manifest = _manifest(tree, f"{folder}package.json")
+    manifest = _manifest(tree.text(f"{folder}package.json"))
     # What a package manager would set. Under CI, no runner waits for changes or writes snapshots.
     env = {"CI": "1", "npm_lifecycle_event": name}
     env |= {"npm_package_name": str(manifest.name), "npm_package_version": str(manifest.version)}
     manifests = tree.named("package.json") if _READS_SCRIPTS.search(script) else ()
-    script, reporting = monorepos.on_every_package(script), _reporting(tree, script) if name == "test" else []
+    reporting = _reporting(tree, script) if name == "test" else []
+    script = monorepos.on_every_package(script)
     if any(reporting):
         script = monorepos.to_the_end(script)
     plug_and_play = tree.has(".yarnrc.yml") and "nodeLinker" not in tree.text(".yarnrc.yml")
@@ -84,22 +84,28 @@ def _runner(tree: Tree, folder: str, name: str, script: str) -> Runner:
         partial=any(reporting) and not all(reporting),
         env=env,
         programs=tuple(f"{each}node_modules/.bin" for each in dict.fromkeys((folder, ""))),
-        pinned={path: json.dumps(_manifest(tree, path).scripts) for path in manifests},
+        pinned={path: json.dumps(_manifest(tree.text(path)).scripts) for path in manifests},
         probe=probe_for(script),
     )
 
 
 def _reporting(tree: Tree, script: str) -> list[bool]:
     """For each suite that a `test` script runs or hands on to, whether its runner can report."""
-    others = (_texts(_manifest(tree, path).scripts) for path in tree.named("package.json") if "/" in path)
+    others = (scripts_in(tree.text(path)) for path in tree.named("package.json") if "/" in path)
     packages = ({name: _written_out(name, "", scripts) for name in scripts} for scripts in others)
     tests = [test for test in monorepos.tests_called(script, packages) if _PLACEHOLDER not in test]
     own = [True] if TEST_RUNNER.search(script) else []
     return [*own, *(bool(TEST_RUNNER.search(it)) for it in tests), *monorepos.nx_targets_report(tree, script)]
 
 
-def _texts(scripts: dict[str, Any]) -> dict[str, str]:
+def scripts_in(manifest: str) -> dict[str, str]:
+    scripts = _manifest(manifest).scripts
     return {name: text for name, text in scripts.items() if isinstance(text, str) and text}
+
+
+def runs_tests(name: str, script: str) -> bool:
+    """With a runner that can report, or through other scripts."""
+    return bool(TEST_RUNNER.search(script) or (monorepos.names_tests(name) and _READS_SCRIPTS.search(script)))
 
 
 def _written_out(name: str, arguments: str, scripts: dict[str, str]) -> str:
@@ -132,8 +138,8 @@ def _uses_node_test(tree: Tree) -> bool:
     return bool(files) and "node:test" in tree.text(files[0])
 
 
-def _manifest(tree: Tree, path: str) -> _Manifest:
+def _manifest(text: str) -> _Manifest:
     try:
-        return msgspec.json.decode(tree.text(path), type=_Manifest)
+        return msgspec.json.decode(text, type=_Manifest)
     except msgspec.DecodeError:
         return _Manifest()

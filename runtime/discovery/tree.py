@@ -1,5 +1,6 @@
 """The files in which commands are looked for."""
 
+import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -16,6 +17,8 @@ _NOT_ITS_OWN = frozenset(
         *("examples", "example", "templates", "testdata", "fixtures", "__fixtures__"),
     )
 )
+
+_NO_PRODUCT = re.compile(r"(^|/)(docs?|website|tests?|__tests__|e2e|bench(marks?)?|demos?|samples?)/")
 
 
 class Tree(Struct, frozen=True):
@@ -39,3 +42,7 @@ class Tree(Struct, frozen=True):
 
 def is_own(path: str) -> bool:
     return not any(folder in _NOT_ITS_OWN or folder.startswith(".") for folder in path.split("/")[:-1])
+
+
+def is_product(path: str) -> bool:
+    return not _NO_PRODUCT.search(path)

@@ -173,6 +173,8 @@ def _evidence(gate: RunGate, outcome: Checked, standing: suites.Standing) -> str
     parts = [f"The gate {gate.name} failed.", *(f"Command: {command_line(it)}" for it in outcome.commands)]
     if standing.failing:
         parts.append(f"Failing tests:\n{listing(standing.failing)}")
+    if standing.tolerated and outcome.unexplained and not standing.failing:
+        parts.append("The tests that failed are known to, but they may not be all that failed.")
     if standing.missing:
         parts.append(
             f"Tests that ran at the base, and are now missing or skipped:\n{listing(standing.missing)}\n"

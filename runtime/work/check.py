@@ -82,9 +82,11 @@ def localised(runner: Runner, site: Site) -> Runner:
 
 
 def _own_python(runner: Runner, site: Site) -> str | None:
-    beside = site.folder / runner.folder / ".venv/bin/python"
-    if runner.folder and beside.exists():
-        return str(beside)
+    beside = site.folder / runner.folder / ".venv"
+    # A lock file need not hold the test runner, which the user then has elsewhere.
+    lacks_runner = runner.tool == "pytest" and not (beside / "bin/pytest").exists()
+    if runner.folder and (beside / "bin/python").exists() and not lacks_runner:
+        return str(beside / "bin/python")
     return "python" if own_environment(site) else None
 
 
@@ -117,7 +119,7 @@ async def _once(runner: Runner, check: Check, site: Site) -> Checked:
     command = report.prepare() if report else runner.command
     watch = report.watch if report and report.BY_LINE else None
     env = _NO_REPLAY | variables(runner, site) | check.env
-    env |= report.variables() if report else {}
+    env |= report.variables(os.environ | env) if report else {}
     failure = await run_confined(command, site, env, check.timeout, watch=watch, within=runner.folder)
     if failure and note:
         failure = with_output(failure, note)
@@ -133,7 +135,7 @@ def _by_report(report: Report, failure: Failure | None) -> Checked:
     except UNREADABLE as error:
         ending = failure.detail if failure else "It exited with status 0."
         return _failed(f"{ending}\nIts test report cannot be read: {error}.", report)
-    failed = [test for test, state in report.tests.items() if state in ("failed", "broken")]
+    failed = report.failed
     if report.runner.partial:
         # They count as one test, so that a report with no other is not taken for a suite that ran none.
         report.add(".", _UNREPORTED, "failed" if failure and not failed else "passed")
@@ -142,7 +144,7 @@ def _by_report(report: Report, failure: Failure | None) -> Checked:
     what = ", ".join(failed[:20])
     output = failure.detail if failure else f"It exited with status 0, but its report has failures: {what}."
     timed_out = bool(failure and failure.category == "timeout")
-    unexplained = report.cut_short or report.runner.partial or timed_out or not failed
+    unexplained = report.cut_short or timed_out or not failed
     return Checked(passed=False, output=output, report=packed(report.tests), unexplained=unexplained)
 
 

@@ -67,7 +67,7 @@ def test_every_packages_tests_are_listed_though_one_fails(place, script):
     checked = place.check(*runners)
     states = {"later": "skipped", "bad": "failed"}
     assert checked.tests == {f"{it}/a.test.js::{name}": states[name] for it in "ab" for name in states}
-    assert checked.passed is False and not checked.unexplained
+    assert checked.passed is False and checked.unexplained == ("nx.json" in files)
 
 
 @pytest.mark.parametrize(
@@ -111,6 +111,49 @@ def test_a_package_that_cannot_report_hides_neither_its_failure_nor_the_others_t
     files |= {"a/package.json": package("a", "node --test"), "b/package.json": package("b", "false")}
     checked = place.check(*place.found(files))
     assert checked.tests["a/a.test.js::bad"] == "failed" and checked.unexplained
+
+
+OLD_FAILURE = {"a/a.test.js": "require('node:test')('old', () => { throw 1 })", "a/lib.js": ""}
+OLD_FAILURE |= {"b/b.test.js": "require('node:test')('adds', () => {})", "b/lib.js": ""}
+
+
+@needs("turbo", "npm")
+@pytest.mark.parametrize(
+    ("change", "is_all"),
+    [
+        ({}, True),
+        ({"c/package.json": package("c", "true")}, True),
+        ({"a/lib.js": "throw 'the build of the package with the old failure'"}, False),
+        ({"b/lib.js": "throw 'a step after the runner'"}, False),
+        ({"c/package.json": package("c", "node --test"), "c/c.test.js": "throw 'a new package'"}, False),
+    ],
+)
+def test_an_old_failure_explains_no_other_scripts_failure(place, change, is_all):
+    scripts = {
+        "a": {"test": "node --test", "build": "node lib.js"},
+        "b": {"test": "node --test && node lib.js"},
+    }
+    files = root("rm -rf .turbo && turbo run test --cache-dir=.turbo") | OLD_FAILURE
+    files |= {"turbo.json": json.dumps({"tasks": {"test": {"dependsOn": ["build"]}, "build": {}}})}
+    files |= {f"{it}/package.json": json.dumps({"name": it, "scripts": scripts[it]}) for it in scripts}
+    runners = place.found(files)
+    write(place.folder, change)
+    checked = place.check(*runners, reruns=1)
+    assert checked.tests == {"a/a.test.js::old": "failed", "b/b.test.js::adds": "passed"}
+    assert checked.unexplained != is_all, place.logged
+
+
+@needs("pnpm")
+def test_a_step_that_fails_before_the_tests_is_not_passed_over(place):
+    scripts = {"test": "pnpm run build --filter=lib && node --test", "build": "false"}
+    files = {"package.json": json.dumps({"scripts": scripts}), "b.test.js": OLD_FAILURE["b/b.test.js"]}
+    assert place.check(*place.found(files)).passed is False
+
+
+@needs("node")
+def test_a_gates_own_options_for_node_are_kept(place):
+    files = {"package.json": package("a", "node --test"), "nx.json": "{}", "a.test.js": "gc()"}
+    assert place.check(*place.found(files), env={"NODE_OPTIONS": "--expose-gc"}).passed
 
 
 @needs("make")

@@ -2,7 +2,7 @@
 
 import os
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cache
 from pathlib import Path
 from xml.etree.ElementTree import Element, ParseError, iterparse
@@ -25,6 +25,7 @@ class JUnit(Report):
         written = [file for file in self._files() if file.stat().st_mtime]
         if not (written or self.runner.partial):
             raise ValueError(f"none was written at {self.runner.junit or 'the end of the test run'}")
+        self.cut_short = self.runner.partial
         place_of = cache(self._place)
         for case, suites in (found for file in written for found in _cases(file)):
             if not _is_no_test(case):
@@ -63,12 +64,12 @@ class Pytest(JUnit):
         prefix = f"--junit-prefix={self.runner.folder.replace('/', '.')}"
         return (*self.runner.command, *self._WHOLE_SUITE, prefix, f"--junitxml={self.folder / 'junit.xml'}")
 
-    def variables(self) -> dict[str, str]:
+    def variables(self, given: Mapping[str, str]) -> dict[str, str]:
         if not self._is_behind_make:
             return {}
         # pytest expands the variable, so each target that calls it leaves a report of its own.
         ours = shlex.join((*self._WHOLE_SUITE, f"--junitxml={self.folder}/${{ORCHESTRATE_TARGET}}.xml"))
-        return {"PYTEST_ADDOPTS": f"{os.environ.get('PYTEST_ADDOPTS', '')} {ours}"}
+        return {"PYTEST_ADDOPTS": f"{given.get('PYTEST_ADDOPTS', '')} {ours}"}
 
     @property
     def _is_behind_make(self) -> bool:

@@ -1,9 +1,9 @@
 """A package.json script that runs `node --test`, Vitest, Jest or Mocha, itself or through others."""
 
 import json
-import os
 import re
 import shlex
+from collections.abc import Mapping
 from itertools import count
 
 import msgspec
@@ -12,6 +12,7 @@ from ....compiler.plan import Command
 from ...discovery.node import TEST_RUNNER
 from ...jobs import Runner, TestState
 from ...site import Site
+from .package_scripts import PackageScripts
 from .report import Line, Report, lines_in
 
 # Node's JUnit names no files, and Mocha takes only one reporter. Both scripts write a `Line` for each test.
@@ -81,27 +82,33 @@ class Node(Report):
     def __init__(self, runner: Runner, site: Site) -> None:
         super().__init__(runner, site)
         self._numbers = count()
+        self._scripts = PackageScripts(site) if runner.pinned else None
+        self._has_nx = (site.folder / "nx.json").exists()
 
     def pinned(self) -> dict[str, str]:
         """The command may leave it to a package manager to call these scripts."""
-        return {
-            path: json.dumps({name: self._made_to_report(text) for name, text in json.loads(scripts).items()})
+        if not self._scripts:
+            return {}
+        manifests = {
+            path: {name: self._made_to_report(text) for name, text in json.loads(scripts).items()}
             for path, scripts in self.runner.pinned.items()
         }
+        manifests |= self._scripts.new_packages(self.runner.pinned)
+        return {path: json.dumps(self._scripts.noting(path, scripts)) for path, scripts in manifests.items()}
 
     def prepare(self) -> Command:
         (self.folder / "reporter.cjs").write_text(_NODE_REPORTER)
         (self.folder / "hook.cjs").write_text(_MOCHA_HOOK)
         return self._made_to_report(self.runner.command)
 
-    def variables(self) -> dict[str, str]:
-        if not (self.site.folder / "nx.json").exists():
+    def variables(self, given: Mapping[str, str]) -> dict[str, str]:
+        if not self._has_nx:
             return {}
         option = f"--require {json.dumps(str(self.folder / 'preload.cjs'), ensure_ascii=False)}"
         flags = {name: self._flags(name, "<stem>") for name in ("jest", "vitest", "mocha")}
-        given = f"const OPTION = {json.dumps(option)}, FLAGS = {json.dumps(flags)};"
-        (self.folder / "preload.cjs").write_text(given + _PRELOAD)
-        return {"NODE_OPTIONS": f"{os.environ.get('NODE_OPTIONS', '')} {option}"}
+        constants = f"const OPTION = {json.dumps(option)}, FLAGS = {json.dumps(flags)};"
+        (self.folder / "preload.cjs").write_text(constants + _PRELOAD)
+        return {"NODE_OPTIONS": f"{given.get('NODE_OPTIONS', '')} {option}"}
 
     def _made_to_report(self, script: object) -> str:
         return TEST_RUNNER.sub(lambda call: self._reporting(call, next(self._numbers)), str(script))
@@ -129,6 +136,16 @@ class Node(Report):
             data = re.sub(rb"\\ud[89a-f]", rb"\\uff", file.read_bytes())
             for line in _from_jest(data) if file.suffix == ".json" else lines_in(data):
                 self._take(line)
+        self.cut_short = not self._tests_tell_all()
+
+    def _tests_tell_all(self) -> bool:
+        if not self._scripts:
+            return True
+        notes, runs_own = self._scripts.failures(), bool(TEST_RUNNER.search(str(self.runner.command)))
+        # Nx's targets need not be scripts, and a shell without `trap` leaves no note.
+        if self._has_nx or not (notes or runs_own):
+            return False
+        return all(any(test.startswith(note) for test in self.failed) for note in notes)
 
     def _take(self, line: Line) -> None:
         file = self.relative(line.file.removeprefix("file://") or "test")

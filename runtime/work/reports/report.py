@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
 
@@ -36,7 +37,11 @@ class Report:
         self.runner, self.site = runner, site
         self.tests: dict[str, TestState] = {}
         self.cut_short = False
-        """The run crashed or did not compile, so the failed tests are not the whole story."""
+        """Something else may have failed, such as a build, so the failed tests are not the whole story."""
+
+    @property
+    def failed(self) -> list[str]:
+        return [test for test, state in self.tests.items() if state in ("failed", "broken")]
 
     def pinned(self) -> dict[str, str]:
         """The files that define the command, made to report."""
@@ -46,8 +51,8 @@ class Report:
         """The command, made to report."""
         return self.runner.command
 
-    def variables(self) -> dict[str, str]:
-        """Those that make it report."""
+    def variables(self, given: Mapping[str, str]) -> dict[str, str]:
+        """Those that make it report, where it would have the `given` ones."""
         return {}
 
     def watch(self, line: str) -> str:

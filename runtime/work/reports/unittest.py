@@ -1,10 +1,12 @@
 """Python's unittest and Django's runner, through `startup/teamwright_unittest.py`."""
 
+from collections.abc import Mapping
+
 from .report import Report, lines_in
 
 
 class Unittest(Report):
-    def variables(self) -> dict[str, str]:
+    def variables(self, given: Mapping[str, str]) -> dict[str, str]:
         return {"ORCHESTRATE_UNITTEST_REPORT": str(self.folder)}
 
     def collect(self) -> None:
