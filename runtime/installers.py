@@ -7,6 +7,8 @@ from typing import Any
 
 from msgspec import Struct
 
+from ..compiler.paths import parents
+
 
 class Installer(Struct, frozen=True):
     files: tuple[str, ...]
@@ -72,8 +74,18 @@ def beside_setup(paths: Collection[str]) -> Iterator[tuple[str, Installer]]:
     endings = tuple(_BY_MANIFEST)
     for manifest in sorted(path for path in paths if path.endswith(endings)):
         folder = _split(manifest)[0]
-        if (installer := _beside(manifest, paths)) and (folder or not installer.install):
+        installer = _beside(manifest, paths)
+        if installer and (folder or not installer.install) and not _is_idle(manifest, installer, paths):
             yield folder, installer
+
+
+def _is_idle(manifest: str, installer: Installer, paths: Collection[str]) -> bool:
+    """Vendored Go builds without its lock file, and one beneath another Node installer's is a leftover."""
+    folder, name = _split(manifest)
+    if name == "go.mod":
+        return f"{folder}vendor/modules.txt" in paths
+    above = (_beside(it, paths) for it in (name, *(f"{parent}/{name}" for parent in parents(manifest))))
+    return name == "package.json" and any(it not in (None, installer) for it in above)
 
 
 def program_of(relock: str) -> str:

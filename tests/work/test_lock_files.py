@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from scenes import BUILD, PLAN, item, plans, stage
 
-from teamwright.runtime.discovery import discover
+from teamwright.runtime.discovery import discover, locks
 
 
 def install(project, *programs):
@@ -108,6 +108,8 @@ def test_a_python_project_in_a_subfolder_is_tested_in_the_environment_of_its_cha
     )
     assert place.check(*runners).passed
     (place.folder / "api/uv.lock").write_text("more")
+    assert place.check(*runners).passed, "its environment has no pytest"
+    (place.folder / "api/.venv/bin/pytest").touch()
     assert "its own" in place.check(*runners).output
 
 
@@ -117,3 +119,21 @@ def test_no_lock_file_of_a_sample_is_followed_nor_one_whose_program_is_missing(p
     paths = [f"{folder}Cargo.{it}" for folder in ("", "examples/a/") for it in ("toml", "lock")]
     (runner,) = discover([*paths, "go.mod", "go.sum"], lambda _: b"", place.user)["tests"]
     assert [lock.path for lock in runner.locks] == ["Cargo.lock"]
+
+
+@pytest.mark.parametrize(
+    ("paths", "followed"),
+    [
+        ("web/package.json web/package-lock.json", True),
+        ("package.json package-lock.json web/package.json web/package-lock.json", True),
+        ("package.json pnpm-lock.yaml web/package.json web/package-lock.json", False),
+        ("docs/package.json docs/package-lock.json", False),
+        ("go.mod go.sum", True),
+        ("go.mod go.sum vendor/modules.txt", False),
+    ],
+)
+def test_a_lock_file_that_the_build_does_without_is_left_alone(place, paths, followed):
+    for program in ("npm", "go"):
+        (place.home / program).touch(0o755)
+    place.setenv(PATH=place.home)
+    assert any(locks.find(paths.split(), lambda _: b"")) == followed
