@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator
+from itertools import zip_longest
 from pathlib import PurePath
 
 from ..catalog import Catalog
@@ -54,15 +55,17 @@ def templates_in_plain_commands(spec: Spec, _: Catalog) -> Iterator[Diagnostic]:
 
 def shell_code_in_lists(spec: Spec, _: Catalog) -> Iterator[Diagnostic]:
     for command in (part["run"] for _, part in spec.parts):
-        for word in [word for word in command if _is_shell_code(word)][:1]:
+        words = list(command)
+        for word in [word for word, then in zip_longest(words, words[1:]) if _is_shell_code(word, then)][:1]:
             message = "a list is one program and its arguments, with no shell; write the command as a string"
             yield word.warning("not-a-shell", message)
 
 
-def _is_shell_code(word: Entry) -> bool:
-    """A program's path may hold a space."""
+def _is_shell_code(word: Entry, then: Entry | None) -> bool:
+    """A program's path may hold a space, and `|` may be a delimiter."""
     is_a_line = word.at[-1] == 0 and re.match(r"[\w.-]+\s|\S+\s+-", word.value)
-    return bool(is_a_line) or word.value in ("&&", "||", "|", "2>&1")
+    is_a_pipe = word.value == "|" and then is not None and re.match(r"[A-Za-z]\w", then.value)
+    return bool(is_a_line or is_a_pipe) or word.value in ("&&", "||", "2>&1")
 
 
 def _runs_shell_code(program: str, flags: str) -> bool:

@@ -10,6 +10,9 @@ from ..typecheck.scopes import GIVEN
 from ..values import strings
 from .commands import first_template
 
+_NAME_OR_CHOICE = re.compile(r"[\s-]*((?!(prompt|goal|instructions|ask|title|brief):)\w+: )?[\w.-]+")
+"""A line with one word where no prose belongs. What follows it is a comment indeed."""
+
 
 def templates_in_lists(spec: Spec, _: Catalog) -> Iterator[Diagnostic]:
     """Lists that sit beside templates, but are taken as they are written."""
@@ -39,6 +42,7 @@ def single_braces(spec: Spec, _: Catalog) -> Iterator[Diagnostic]:
 def numbers_as_comments(spec: Spec, _: Catalog) -> Iterator[Diagnostic]:
     document = spec.document
     for found in re.finditer(r" #\d+", document.text):
-        if found.start() in document.ends_of_bare_text:
+        line = document.text[document.text.rfind("\n", 0, found.start()) + 1 : found.start()]
+        if found.start() in document.ends_of_bare_text and not _NAME_OR_CHOICE.fullmatch(line):
             message = f"YAML takes all from `{found[0].strip()}` on for a comment; put the text in quotes"
             yield document.diagnose_text(found.start() + 1, "cut-short", message, "warning", end=found.end())

@@ -18,6 +18,7 @@ STAGES = [
     ("{id: a, run: make, when: autonomy == notify}", "put text in quotes"),
     ("{id: a, run: make, for_each: src/*.py}", "it takes no glob"),
     ("{id: a, run: [make, '&&', make]}", "with no shell"),
+    ("{id: a, run: [make, '|', tail]}", "with no shell"),
     ("{id: a, run: [./test.sh --fast]}", "with no shell"),
     ("{id: a, run: make, artifacts: ['**.png']}", "write `**/*.`"),
     (r"{id: a, run: make, artifacts: ['out\a.png']}", "separate folders with `/`"),
@@ -31,6 +32,7 @@ OTHERS = [
     ("roles", "extends: reviewer\nowns: [src]", "`owns` has no effect"),
     ("teams", "max_cycles: 2", "under a team's `limits`"),
     ("teams", "instructions: Mind {{ task }}", "takes no templates"),
+    ("teams", "goal: Fix #12", "put the text in quotes"),
     ("teams", "notify: true", "not a switch"),
     ("teams", "workspace: {pass_env: [$KEY]}", "`pass_env` has no effect"),
     ("teams", "acceptance: [{run: make, must_fail_before: [tests]}]", "put the gate on a stage"),
@@ -54,6 +56,8 @@ def test_a_slip_is_told_its_remedy(specs, folder, text, remedy):
 
 def test_what_only_looks_like_a_slip_is_left_alone(specs):
     specs.write("gates/tests", "run: [/opt/My Tools/test, 'a | b']  #1 of 2")
+    specs.write("gates/first", "run: [cut, -d, '|', -f1]")
+    specs.write("teams/crew", "blueprint: solo #1 choice")
     specs.write("gates/unit", "find: tests\njunit: report.xml")
     specs.write(
         "roles/scribe", "function: critic\naccess: write\nowns: ['**/*.{md,txt}']\nprompt: |\n  See #12."
