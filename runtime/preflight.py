@@ -147,12 +147,12 @@ def _budgets(plan: Plan, settings: Settings) -> Iterator[Refusal]:
     remedy = "Use max_agent_calls or max_duration in its place."
     known = [why for role in cast_of(plan) for why in _unmeasured(plan, settings, role)]
     yield from (Refusal(f"{why}.", remedy) for why in known)
-    for role in () if known else _left_to_items(plan):
-        for why in _unmeasured(plan, settings, role):
-            yield Refusal(
-                f"{why}, and a task's item may name its role {role.name}.",
-                f"{remedy} Or give that role another `executor`, under the team's `members`.",
-            )
+    named = {why: role for role in _left_to_items(plan) for why in _unmeasured(plan, settings, role)}
+    for why, role in () if known else named.items():
+        yield Refusal(
+            f"{why}, and a task's item may name a role that runs on it, such as {role.name}.",
+            f"{remedy} Or choose another `executor`: for the team, or for that role under its `members`.",
+        )
 
 
 def _left_to_items(plan: Plan) -> list[Role]:

@@ -11,8 +11,8 @@ _FOLDER = "scratch"
 
 
 def write_temp_file(use: Use, path: str, content: str) -> str:
-    """Write a scratch file, which is no part of your change. Commands find it in $TMPDIR/scratch/."""
-    return _scratch(use).write(path, content.encode())
+    """Write a scratch file, which is no part of your change. The answer tells where commands find it."""
+    return f"{_scratch(use).write(path, content.encode())} It is under {use.call.site.temp / _FOLDER}."
 
 
 def read_temp_file(use: Use, path: str, first_line: int = 1, lines: int = 2000) -> str:
