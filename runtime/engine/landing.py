@@ -20,23 +20,34 @@ class LandingQueue:
     def __init__(self, agenda: Agenda) -> None:
         self.agenda, self.run = agenda, agenda.run
         self._batches: list[Batch] = []
+        self._has_culprit = False
 
     def advance(self) -> None:
         while self._batches or self._gather():
-            tasks, halves = self._batches[-1].tasks, []
+            batch = self._batches[-1]
             try:
-                self.agenda.record(self._batches[-1].landed())
+                self.agenda.record(batch.landed())
             except Fault as fault:
-                if middle := len(tasks) // 2:
-                    halves = [Batch(self.agenda, tasks[middle:]), Batch(self.agenda, tasks[:middle])]
-                else:
-                    fail(self.agenda, tasks[0], fault)
-            self._batches[-1:] = halves
+                self._batches.pop()
+                self._narrow(batch.tasks, fault)
+            else:
+                self._batches.pop()
         self.agenda.wait_for(QUEUE)
 
     def _gather(self) -> bool:
         self._batches = [Batch(self.agenda, list(self.run.queue.values()))] if self.run.queue else []
+        self._has_culprit = False
         return bool(self._batches)
+
+    def _narrow(self, tasks: Sequence[Task], fault: Fault) -> None:
+        if middle := len(tasks) // 2:
+            self._batches += [Batch(self.agenda, tasks[middle:]), Batch(self.agenda, tasks[:middle])]
+            return
+        fail(self.agenda, tasks[0], fault)
+        # Most often there is just one, so the rest get one check together. With more, halves cost less.
+        if not self._has_culprit and (rest := [it for batch in self._batches[::-1] for it in batch.tasks]):
+            self._batches = [Batch(self.agenda, rest)]
+        self._has_culprit = True
 
 
 class Batch:

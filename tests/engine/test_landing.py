@@ -39,6 +39,15 @@ def test_a_failing_batch_is_split_until_only_the_culprit_is_refused():
     assert set(world.files) == set("abcdegh") and world.task("each/f").state == "stuck"
 
 
+@pytest.mark.parametrize(("bad", "most"), [("b", 9), ("bcdefghijklmnopq", 36)])
+def test_finding_culprits_takes_few_checks(bad, most):
+    names = "abcdefghijklmnopq"
+    each = stage("each", for_each=list(names), owns=["{{ item }}"], gates=[check("ok")], retries=0)
+    commands = {"ok": lambda files: set(bad).isdisjoint(files)}
+    world = World(plan_of(each), {"*": each_writes}, commands, workers=len(names)).go()
+    assert set(world.files) == set(names) - set(bad) and len(world.checks()) <= most
+
+
 def test_a_gate_that_a_later_stage_breaks_fails_the_run():
     plan = plan_of(stage("a", gates=[check("good")]), stage("b", needs=["a"]))
     script = {"a": writes({"f": "good"}), "b": writes({"f": "bad"})}
