@@ -267,6 +267,8 @@ class Checked(AnyOutcome, frozen=True, kw_only=True, tag="checked"):
     """`tests`, as `packed` gives them. A run keeps every check, and few are read again."""
     unexplained: bool = False
     """A command failed, and no failed test in its report accounts for that."""
+    rebuilt: bool = False
+    """The default setup ran again for this tree, because it also builds the project."""
     flaky: bool = False
 
     @property

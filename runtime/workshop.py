@@ -155,10 +155,11 @@ class Workshop:
 
     async def _check(self, job: CheckJob, log: Log) -> Checked:
         async with self._visit(self._for_gates, job.commit, log) as (checkout, site):
+            rebuilt = checkout.was_built_elsewhere
             if problem := await set_up(checkout, site, job.commit):
                 commands = tuple(runner.command for runner in job.check.runners)
                 return Checked(passed=False, commands=commands, output=problem, unexplained=True)
-            return await run_check(job, site)
+            return replace(await run_check(job, site), rebuilt=rebuilt)
 
     async def _merge(self, job: MergeJob, log: Log) -> Merged:
         if not (self._workspace.derived or any(landing.locks for landing in job.landings)):

@@ -4,6 +4,7 @@ import sys
 import time
 from collections.abc import Callable, Generator, Sequence
 from contextlib import contextmanager, suppress
+from threading import Timer
 from typing import TYPE_CHECKING
 
 from ...runtime.events import Asked, AttemptStarted, Question
@@ -24,6 +25,9 @@ Watch = Callable[[Run, RunFolder, Sequence[Entry]], None]
 
 # Drawing happens on the engine's thread, so it gets about a twentieth of the time.
 _REST_PER_DRAW = 20
+_GETTING_READY = Line(Span("Getting a checkout ready…", "faint"))
+_LONG_SILENCE = 3
+"""Seconds. Where a line cannot be taken back, it is printed only after so long."""
 
 
 @contextmanager
@@ -43,10 +47,14 @@ class Progress:
         self._asked: set[str] = set()
         self._unsaid: list[Block] = []
         self._next_draw = 0.0
+        self._silence = Timer(_LONG_SILENCE, tell, [[_GETTING_READY]])
         if footer:
-            footer.draw([Line(Span("Getting a checkout ready…", "faint"))])
+            footer.draw([_GETTING_READY])
+        else:
+            self._silence.start()
 
     def watch(self, run: Run, folder: RunFolder, entries: Sequence[Entry]) -> None:
+        self._silence.cancel()
         in_table = (AttemptStarted,) if self._footer else ()
         self._unsaid += narrate(run, entries, (*in_table, Asked) if run.settings.attended else in_table)
         # A run outlives a lost terminal.
@@ -55,6 +63,7 @@ class Progress:
                 self._draw(run, folder)
 
     def close(self) -> None:
+        self._silence.cancel()
         if self._interview:
             self._interview.withdraw("the run has stopped")
             self._interview.join()

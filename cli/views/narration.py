@@ -1,14 +1,21 @@
 """A line for each event that someone who follows a run would want to know."""
 
+import re
 from collections.abc import Iterable
 
 from ...runtime import events as e
-from ...runtime.jobs import Checked, Done, Outcome, Published
+from ...runtime.jobs import Checked, Done, Failure, Outcome, Published
 from ...runtime.journal import Entry
-from ...runtime.state import Run
+from ...runtime.state import Run, Task
 from .evidence import red_at_base
 from .page import Line, Page, Span, Text
 from .words import count, duration, first_line, mark, some
+
+_FIRST_LISTED = re.compile(r"^(.*:)\n- (.+)", re.MULTILINE)
+_REBUILDS = (
+    "The default setup builds the project, so it runs again for each tree that is checked. If the gates need "
+    "no such build, name the command as `workspace.setup` in the team: it then runs once for each checkout."
+)
 
 
 def narrate(run: Run, entries: Iterable[Entry], shown_otherwise: tuple[type[e.Event], ...] = ()) -> Page:
@@ -31,18 +38,19 @@ def _lines(run: Run, entry: Entry) -> list[Text]:
             about = [task.role, f"attempt {task.attempts}" if task.attempts > 1 else ""]
             return [_line("running", id, "started", ", ".join(it for it in about if it))]
         case e.Cleared(task=id) if not run.tasks[id].change:
-            return [_line("done", id, "is done", (run.tasks[id].handoff or {}).get("summary", ""))]
+            return [_line("done", id, "is done", _result(run.tasks[id]))]
         case e.Landed():
             return [_line("done", id, "landed", some(run.tasks[id].files, 3)) for id in event.commits]
         case e.AttemptFailed(task=id, failure=failure):
             outcome = "is stuck" if event.stuck else "goes back"
-            return [_line("failed", id, f"{outcome} ({failure.category})", failure.detail)]
+            return [_line("failed", id, f"{outcome} ({failure.category})", _gist(failure))]
         case e.StageEnded(state="skipped"):
             return [_line("skipped", event.stage, "is skipped", event.detail)]
         case e.StageEnded(state="failed") if event.detail:
             return [_line("failed", event.stage, "failed", event.detail)]
         case e.JobFinished():
-            return _job(run.jobs[event.job].started, event.outcome)
+            advice = [_REBUILDS] if _is_first_rebuild(run, event) else []
+            return [*_job(run.jobs[event.job].started, event.outcome), *advice]
         case e.FinalChecked() if red := [gate.name for gate in event.gates if gate.passed is False]:
             return [_line("failed", "The final checks", "failed", some(red))]
         case e.CycleStarted():
@@ -91,6 +99,30 @@ def _job(job: e.JobStarted, outcome: Outcome) -> list[Text]:
             return [_line("interrupted", job.label, "is flaky", "it passed only on a rerun")]
         case _:
             return []
+
+
+def _is_first_rebuild(run: Run, event: e.JobFinished) -> bool:
+    if not (isinstance(event.outcome, Checked) and event.outcome.rebuilt):
+        return False
+    rebuilds = (job for job in run.jobs.values() if isinstance(job.outcome, Checked) and job.outcome.rebuilt)
+    return min(rebuilds, key=lambda job: job.ended_at or 0).started.job == event.job
+
+
+def _result(task: Task) -> str:
+    match task.handoff:
+        case {"lines": [_, _, *_] as lines, "summary": last} if not task.stage.handoff and not task.role:
+            return f"{count(len(lines), 'line')}, the last: {last}"
+        case handoff:
+            return (handoff or {}).get("summary", "")
+
+
+def _gist(failure: Failure) -> str:
+    """The first line seldom says why: the first thing listed does, or a program's last words."""
+    first, *rest = failure.detail.strip().split("\n")
+    if failure.category == "executor":
+        return " ".join((first, *rest[-1:]))
+    listed = _FIRST_LISTED.search(failure.detail.partition("```")[0])
+    return " ".join(dict.fromkeys((first, *listed.groups()))) if listed else first
 
 
 def _line(state: str, subject: str, what: str, detail: str = "") -> Text:

@@ -29,6 +29,8 @@ class Checkout:
         self.installed: set[str] = set()
         """What setup made."""
         self._installed_for: str | None = None
+        self.was_built_elsewhere = False
+        """Setup is due again because it built the project from another tree."""
 
     @property
     def copied(self) -> set[str]:
@@ -123,7 +125,8 @@ class GateCheckout(Checkout):
         if self._packages is not None and self._packages != packages.signature(self.folder, self.kept):
             self._installed_for = None
             self.copied.clear()
-        if self._built_at not in (None, commit):
+        self.was_built_elsewhere = self._built_at not in (None, commit)
+        if self.was_built_elsewhere:
             self._installed_for = None
         super().reset(commit)
         self._packages = packages.signature(self.folder, self.kept)

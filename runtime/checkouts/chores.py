@@ -1,5 +1,9 @@
 """The commands that keep a checkout in order: setup, and those that make derived and lock files."""
 
+import asyncio
+import os
+from functools import lru_cache
+
 from ...compiler.wording import command_line
 from ..git.command import shown
 from ..git.store import Store
@@ -21,11 +25,19 @@ async def set_up(checkout: Checkout, site: Site, commit: str) -> str | None:
     """Run setup if it is due. Gives the problem, if there is one."""
     if not (command := await in_thread(checkout.setup_due)):
         return None
-    if problem := await run_chore(command, site, TIMEOUT) or await _leads_to_user(checkout):
+    async with _room_to_install(asyncio.get_running_loop()):
+        problem = await run_chore(command, site, TIMEOUT)
+    if problem := problem or await _leads_to_user(checkout):
         await in_thread(checkout.reset, commit)
         return f"The setup command `{command_line(command)}` failed. {problem}"
     await in_thread(checkout.note_setup, commit)
     return None
+
+
+@lru_cache(maxsize=1)
+def _room_to_install(_: asyncio.AbstractEventLoop) -> asyncio.Semaphore:
+    """With more installs at once than cores, every worker would wait for the last of them."""
+    return asyncio.Semaphore(max(os.cpu_count() or 0, 2))
 
 
 async def _leads_to_user(checkout: Checkout) -> str | None:

@@ -25,13 +25,19 @@ def merge(agenda: Agenda, onto: Commit, landings: Sequence[Landing], task: Task 
 def landing_of(run: Run, task: Task) -> Landing:
     assert task.change and task.handoff
     summary = _printable(task.handoff["summary"][:BODY_SIZE]).strip()
-    headline = title_of(task.assignment) or (summary.partition("\n")[0] if task.role else "")
+    headline = title_of(task.assignment) or (_about(task, summary) if task.role else "")
     subject = " ".join(_printable(headline or f"Run {task.id}").split())
     subject = subject if len(subject) <= SUBJECT_WIDTH else f"{subject[: SUBJECT_WIDTH - 3]}..."
     trailers = f"Teamwright-Run: {run.id}\nTeamwright-Task: {' '.join(_printable(task.id).split())}"
     paragraphs = dict.fromkeys(filter(None, (subject, summary, trailers)))
     pick = Pick(task.change.commit, locks.landing_files(run, task))
     return Landing(pick, "\n\n".join(paragraphs) + "\n", locks.affected(run, task))
+
+
+def _about(task: Task, summary: str) -> str:
+    """Many items get the same summary, so one that is a name comes first."""
+    line, item = summary.partition("\n")[0], task.assignment.item
+    return f"{item}: {line}" if line and isinstance(item, str) and item not in line else line
 
 
 def _printable(text: str) -> str:
