@@ -19,6 +19,9 @@ class Bounds(Struct, frozen=True):
     max_agent_calls: int
     open_ended: tuple[str, ...]
     """Stages whose items are not known yet, nor limited: the most counts `max_plan_tasks` of them."""
+    max_per_item: dict[str, int]
+    """For each of those stages."""
+    max_besides_items: int
 
 
 def bounds(plan: Plan, settings: Settings) -> Bounds:
@@ -26,16 +29,15 @@ def bounds(plan: Plan, settings: Settings) -> Bounds:
     returns = [*plan.back_to, *(target for stage in stages for target in stage.back_to)]
     repeated = set(lineage.with_dependents(plan, returns))
     least = sum(_least(plan, settings, stage) for stage in stages) + _lenses(_sure(plan.gates))
-    most = sum(
-        _most(stage, limits.max_plan_tasks)
-        * (limits.max_cycles if stage.id in repeated and not stage.once else 1)
-        for stage in stages
-    )
+    rounds = {it.id: limits.max_cycles if it.id in repeated and not it.once else 1 for it in stages}
+    most = sum(_most(stage, limits.max_plan_tasks) * rounds[stage.id] for stage in stages)
     most += _lenses(plan.gates) * FINAL_CRITIC_TRIES * (limits.max_cycles if plan.back_to else 1)
+    open_ended = (stage for stage in stages if _is_open_ended(plan, stage))
+    per_item = {it.id: (_most(it, 1) - _most(it, 0)) * rounds[it.id] for it in open_ended}
+    besides = most - limits.max_plan_tasks * sum(per_item.values())
     if limits.max_agent_calls is not None:
         most = min(most, limits.max_agent_calls)
-    open_ended = tuple(stage.id for stage in stages if _is_open_ended(plan, stage))
-    return Bounds(min(least, most), most, open_ended)
+    return Bounds(min(least, most), most, tuple(per_item), per_item, besides)
 
 
 def _least(plan: Plan, settings: Settings, stage: Stage) -> int:

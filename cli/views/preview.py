@@ -68,9 +68,11 @@ def _dispatch(preview: Preview) -> list[tuple[str, Text]]:
 def _calls(preview: Preview) -> Text:
     bounds = preview.bounds
     least, most = bounds.min_agent_calls, bounds.max_agent_calls
-    assumed = f" if {some(bounds.open_ended)} has {preview.limits.max_plan_tasks} items; it may have more"
-    span = f"{most:,}" if least == most else f"at least {least:,}, at most {most:,}"
-    return [span, Span(assumed if bounds.open_ended else "", "faint")]
+    if bounds.open_ended:
+        parts = [f"{calls:,} for each item of {stage}" for stage, calls in bounds.max_per_item.items()]
+        besides = [f"{bounds.max_besides_items:,} more"] if bounds.max_besides_items else []
+        return "at most " + ", plus ".join([*parts, *besides])
+    return f"{most:,}" if least == most else f"at least {least:,}, at most {most:,}"
 
 
 def _budget(preview: Preview) -> Text:

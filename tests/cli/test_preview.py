@@ -48,6 +48,12 @@ def test_a_narrow_terminal_gets_lines_that_fit_and_a_whole_command(ship, termina
     assert steady(text) == snapshot
 
 
+def test_a_list_without_a_limit_is_priced_by_the_item(project):
+    each = stage("each", needs=["find"], for_each="find.lines", gates=["tests"], retries=1)
+    project.blueprint(stage("find", run="ls"), each)
+    assert "at most 2 for each item of each, plus 2 more\n" in project.run("flow").expect(0).out
+
+
 def test_it_needs_no_specs_no_agent_and_no_task(project):
     project.git("clean", "-fdq")
     del project.env["ORCHESTRATE_SUBAGENT_CLIENT"]
