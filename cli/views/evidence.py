@@ -1,27 +1,40 @@
 """What the runtime measured: gates, and all that a reader should know before trusting them."""
 
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 
+from ...compiler.plan import RunGate
 from ...runtime.events import GateResult, RedAtBase
 from ...runtime.state import Run
 from ...runtime.summary import Summary
 from .page import Line, Page, Quote, Span, Table, Text, facts, joined, section
-from .words import excerpt, first_line, marked, shell, short_id, some
+from .words import count, excerpt, first_line, marked, shell, short_id, some
 
 RESULTS = {True: "passed", False: "failed", None: "not run"}
+_MOST_ALIKE = 3
 
 
-def verification(summary: Summary) -> Text:
+def verification(summary: Summary, gaps: Iterable[str] = ()) -> Text:
     commands = [gate for gate in summary.gates if gate.kind == "run"]
     if summary.verified:
-        tolerated = ", but for the known failures" if any(gate.known_failures for gate in commands) else ""
-        return Span(f"yes: every command gate ran on the final tree and passed{tolerated}", "good")
+        known = ["the known failures"] if any(gate.known_failures for gate in commands) else []
+        but = ", and for ".join([*known, *gaps])
+        claim = "yes: every command gate ran on the final tree and passed"
+        return Span(f"{claim}, but for {but}" if but else claim, "good")
     if summary.status != "passed":
         return "no: the run has not passed"
     missing = [gate.name for gate in commands if gate.passed is None]
     why = f"{some(missing)} did not run" if missing else "no gate ran a command"
     return Span(f"no: {why} on the final tree", "warning")
+
+
+def item_gaps(run: Run) -> Iterator[str]:
+    """A gate that reads `item` never sees the items that `max_stuck` let through."""
+    for instance in run.stages.values():
+        names = [gate.name for gate in instance.stage.gates if isinstance(gate, RunGate) and gate.per_item]
+        if names and (left := sum(task.state != "done" for task in instance.tasks)):
+            gates = f"the gate{'s' * (len(names) > 1)} {some(names)}"
+            yield f"{gates}, which did not run for {count(left, 'unfinished task')}"
 
 
 def final_gates(run: Run, summary: Summary, *, lines: int) -> Page:
@@ -30,15 +43,18 @@ def final_gates(run: Run, summary: Summary, *, lines: int) -> Page:
     return section(title, gates_page(summary.gates, lines=lines))
 
 
-def gates_page(gates: Sequence[GateResult], *, lines: int, indent: int = 2) -> Page:
-    """At most `lines` gates, and as many lines of each failure: a gate that uses `item` has one per task."""
-    shown = gates if len(gates) <= lines else sorted(gates, key=_worst_first)[:lines]
-    yield Table([_gate_row(gate) for gate in shown], indent=indent)
-    if rest := Counter(RESULTS[gate.passed] for gate in gates) - Counter(RESULTS[it.passed] for it in shown):
-        yield Line("and " + ", ".join(f"{number:,} more {result}" for result, number in rest.items()), indent)
-    for gate in shown:
-        if gate.passed is False and gate.detail:
-            yield Quote(excerpt(gate.detail, lines), indent)
+def gates_page(gates: Iterable[GateResult], *, lines: int, landed: bool = False) -> Page:
+    """A gate that uses `item` has a result for each task, so equal results share a row.
+
+    A red gate did not stop a task that has `landed`, and its detail only says why not.
+    """
+    groups: defaultdict[tuple[str, bool | None], list[GateResult]] = defaultdict(list)
+    for gate in gates:
+        groups[gate.name, gate.passed].append(gate)
+    yield Table([_gate_row(alike, landed) for alike in groups.values()])
+    for alike in () if landed else groups.values():
+        details = dict.fromkeys(gate.detail for gate in alike if gate.passed is False and gate.detail)
+        yield from (Quote(excerpt(detail, lines)) for detail in list(details)[:_MOST_ALIKE])
 
 
 def red_at_base(found: Iterable[RedAtBase], most: int | None = 3) -> Page:
@@ -62,17 +78,23 @@ def caveats(summary: Summary, most: int | None) -> Table:
     return facts(*((label, some(list(dict.fromkeys(names)), most)) for label, names in listed.items()))
 
 
-def _worst_first(gate: GateResult) -> int:
-    return (False, None, True).index(gate.passed)
-
-
-def _gate_row(gate: GateResult) -> list[Text]:
-    commands = [Span(text, "code") for text in map(shell, gate.commands) if text != gate.name]
-    # A critic's detail has a line for each lens.
-    detail = " ".join(gate.detail.split()) if gate.kind == "critic" else gate.detail
+def _gate_row(alike: Sequence[GateResult], landed: bool) -> list[Text]:
+    gate = alike[0]
+    variants = list(dict.fromkeys(_particulars(it, landed) for it in alike))
+    shown = variants if len(variants) <= _MOST_ALIKE else variants[:1]
     notes = [
-        first_line(detail, 1000) if gate.passed is not False else "",
-        Span("flaky", "warning") if gate.flaky else "",
+        *(span for variant in shown for span in variant),
+        f"and {len(variants) - len(shown):,} like it" if shown != variants else "",
+        Span("flaky", "warning") if any(it.flaky for it in alike) else "",
         Span(f"tree {short_id(gate.tree)}", "faint") if gate.tree and gate.passed is not None else "",
     ]
-    return [marked(RESULTS[gate.passed]), gate.name, joined([*commands, *notes])]
+    result = "still red" if landed and gate.passed is False else RESULTS[gate.passed]
+    return [marked(result), gate.name + (f" ({len(alike):,} checks)" if alike[1:] else ""), joined(notes)]
+
+
+def _particulars(gate: GateResult, landed: bool) -> tuple[Span, ...]:
+    commands = (Span(text, "code") for text in map(shell, gate.commands) if text != gate.name)
+    # A critic's detail has a line for each lens.
+    detail = " ".join(gate.detail.split()) if gate.kind == "critic" else gate.detail
+    is_note = detail and (landed or gate.passed is not False)
+    return (*commands, *([Span(first_line(detail, 1000))] if is_note else []))

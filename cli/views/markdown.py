@@ -1,5 +1,6 @@
 """A page as Markdown, fit for a pull request. No text in it can become markup, a link or a mention."""
 
+import html
 import re
 from bisect import bisect
 from collections.abc import Iterator, Sequence
@@ -19,8 +20,11 @@ def markdown(page: Page, *, if_cut: Text = "") -> str:
     """It ends with `if_cut` where the rest would not fit."""
     every = ("\n".join(_lines(block, first=not index)) for index, block in enumerate(page))
     blocks = [f"{block}\n" for block in every if block]
-    fitting = bisect(list(accumulate(len(block) + 1 for block in blocks)), _MOST_CHARACTERS)
-    return "\n".join(blocks if fitting == len(blocks) else [*blocks[:fitting], f"{_inline(if_cut)}\n"])
+    if len(whole := "\n".join(blocks)) <= _MOST_CHARACTERS:
+        return whole
+    ending = f"{_inline(if_cut)}\n"
+    fitting = bisect(list(accumulate(len(block) + 1 for block in blocks)), _MOST_CHARACTERS - len(ending))
+    return "\n".join([*blocks[:fitting], ending])
 
 
 def _lines(block: Block, *, first: bool) -> Iterator[str]:
@@ -29,6 +33,10 @@ def _lines(block: Block, *, first: bool) -> Iterator[str]:
             yield f"{'##' if first else '###'} {_inline(text)}"
         case Line(text):
             yield _inline(text).strip()
+        case Quote(text, fold=label) if label:
+            yield f"<details><summary>{html.escape(label)}</summary>\n"
+            yield from _lines(Quote(text), first=first)
+            yield "\n</details>"
         case Quote(text) | Verbatim(text) | Shell(text):
             yield fenced(readable(text).strip("\n"), "text")
         case Table(rows, header) if not header:

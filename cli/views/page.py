@@ -49,6 +49,8 @@ class Quote(Struct, frozen=True):
 
     text: str
     indent: int = 2
+    fold: str = ""
+    """In Markdown, only this label shows until it is clicked."""
 
 
 class Verbatim(Struct, frozen=True):

@@ -1,14 +1,15 @@
-"""The report that closes a run, and the full one with the evidence of every task."""
+"""The report that closes a run, and the full one with the evidence of its tasks."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from ...runtime.state import Run
 from ...runtime.summary import Summary, TaskSummary, summarise
-from .evidence import caveats, final_gates, gates_page, verification
+from .dossiers import dossiers
+from .evidence import caveats, final_gates, item_gaps, verification
 from .page import BLANK, Heading, Line, Page, Quote, Span, Table, Text, facts, joined, section
-from .questions import handoff_fields, question_page, texts_of
-from .words import count, duration, excerpt, first_line, mark, marked, some, spending
+from .questions import question_page, texts_of
+from .words import count, duration, excerpt, first_line, mark, marked, spending
 
 _MOST_STUCK = 10
 
@@ -30,9 +31,7 @@ def full_page(run: Run) -> Page:
         yield from section("The task in full", [Quote(summary.task)])
     yield from section("Messages from the operator", map(Quote, run.messages))
     yield from section("Decisions", [Table(_decisions(run))])
-    # Stuck tasks come first: a reader wants them most, and a report for a pull request may be cut short.
-    for task in sorted(summary.tasks, key=lambda task: task.state != "stuck"):
-        yield from _task(task, with_cycle=summary.cycles > 1)
+    yield from dossiers(run, summary, current_tasks(run, summary))
     yield from _questions(run)
 
 
@@ -47,10 +46,6 @@ def why_it_stopped(summary: Summary) -> str:
     return "Your decision is recorded, and the run goes on when it is resumed." if decided else summary.reason
 
 
-def size_of(task: TaskSummary) -> str:
-    return f"{count(len(task.files), 'file')}, +{task.added:,} -{task.removed:,}" if task.files else ""
-
-
 def _overview(run: Run, summary: Summary, *, lines: int, names: int | None) -> Page:
     yield Heading(_verdict(run, summary))
     yield from map(Line, excerpt(why_it_stopped(summary), lines).splitlines())
@@ -59,7 +54,7 @@ def _overview(run: Run, summary: Summary, *, lines: int, names: int | None) -> P
         ("Task", first_line(summary.task)),
         ("Run", summary.run),
         ("Branch", _branch(run)),
-        ("Verified", verification(summary)),
+        ("Verified", verification(summary, item_gaps(run))),
         ("Usage", spending(summary.agent_calls, summary.usage)),
     )
     yield from section("Tasks", [_by_role(summary.tasks)])
@@ -122,33 +117,6 @@ def _stuck(task: TaskSummary) -> Page:
     questions = texts_of((task.handoff or {}).get("questions"))
     yield from [Quote(detail, 4)] if detail else []
     yield facts(*(("asks", it) for it in questions if it not in detail), indent=4)
-
-
-def _task(task: TaskSummary, *, with_cycle: bool) -> Page:
-    took = duration(task.ended_at - task.started_at) if task.started_at and task.ended_at else ""
-    cycle = f"cycle {task.cycle}" if with_cycle else ""
-    about = (task.state.replace("_", " "), task.role, cycle, took)
-    yield Heading([mark(task.state), " ", joined([task.id, *(Span(it, "faint") for it in about if it)])])
-    yield facts(
-        ("Title", task.title),
-        ("Changed" if task.state == "done" else "Not landed", joined([size_of(task), some(task.files, 50)])),
-        ("Granted", some(task.granted, None)),
-        ("Artifacts", some(task.artifacts, 50)),
-    )
-    yield from gates_page(task.gates, lines=20)
-    for failure in task.failures:
-        yield Line(Span(f"Attempt {failure.attempt} failed: {failure.category}", "bad"), 2)
-        yield Quote(excerpt(failure.detail, 40))
-    if task.handoff:
-        yield from _account(task)
-
-
-def _account(task: TaskSummary) -> Page:
-    handoff = task.handoff or {}
-    yield Line(Span("In its own words:", "faint"), 2)
-    yield Quote(excerpt(handoff.get("summary", ""), 40))
-    shown_elsewhere = ("files", "tasks", "stdout", "lines")
-    yield handoff_fields({name: value for name, value in handoff.items() if name not in shown_elsewhere})
 
 
 def _decisions(run: Run) -> list[list[Text]]:

@@ -10,10 +10,11 @@ from msgspec.structs import asdict
 
 from ...runtime.state import JobRun, Run
 from ...runtime.summary import Summary, TaskSummary
+from .dossiers import size_of
 from .evidence import final_gates, red_at_base
 from .page import BLANK, Line, Page, Span, Table, Text, facts, joined, plain, section
 from .questions import question_page
-from .report import current_tasks, size_of, why_it_stopped
+from .report import current_tasks, why_it_stopped
 from .steps import steps_page
 from .words import base_of, cost, count, duration, first_line, mark, marked, spending
 

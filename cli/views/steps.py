@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from ...runtime.engine.cycles import about_old_failures
 from ...runtime.state import Run
 from .notices import step
 from .page import Page, Shell, section
@@ -20,8 +21,10 @@ def _steps(run: Run) -> Iterator[Shell]:
         case "passed" if run.landed:
             yield step("Read the change", "diff", run.id)
             yield step("Bring it into your files", "apply", run.id)
+            yield from _retry(run)
         case "passed":
             yield step("Read what each task handed back", "report", run.id)
+            yield from _retry(run)
         case "failed" | "cancelled":
             yield from _salvage(run)
         case "waiting" if run.waiting_for:
@@ -46,14 +49,25 @@ def _decide(run: Run) -> Iterator[Shell]:
         yield step("Or send it back", "reject", run.id, *which, "--reason", "WHAT TO CHANGE")
 
 
-def _salvage(run: Run) -> Iterator[Shell]:
+def _retry(run: Run) -> Iterator[Shell]:
     stuck = [task for stage in run.stages.values() for task in stage.tasks if task.state == "stuck"]
-    if stuck and run.status == "failed":
+    if stuck:
         yield step("See what happened", "logs", run.id, "--task", stuck[0].id)
-        if any(failure.category == "blocked" for task in stuck for failure in task.failures[-1:]):
-            yield step("Answer what blocks it", "say", run.id, "YOUR ANSWER")
+    if any(failure.category == "blocked" for task in stuck for failure in task.failures[-1:]):
+        yield step("Answer what blocks it", "say", run.id, "YOUR ANSWER")
+    elif stuck and run.status == "passed":
+        yield step("Advise the stuck tasks", "say", run.id, "YOUR ADVICE")
+    if run.status == "failed" and about_old_failures(run):
+        options = ("--known-failures", "--retry-blocked")
+        yield step("Try again, and allow the tests that were red", "resume", run.id, *options, live=True)
+    elif stuck:
         yield step("Try the stuck tasks again", "resume", run.id, "--retry-blocked", live=True)
-    else:
+
+
+def _salvage(run: Run) -> Iterator[Shell]:
+    if run.status == "cancelled" or not any(stage.stuck for stage in run.stages.values()):
         yield step("Read the evidence", "report", run.id)
+    if run.status == "failed":
+        yield from _retry(run)
     if run.landed:
         yield step("Take what did land", "apply", run.id, "--partial")

@@ -21,10 +21,12 @@ _MARKS: dict[str, tuple[str, Tone]] = {
     "proposed": ("?", "warning"),
     "paused": ("‖", "warning"),
     "interrupted": ("!", "warning"),
+    "still red": ("!", "warning"),
     "not run": ("○", "warning"),
     "pending": ("○", "faint"),
     "skipped": ("-", "faint"),
     "cancelled": ("-", "faint"),
+    "superseded": ("-", "faint"),
 }
 
 

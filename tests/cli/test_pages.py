@@ -65,7 +65,8 @@ def test_markdown_has_only_the_structure_that_the_page_gave_it(text):
 
 def test_markdown_stops_at_what_a_pull_request_holds():
     text = markdown([Quote("x" * 1000)] * 100, if_cut="There is more.")
-    assert 50_000 < len(text) < 65_536 and text.endswith("```\n\nThere is more.\n")
+    assert 50_000 < len(text) <= 60_000 and text.endswith("```\n\nThere is more.\n")
+    assert len(markdown([Line("x")] * 30_000, if_cut="There is more.")) <= 60_000
 
 
 @quick

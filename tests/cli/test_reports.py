@@ -3,6 +3,7 @@
 import shlex
 
 import pytest
+from manual import README, specs
 from scenes import BUILD, PLAN, blocked, item, plans, stage, verdict, writes
 from scratch import LIVE
 
@@ -147,8 +148,73 @@ def test_history_filters_runs_and_rejected_work_can_be_read(project):
     assert listed() == [refused, gated] and project.status("--provider", "stand-in").json["run"] == refused
 
 
+def rows_of(report):
+    return [" ".join(line.split()) for line in report.splitlines()]
+
+
 def test_many_checks_are_summed_up_and_a_pass_admits_its_stuck_tasks(project):
     each = stage("each", run="true", for_each=[*range(16)], max_stuck=1)
     project.blueprint({**each, "gates": [{"name": "fits", "run": ["test", "{{ item }}", "-ne", "3"]}]})
     report = project.live(format="text").expect(0).out
-    assert "1 task stuck" in report and report.count("✓ passed") == 12 and "and 3 more passed" in report
+    assert "1 task stuck" in report and report.count("✓ passed") == 1
+    assert "fits (15 checks)" in report and "and 14 like it" in report
+    assert "passed, but for the gate fits, which did not run for 1 unfinished task" in report
+    assert [command.split()[-1] for command in next_commands(report)[-2:]] == ["ADVICE'", "--retry-blocked"]
+
+
+def test_a_big_run_shows_what_needs_a_look_and_its_next_steps_finish_it(project):
+    names = [f"f{number:02}" for number in range(22)]
+    gate = {"name": "made", "run": 'test -s "$FILE"', "env": {"FILE": "{{ item.id }}"}}
+    project.blueprint(stage("each", for_each=[item(it, it) for it in names], gates=[gate], max_stuck=1))
+    script = {f"each/{name}": writes(name) for name in names}
+    script["each/f05"] = [writes("f05", ""), writes("f05")]
+    script["each/f07"] = {"write": {"f07": "x", "extra": "x"}}
+    script["each/f20"] = [blocked("Unsure.", "Which one?"), writes("f20")]
+    project.script(script)
+    closing = project.live(format="text").expect(0).out
+    text = project.run("report", "--format", "markdown").expect(0).out
+    sections = [line.split()[2] for line in text.splitlines() if line.startswith("### ") and "each/" in line]
+    assert sections == ["each/f20", "each/f05", "each/f07"] and text.count("Which one?") == 1
+    assert "- ✓ passed: made (21 checks) · `test -s" in text and "19 done at the first attempt" in text
+    assert "\nf21\n" in text.partition("<details><summary>22 files</summary>")[2]
+    *_, say, retry = next_commands(closing)
+    follow(project, say).expect(0)
+    assert "Verified yes: every command gate ran on the final tree and passed" in rows_of(
+        follow(project, retry).expect(0).out
+    )
+    assert "YOUR ANSWER" in project.calls("each/f20")[1]["brief"]
+
+
+@pytest.mark.parametrize("gates", [["tests"], []], ids=["a stuck task", "a final check"])
+def test_the_next_step_after_an_old_red_test_allows_it(project, gates):
+    project.write("test_it.py", "def test_old():\n    assert False\n\n\ndef test_sound():\n    pass\n")
+    project.blueprint(stage("a", gates=gates, retries=0), gates=["tests"])
+    project.script({"a": writes("a")})
+    (resume,) = (it for it in next_commands(project.live(format="text").expect(1).out) if "resume" in it)
+    assert "but for the known failures" in follow(project, resume).expect(0).out
+
+
+def test_a_passed_run_does_not_show_what_it_overcame_as_failed(project):
+    gate = {"name": "both", "run": "test -e a && test -e b"}
+    project.blueprint(PLAN, BUILD | {"gates": [gate], "back_to": "plan"})
+    project.script(
+        {
+            "plan": [plans(item("a", "a")), plans(item("b", "b"))],
+            "build/a": writes("a"),
+            "build/repair": blocked("Not mine."),
+            "build/b": writes("b"),
+        }
+    )
+    project.live().passed()
+    rows = rows_of(project.run("report").expect(0).out)
+    assert not any(row.startswith("✗") for row in rows)
+    assert [row for row in rows if " · cycle " in row][-1].startswith("- build/repair · superseded")
+    (excused,) = (row for row in rows if "Red before this task too" in row)
+    assert excused.startswith("! still red both")
+
+
+def test_the_manuals_migration_passes_when_no_file_is_left_to_change(project):
+    ((path, text),) = specs(README.parent / "docs/migrations.md")
+    project.write(path, text)
+    ended = project.live(blueprint="migrate", autonomy=None).passed()
+    assert ended.task("find")["handoff"]["lines"] == [] and not project.calls()
