@@ -3,7 +3,7 @@
 from contextlib import suppress
 from pathlib import Path
 
-from msgspec import DecodeError, Struct
+from msgspec import Struct
 
 from ..compiler.refusal import Refusal
 from .checkouts.disk import remove
@@ -47,7 +47,7 @@ def _clean(folder: RunFolder, everything: bool) -> str | None:
     if not folder.journal.exists():
         return remove(folder.path)
     if everything:
-        with suppress(Refusal, DecodeError):  # A damaged journal goes too.
+        with suppress(Refusal):  # A damaged journal goes too.
             _withdraw(folder, folder.read())
         return remove(folder.path)
     run = folder.read()

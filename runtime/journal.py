@@ -5,7 +5,7 @@ from collections.abc import Generator, Iterable
 from contextlib import contextmanager
 from pathlib import Path
 
-from msgspec import Struct, json
+from msgspec import DecodeError, Struct, json
 
 from ..compiler.refusal import Refusal
 from . import fold
@@ -59,8 +59,9 @@ class Journal:
         query = "SELECT seq, at, event FROM events WHERE seq > ? ORDER BY seq"
         with self._explained():
             rows = self._db.execute(query, (self._seen,)).fetchall()
+            entries = [Entry(at, _decode(event)) for _, at, event in rows]
         self._seen = rows[-1][0] if rows else self._seen
-        return [Entry(at, _decode(event)) for _, at, event in rows]
+        return entries
 
     def load(self) -> Run:
         self._seen = 0
@@ -105,6 +106,11 @@ class Journal:
             raise Refusal(
                 f"The journal {self.path} cannot be used: {error}.",
                 "Check that its disk has room and can be written.",
+            ) from error
+        except DecodeError as error:
+            raise Refusal(
+                f"The journal {self.path} holds an event that this Teamwright does not know: {error}.",
+                "Use the version that started the run. Work that landed is still on the run's branch.",
             ) from error
         except sqlite3.DatabaseError as error:
             raise Refusal(

@@ -14,7 +14,7 @@ RESULTS = {True: "passed", False: "failed", None: "not run"}
 _MOST_ALIKE = 3
 
 
-def verification(summary: Summary, gaps: Iterable[str] = ()) -> Text:
+def verification(summary: Summary, gaps: Iterable[str]) -> Text:
     commands = [gate for gate in summary.gates if gate.kind == "run"]
     if summary.verified:
         known = ["the known failures"] if any(gate.known_failures for gate in commands) else []

@@ -10,7 +10,7 @@ from ...runtime.jobs import Usage, Worked, has_failed
 from ...runtime.state import Run, StageState, TaskState
 from ...runtime.summary import Summary, TaskSummary
 from ...runtime.worklists import assignable_roles
-from ..views.evidence import caveats, verification
+from ..views.evidence import caveats, item_gaps, verification
 from ..views.page import Shell, plain
 from ..views.status import Glance
 from ..views.steps import steps_page
@@ -116,7 +116,7 @@ def overview(glance: Glance) -> Overview:
         setback=run.setback,
         questions=[replace(it.question, proposed={}) for it in run.waiting_for.values()],
         roles=assignable_roles(run.plan),
-        verification=plain(verification(summary)),
+        verification=plain(verification(summary, item_gaps(run))),
         caveats=[[plain(cell) for cell in row] for row in caveats(summary, 20).rows],
         steps=[block for block in steps_page(run) if isinstance(block, Shell)],
     )

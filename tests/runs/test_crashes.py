@@ -99,6 +99,15 @@ def test_a_journal_from_a_later_version_is_refused_by_name(project):
     assert "Upgrade" in project.run("status").refused() and "Upgrade" in project.resume().refused()
 
 
+def test_a_run_with_an_unknown_event_is_refused_and_hides_no_other(project):
+    project.blueprint(stage("a", run="true"))
+    sound, _ = (project.live().passed().json["run"] for _ in range(2))
+    with closing(sqlite3.connect(latest(project).journal)) as db, db:
+        db.execute("UPDATE events SET event = ? WHERE seq = 2", (b"{}",))
+    assert "does not know" in project.run("status").refused()
+    assert [run["run"] for run in project.run("history", "--json").expect(0).json] == [sound]
+
+
 def test_clean_keeps_work_until_it_is_home(project):
     project.blueprint(stage("a"))
     project.script({"a": [writes("first"), writes("second")]})

@@ -35,10 +35,7 @@ export function particulars({ provider, workers, gates, bounds, setup }) {
       "Agents",
       `${provider ?? "no executor"}, ${workers === "auto" ? "auto workers" : count(workers, "worker")}`,
     ],
-    [
-      "Agent calls",
-      `${number(bounds.min_agent_calls)} to ${number(bounds.max_agent_calls)}${bounds.open_ended.length ? " or more" : ""}`,
-    ],
+    ["Agent calls", agentCalls(bounds)],
     ["Setup", setup && h("code", setup)],
     ["Final checks", gates.map(gate)],
   ]);
@@ -66,4 +63,10 @@ export function problems({ findings, problem, preview }, live) {
         "idle",
       ),
   ];
+}
+
+function agentCalls(bounds) {
+  const least = number(bounds.min_agent_calls);
+  if (!bounds.open_ended.length) return `${least} to ${number(bounds.max_agent_calls)}`;
+  return `at least ${least}, and more for each item of ${bounds.open_ended.join(", ")}`;
 }
