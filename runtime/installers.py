@@ -7,8 +7,6 @@ from typing import Any
 
 from msgspec import Struct
 
-from ..compiler.paths import parents
-
 
 class Installer(Struct, frozen=True):
     files: tuple[str, ...]
@@ -75,17 +73,10 @@ def beside_setup(paths: Collection[str]) -> Iterator[tuple[str, Installer]]:
     for manifest in sorted(path for path in paths if path.endswith(endings)):
         folder = _split(manifest)[0]
         installer = _beside(manifest, paths)
-        if installer and (folder or not installer.install) and not _is_idle(manifest, installer, paths):
+        # Vendored Go builds without its lock file, and perhaps with no way to fetch a module.
+        is_vendored = manifest.endswith("go.mod") and f"{folder}vendor/modules.txt" in paths
+        if installer and (folder or not installer.install) and not is_vendored:
             yield folder, installer
-
-
-def _is_idle(manifest: str, installer: Installer, paths: Collection[str]) -> bool:
-    """Vendored Go builds without its lock file, and one beneath another Node installer's is a leftover."""
-    folder, name = _split(manifest)
-    if name == "go.mod":
-        return f"{folder}vendor/modules.txt" in paths
-    above = (_beside(it, paths) for it in (name, *(f"{parent}/{name}" for parent in parents(manifest))))
-    return name == "package.json" and any(it not in (None, installer) for it in above)
 
 
 def program_of(relock: str) -> str:

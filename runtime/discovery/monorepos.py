@@ -46,12 +46,8 @@ def tests_called(script: str, packages: Iterable[dict[str, str]]) -> list[str]:
     """Of the packages' scripts, the tests that it hands on to."""
     if not (_CALLS_TESTS.search(script) or _TASK_RUNNER.search(script)):
         return []
-    names = set(filter(names_tests, re.findall(r"\w[\w:-]*", script)))
+    names = {word for word in re.findall(r"\w[\w:-]*", script) if "test" in word or "unit" in word}
     return [scripts[name] for scripts in packages for name in names if name in scripts]
-
-
-def names_tests(name: str) -> bool:
-    return "test" in name or "unit" in name
 
 
 def nx_targets_report(tree: Tree, script: str) -> list[bool]:

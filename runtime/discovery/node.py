@@ -103,9 +103,10 @@ def scripts_in(manifest: str) -> dict[str, str]:
     return {name: text for name, text in scripts.items() if isinstance(text, str) and text}
 
 
-def runs_tests(name: str, script: str) -> bool:
-    """With a runner that can report, or through other scripts."""
-    return bool(TEST_RUNNER.search(script) or (monorepos.names_tests(name) and _READS_SCRIPTS.search(script)))
+def runs_tests(name: str, scripts: dict[str, str]) -> bool:
+    """With a runner that can report, itself or through its package's other scripts."""
+    others = {other: text for other, text in scripts.items() if other != name}
+    return bool(TEST_RUNNER.search(_inlined(scripts[name], others)))
 
 
 def _written_out(name: str, arguments: str, scripts: dict[str, str]) -> str:

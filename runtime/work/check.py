@@ -19,7 +19,7 @@ from .confined import run_confined
 from .environment import first_on_path
 from .imports import own_environment
 from .pinned import restore
-from .reports import report_for
+from .reports import inquest_for, report_for
 from .reports.report import UNREADABLE, Report
 
 _NOT_SOURCE = ("node_modules", "target", "venv", "__pycache__")
@@ -96,12 +96,16 @@ def variables(runner: Runner, site: Site) -> dict[str, str]:
 
 async def _with_reruns(runner: Runner, check: Check, site: Site) -> Checked:
     """The best of its tries, since a test that is known to fail keeps every one of them red."""
-    first = best = await _once(runner, check, site)
+    first = best = await _once(runner, check, site, report_for(runner, site))
     for _ in range(check.reruns):
         if best.passed:
             break
-        best = min(best, await _once(runner, check, site), key=_badness)
-    return replace(best, flaky=best is not first)
+        best = min(best, await _once(runner, check, site, report_for(runner, site)), key=_badness)
+    result = replace(best, flaky=best is not first)
+    if best.passed or best.unexplained or not (inquest := inquest_for(runner, site)):
+        return result
+    again = await _once(runner, check, site, inquest)
+    return replace(result, unexplained=again.unexplained or again.tests != best.tests)
 
 
 def _badness(result: Checked) -> tuple[bool, bool, int]:
@@ -109,9 +113,8 @@ def _badness(result: Checked) -> tuple[bool, bool, int]:
     return not result.passed, result.unexplained, -states.count("passed")
 
 
-async def _once(runner: Runner, check: Check, site: Site) -> Checked:
+async def _once(runner: Runner, check: Check, site: Site, report: Report | None) -> Checked:
     site.log.write(f"$ {command_line(runner.command)}\n")
-    report = report_for(runner, site)
     try:
         note = restore(replace(runner, pinned=report.pinned()) if report else runner, site.folder)
     except (ValueError, TypeError, IsADirectoryError) as error:

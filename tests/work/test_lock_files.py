@@ -125,8 +125,7 @@ def test_no_lock_file_of_a_sample_is_followed_nor_one_whose_program_is_missing(p
     ("paths", "followed"),
     [
         ("web/package.json web/package-lock.json", True),
-        ("package.json package-lock.json web/package.json web/package-lock.json", True),
-        ("package.json pnpm-lock.yaml web/package.json web/package-lock.json", False),
+        ("package.json yarn.lock web/package.json web/package-lock.json", True),
         ("docs/package.json docs/package-lock.json", False),
         ("go.mod go.sum", True),
         ("go.mod go.sum vendor/modules.txt", False),

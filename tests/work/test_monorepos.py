@@ -143,6 +143,29 @@ def test_an_old_failure_explains_no_other_scripts_failure(place, change, is_all)
     assert checked.unexplained != is_all, place.logged
 
 
+@needs("npm")
+def test_a_green_suite_sees_the_scripts_that_run_no_tests_as_they_are(place):
+    reads = "require('node:assert').equal(require('./package.json').scripts.start, 'node .')"
+    manifest = json.dumps({"name": "a", "scripts": {"test": "node --test", "start": "node ."}})
+    files = root("npm test --workspaces") | {"a/package.json": manifest, "a/a.test.js": reads}
+    assert place.check(*place.found(files)).passed
+
+
+@needs("npm")
+def test_a_script_is_not_taken_for_tests_by_its_name(place):
+    scripts = {"test": "node --test", "test:types": "npm exec -c false"}
+    files = root("npm run test:types --workspaces; npm test --workspaces") | OLD_FAILURE
+    checked = place.check(*place.found(files | {"a/package.json": json.dumps({"scripts": scripts})}))
+    assert checked.tests["a/a.test.js::old"] == "failed" and checked.unexplained
+
+
+@needs("npm")
+def test_a_package_that_cannot_report_and_passes_leaves_a_failed_test_explained(place):
+    files = root("npm test --workspaces && node --test") | {"a/package.json": package("a", "true")}
+    checked = place.check(*place.found(files | OLD_FAILURE))
+    assert checked.passed is False and not checked.unexplained
+
+
 @needs("pnpm")
 def test_a_step_that_fails_before_the_tests_is_not_passed_over(place):
     scripts = {"test": "pnpm run build --filter=lib && node --test", "build": "false"}

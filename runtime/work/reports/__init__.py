@@ -6,6 +6,7 @@ from .cargo import Cargo
 from .go import Go
 from .junit import JUnit, Pytest
 from .node import Node
+from .package_scripts import PackageScripts
 from .report import Report
 from .unittest import Unittest
 
@@ -22,3 +23,8 @@ def report_for(runner: Runner, site: Site) -> Report | None:
     """A report for one run of the command. A gate's own `junit` goes before what its tool offers."""
     kind = JUnit if runner.junit else _BY_TOOL.get(runner.tool)
     return kind(runner, site) if kind else None
+
+
+def inquest_for(runner: Runner, site: Site) -> Report | None:
+    """A report for a second run, where a failed test could hide another failure."""
+    return PackageScripts(runner, site) if runner.tool == "node" and len(runner.pinned) > 1 else None

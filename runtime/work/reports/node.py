@@ -12,7 +12,6 @@ from ....compiler.plan import Command
 from ...discovery.node import TEST_RUNNER
 from ...jobs import Runner, TestState
 from ...site import Site
-from .package_scripts import PackageScripts
 from .report import Line, Report, lines_in
 
 # Node's JUnit names no files, and Mocha takes only one reporter. Both scripts write a `Line` for each test.
@@ -82,19 +81,14 @@ class Node(Report):
     def __init__(self, runner: Runner, site: Site) -> None:
         super().__init__(runner, site)
         self._numbers = count()
-        self._scripts = PackageScripts(site) if runner.pinned else None
         self._has_nx = (site.folder / "nx.json").exists()
 
     def pinned(self) -> dict[str, str]:
         """The command may leave it to a package manager to call these scripts."""
-        if not self._scripts:
-            return {}
-        manifests = {
-            path: {name: self._made_to_report(text) for name, text in json.loads(scripts).items()}
+        return {
+            path: json.dumps({name: self._made_to_report(text) for name, text in json.loads(scripts).items()})
             for path, scripts in self.runner.pinned.items()
         }
-        manifests |= self._scripts.new_packages(self.runner.pinned)
-        return {path: json.dumps(self._scripts.noting(path, scripts)) for path, scripts in manifests.items()}
 
     def prepare(self) -> Command:
         (self.folder / "reporter.cjs").write_text(_NODE_REPORTER)
@@ -131,21 +125,13 @@ class Node(Report):
                 return [f"--test-reporter={reporter}", f"--test-reporter-destination={stem}.jsonl"]
 
     def collect(self) -> None:
+        # Nx's targets need not be scripts, so nothing tells which of them failed.
+        self.cut_short = self._has_nx and bool(self.runner.pinned)
         for file in filter(lambda file: file.is_file(), sorted(self.folder.glob("*.json*"))):
             # JavaScript writes lone surrogates as escapes, which the decoder refuses.
             data = re.sub(rb"\\ud[89a-f]", rb"\\uff", file.read_bytes())
             for line in _from_jest(data) if file.suffix == ".json" else lines_in(data):
                 self._take(line)
-        self.cut_short = not self._tests_tell_all()
-
-    def _tests_tell_all(self) -> bool:
-        if not self._scripts:
-            return True
-        notes, runs_own = self._scripts.failures(), bool(TEST_RUNNER.search(str(self.runner.command)))
-        # Nx's targets need not be scripts, and a shell without `trap` leaves no note.
-        if self._has_nx or not (notes or runs_own):
-            return False
-        return all(any(test.startswith(note) for test in self.failed) for note in notes)
 
     def _take(self, line: Line) -> None:
         file = self.relative(line.file.removeprefix("file://") or "test")
