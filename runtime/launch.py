@@ -115,6 +115,11 @@ def _workshop(repository: Repository, folder: RunFolder, plan: Plan, store: Stor
     return Workshop(folder.path, store, repository, plan.team.workspace, home=folder.runs.home)
 
 
+def _full_disk(folder: RunFolder) -> str | None:
+    is_full = shutil.disk_usage(folder.path).free < LAST_BYTES
+    return f"The disk that holds {folder.path} has no room left." if is_full else None
+
+
 async def _drive(
     run: Run,
     folder: RunFolder,
@@ -128,8 +133,8 @@ async def _drive(
 
     async def perform(job: Job) -> Outcome:
         outcome = await venue.perform(job)
-        if has_failed(outcome) and shutil.disk_usage(folder.path).free < LAST_BYTES:
-            raise OSError(f"The disk that holds {folder.path} has no room left.")
+        if has_failed(outcome) and (full := _full_disk(folder)):
+            raise OSError(full)
         return outcome
 
     def tell(entries: Sequence[Entry]) -> None:
@@ -146,7 +151,7 @@ async def _drive(
         # What was decided but could not be journalled has not happened.
         run = journal.load()
         run.status = "interrupted"
-        run.reason = f"{fault}\nNothing is lost: mend that, then resume."
+        run.reason = f"{_full_disk(folder) or fault}\nNothing is lost: mend that, then resume."
         venue.follow(run, loop.note)
     await notifier.finish()
     if notifier.problem:

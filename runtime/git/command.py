@@ -29,7 +29,13 @@ SETTINGS = {
     "maintenance.auto": "false",
     "submodule.recurse": "false",
 }
-DISK_FAULTS = ("No space left", "quota exceeded", "Input/output error", "Read-only file system")
+DISK_FAULTS = (
+    "No space left",
+    "Out of diskspace",
+    "quota exceeded",
+    "Input/output error",
+    "Read-only file system",
+)
 
 
 class GitError(OSError):
