@@ -5,14 +5,14 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from ..jobs import Runner
-from . import go, locks, make, node, python, rust
+from ..jobs import Lock, Runner
+from . import go, make, node, python, rust
 from .probes import probe_for
 from .tree import Tree
 
 
 def discover(
-    paths: Collection[str], read: Callable[[str], bytes], root: Path
+    paths: Collection[str], read: Callable[[str], bytes], root: Path, locks: tuple[Lock, ...] = ()
 ) -> dict[str, tuple[Runner, ...]]:
     """The runners of each kind that has any. `paths` and `read` show a tree; `root` is the user's own."""
     tree = Tree(frozenset(paths), read, root)
@@ -25,5 +25,4 @@ def discover(
         probed = replace(runner, probe=runner.probe or probe_for(runner.command))
         found[kind] = (*found.get(kind, ()), probed)
     found = {kind: (target,) for kind, target in targets.items()} | found
-    known = tuple(locks.find(tree.paths, read))
-    return {kind: tuple(replace(it, locks=known) for it in runners) for kind, runners in found.items()}
+    return {kind: tuple(replace(it, locks=locks) for it in runners) for kind, runners in found.items()}

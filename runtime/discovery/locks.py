@@ -1,7 +1,7 @@
 """The lock files that the default setup does not install from: Cargo's, Go's, and those in subfolders."""
 
 import shutil
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection
 from hashlib import sha256
 
 from ..installers import beside_setup, program_of
@@ -9,11 +9,13 @@ from ..jobs import Lock
 from .tree import is_own, is_product
 
 
-def find(paths: Collection[str], read: Callable[[str], bytes]) -> Iterator[Lock]:
-    for folder, installer in beside_setup(paths):
-        path = folder + installer.files[0]
-        if is_own(path) and is_product(path) and shutil.which(program_of(installer.relock)):
-            yield Lock(path, digest(read(path)), installer.install, installer.relock)
+def find(paths: Collection[str], read: Callable[[str], bytes]) -> tuple[Lock, ...]:
+    installers = {folder + installer.files[0]: installer for folder, installer in beside_setup(paths)}
+    return tuple(
+        Lock(path, digest(read(path)), installer.install, installer.relock)
+        for path, installer in installers.items()
+        if is_own(path) and is_product(path) and shutil.which(program_of(installer.relock))
+    )
 
 
 def digest(content: bytes) -> str:

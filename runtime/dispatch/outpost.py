@@ -17,7 +17,7 @@ from ...compiler.refusal import Refusal
 from .. import preflight
 from ..checkouts.disk import discard
 from ..checkouts.threads import in_thread
-from ..discovery import discover
+from ..discovery import discover, locks
 from ..executors import health
 from ..git import directory
 from ..git.repository import Repository
@@ -127,9 +127,11 @@ class Outpost:
     def _commands(self) -> dict[str, tuple[Runner, ...]]:
         git = self._store.git
         paths = git.fields("ls-tree", "-r", "--name-only", self._base)
-        return discover(
-            paths, lambda path: git.attempt("cat-file", "blob", f"{self._base}:{path}").stdout, self._files
-        )
+
+        def read(path: str) -> bytes:
+            return git.attempt("cat-file", "blob", f"{self._base}:{path}").stdout
+
+        return discover(paths, read, self._files, locks.find(paths, read))
 
 
 class _Writer:

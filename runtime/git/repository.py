@@ -120,6 +120,7 @@ class Repository:
                 return (self.root / path).read_bytes()
             return self.git.attempt("cat-file", "blob", f"{status.head}:{path}").stdout
 
+        other_locks = locks.find(paths, read)
         return Survey(
             head=status.head,
             ref=shown(status.ref),
@@ -127,9 +128,9 @@ class Repository:
             untracked=tuple(sorted(map(shown, (*status.untracked, *status.nested)))),
             withheld=tuple(sorted(map(shown, status.withheld))),
             kept_back=tuple(sorted(map(shown, status.kept_back))),
-            found=discover(paths, read, self.root),
+            found=discover(paths, read, self.root, other_locks),
             locks={installer.files[0]: installer.relock for installer in chosen(paths)},
-            other_locks=tuple(locks.find(paths, read)),
+            other_locks=other_locks,
         )
 
     def _commit(self, ref: str) -> str:

@@ -11,7 +11,7 @@ import pytest
 
 from teamwright.compiler.abilities import CLIS
 from teamwright.compiler.plan import Executor, Role, Workspace
-from teamwright.runtime.discovery import discover
+from teamwright.runtime.discovery import discover, locks
 from teamwright.runtime.jobs import AgentJob, Caller, Check, CheckJob, CommandJob, Start
 from teamwright.runtime.log import Log
 from teamwright.runtime.site import Site
@@ -120,7 +120,8 @@ class Place:
     def found(self, files, kind="tests"):
         """Fills the checkout with a base, and gives that base's runners."""
         write(self.folder, files)
-        return discover(files, lambda path: files[path].encode(), self.user).get(kind, ())
+        read = {path: text.encode() for path, text in files.items()}.__getitem__
+        return discover(files, read, self.user, locks.find(files, read)).get(kind, ())
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from scenes import BUILD, PLAN, item, plans, stage
 
-from teamwright.runtime.discovery import discover, locks
+from teamwright.runtime.discovery import locks
 
 
 def install(project, *programs):
@@ -117,8 +117,8 @@ def test_no_lock_file_of_a_sample_is_followed_nor_one_whose_program_is_missing(p
     (place.home / "cargo").touch(0o755)
     place.setenv(PATH=place.home)
     paths = [f"{folder}Cargo.{it}" for folder in ("", "examples/a/") for it in ("toml", "lock")]
-    (runner,) = discover([*paths, "go.mod", "go.sum"], lambda _: b"", place.user)["tests"]
-    assert [lock.path for lock in runner.locks] == ["Cargo.lock"]
+    found = locks.find([*paths, "go.mod", "go.sum"], lambda _: b"")
+    assert [lock.path for lock in found] == ["Cargo.lock"]
 
 
 @pytest.mark.parametrize(
