@@ -73,7 +73,7 @@ def clear(parent: Path) -> None:
 def _is_pristine(path: Path) -> bool:
     """An empty folder that we can still use."""
     try:
-        mode = os.lstat(path).st_mode
-        return stat.S_ISDIR(mode) and mode & stat.S_IRWXU == stat.S_IRWXU and not os.listdir(path)  # noqa: PTH208
+        mode = path.lstat().st_mode
+        return stat.S_ISDIR(mode) and mode & stat.S_IRWXU == stat.S_IRWXU and not list(os.scandir(path))
     except OSError:
         return False
