@@ -44,15 +44,17 @@ class Copies:
         return path if real.is_dir() and path.name != "node_modules" else real
 
     def _copy(self, old: Path, new: Path) -> None:
-        kind = kind_of(old)
-        if kind == stat.S_IFLNK:
-            new.symlink_to(self._destination(old, new))
-        elif kind == stat.S_IFREG:
-            shutil.copy2(old, new)
-        elif kind == stat.S_IFDIR:
-            new.mkdir()
-            for child in old.iterdir():
-                self._copy(child, new / child.name)
+        todo = [(old, new)]
+        while todo:
+            old, new = todo.pop()
+            kind = kind_of(old)
+            if kind == stat.S_IFLNK:
+                new.symlink_to(self._destination(old, new))
+            elif kind == stat.S_IFREG:
+                shutil.copy2(old, new)
+            elif kind == stat.S_IFDIR:
+                new.mkdir()
+                todo += ((child, new / child.name) for child in old.iterdir())
 
     def _destination(self, old: Path, new: Path) -> str:
         """A link into the user's files, such as a workspace's in node_modules, leads into the checkout."""

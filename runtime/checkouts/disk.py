@@ -1,7 +1,6 @@
 """Cleans up after a job, whatever it left. Nothing here follows a link."""
 
 import os
-import shutil
 import stat
 from collections.abc import Collection, Iterator
 from contextlib import suppress
@@ -10,26 +9,66 @@ from pathlib import Path
 from ...compiler.paths import parents
 from ..git.index import kind_of
 
+_OPEN_FOLDER = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
+
 
 def remove(path: Path) -> None:
+    """Remove a file, a link or a folder of any depth."""
     if kind_of(path) != stat.S_IFDIR:
         path.unlink(missing_ok=True)
         return
+    _empty(path)
+    path.rmdir()
+
+
+def _empty(root: Path) -> None:
+    """Walks by descriptor, with one folder open, so neither PATH_MAX nor the limit on open files applies."""
+    folder = _enter(root, None)
     try:
-        shutil.rmtree(path)
-    except PermissionError:
-        _unlock(path)
-        shutil.rmtree(path)
+        levels = [(os.fstat(folder), _remove_files(folder))]
+        while True:
+            _, subfolders = levels[-1]
+            if subfolders:
+                folder, previous = _enter(subfolders[-1], folder), folder
+                os.close(previous)
+                levels.append((os.fstat(folder), _remove_files(folder)))
+                continue
+            levels.pop()
+            if not levels:
+                return
+            folder, previous = os.open("..", _OPEN_FOLDER, dir_fd=folder), folder
+            os.close(previous)
+            expected, subfolders = levels[-1]
+            if not os.path.samestat(expected, os.fstat(folder)):
+                raise OSError(f"A folder in {root} was moved while it was being removed.")
+            os.rmdir(subfolders.pop(), dir_fd=folder)
+    finally:
+        os.close(folder)
 
 
-def _unlock(folder: Path) -> None:
-    for _ in _entries(folder, ()):  # The walk itself does it.
-        pass
+def _enter(name: Path | str, parent: int | None) -> int:
+    """Open a folder, and unlock it if a job has taken away our permissions."""
+    mode = os.lstat(name, dir_fd=parent).st_mode
+    if stat.S_ISDIR(mode) and mode & stat.S_IRWXU != stat.S_IRWXU:
+        os.chmod(name, stat.S_IRWXU, dir_fd=parent)
+    return os.open(name, _OPEN_FOLDER, dir_fd=parent)
+
+
+def _remove_files(folder: int) -> list[str]:
+    """Returns the names of the subfolders, which are all that is left."""
+    subfolders: list[str] = []
+    for entry in list(os.scandir(folder)):
+        if entry.is_dir(follow_symlinks=False):
+            subfolders.append(entry.name)
+        else:
+            with suppress(FileNotFoundError):
+                os.unlink(entry.name, dir_fd=folder)
+    return subfolders
 
 
 def discard(path: Path) -> None:
     """Remove what can be removed. A file of another user's, say, is no reason to stop a run."""
-    with suppress(OSError, RecursionError):
+    with suppress(OSError):
         remove(path)
 
 

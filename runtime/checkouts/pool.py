@@ -26,7 +26,7 @@ class Pool:
             checkout = self._idle.pop()
             try:
                 await in_thread(checkout.reset, commit)
-            except (OSError, RecursionError):
+            except OSError:
                 # Its last job has spoilt it. A fault of our own shows again in a new one.
                 await in_thread(disk.discard, checkout.folder)
             else:

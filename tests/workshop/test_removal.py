@@ -1,0 +1,27 @@
+"""Removing a folder, whatever a job left in it."""
+
+import os
+
+import pytest
+
+from teamwright.runtime.checkouts.disk import remove
+
+
+@pytest.mark.parametrize("name", ["d", "a-name-that-takes-the-path-past-its-limit"])
+def test_a_folder_of_any_depth_is_removed_and_no_link_is_followed(tmp_path, name):
+    (tmp_path / "theirs").mkdir()
+    (tmp_path / "theirs/file").touch()
+    (tmp_path / "top").mkdir()
+    folder = os.open(tmp_path / "top", os.O_RDONLY)
+    for _ in range(1200):
+        os.mkdir(name, dir_fd=folder)
+        os.mkdir("locked", mode=0, dir_fd=folder)
+        os.symlink(tmp_path / "theirs", "link", dir_fd=folder)
+        folder, parent = os.open(name, os.O_RDONLY, dir_fd=folder), folder
+        os.fchmod(parent, 0o500)
+        os.close(parent)
+    os.close(folder)
+
+    remove(tmp_path / "top")
+
+    assert sorted(path.name for path in tmp_path.rglob("*")) == ["file", "theirs"]
