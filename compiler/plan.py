@@ -247,6 +247,7 @@ class Workspace(Struct, frozen=True, kw_only=True):
     derived: dict[str, Command] = {}
     ignore: tuple[str, ...] = ()
     pass_env: tuple[str, ...] = ()
+    readable: tuple[str, ...] = ()
     writable: tuple[str, ...] = ()
     sandbox: bool = True
 

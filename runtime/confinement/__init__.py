@@ -1,11 +1,12 @@
 """Holds code that agents wrote to its checkout, by the best mechanism that the platform has."""
 
 from functools import cache
+from pathlib import Path
 from typing import Protocol
 
 from ..site import Site
 from . import bubblewrap, caches, landlock, seatbelt
-from .rules import Rules, rules_for
+from .rules import Rules, access_to, rules_for
 
 _DENIALS = ("Read-only file system", "Permission denied", "Operation not permitted", "EROFS", "EACCES")
 _NO_SOCKETS = {"NX_DAEMON": "false", "NX_ISOLATE_PLUGINS": "false"}
@@ -35,6 +36,18 @@ def confined(argv: tuple[str, ...], site: Site, more: Rules | None = None) -> tu
     """`more` opens an agent CLI's own folders to it."""
     mechanism = _mechanism() if site.workspace.sandbox else None
     return (*mechanism.prefix(rules_for(site, more)), *argv) if mechanism else argv
+
+
+def hides_home(site: Site) -> bool:
+    """Whether the site's commands would see more of the home folder with `readable: ["~"]`."""
+    return is_hidden(Path.home(), site)
+
+
+def is_hidden(path: Path, site: Site) -> bool:
+    """Whether the sandbox keeps the site's commands from reading an absolute path, which need not exist."""
+    if not (site.workspace.sandbox and available()):
+        return False
+    return access_to(path.resolve(), rules_for(site)) == "none"
 
 
 def variables(site: Site) -> dict[str, str]:

@@ -25,7 +25,7 @@ _ENV_FILE_DEPTH = 3
 
 
 def rules_for(site: Site, more: Rules | None = None) -> Rules:
-    rules = _standing_rules(site.user_root, site.home, site.workspace.writable)
+    rules = _standing_rules(site.user_root, site.home, site.workspace.readable, site.workspace.writable)
     rules = rules | existing("none", *site.hidden) | (more or {})
     rules |= existing("read", *site.readable)
     rules |= existing("write", site.folder, site.temp, site.cache or site.temp)
@@ -43,12 +43,15 @@ def _writable(user_root: Path, writable: tuple[str, ...]) -> Rules:
 
 
 @cache
-def _standing_rules(user_root: Path, home: Path, writable: tuple[str, ...]) -> Rules:
+def _standing_rules(
+    user_root: Path, home: Path, readable: tuple[str, ...], writable: tuple[str, ...]
+) -> Rules:
     secrets = [*_credentials(), *_env_files(user_root, _ENV_FILE_DEPTH), user_root / ".git/config"]
     # The hook that redirects imports is read by confined interpreters, wherever this package is installed.
     own_code = Path(__file__).parent.parent / "work/startup"
     closed = existing("read", user_root, own_code) | existing("none", home, *secrets)
-    return closed | _writable(user_root, writable)
+    listed = [user_root / Path(path).expanduser() for path in readable]
+    return closed | existing("read", *listed) | _writable(user_root, writable)
 
 
 def _credentials() -> list[Path]:
@@ -70,6 +73,14 @@ def _env_files(folder: Path, depth: int) -> list[Path]:
             elif depth and entry.is_dir(follow_symlinks=False) and not entry.name.startswith((".", "node_")):
                 found += _env_files(Path(entry), depth - 1)
     return found
+
+
+def access_to(path: Path, rules: Rules) -> Access:
+    """The access that holds for a real path."""
+    for candidate in (path, *path.parents):
+        if candidate in rules:
+            return rules[candidate]
+    return "read"
 
 
 def existing(access: Access, *paths: Path) -> Rules:

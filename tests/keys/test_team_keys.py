@@ -129,6 +129,15 @@ def test_a_checkout_is_prepared_and_measured_as_the_team_says(project):
     assert json.loads((project.desk / "told").read_text())["event"] == "stopped"
 
 
+@shows("workspace.readable")
+@pytest.mark.skipif(not confinement.available(), reason="nothing here can confine a command")
+def test_a_command_reads_a_hidden_path_that_the_team_lists(project):
+    (project.folder / "home/.netrc").write_text("made up")
+    project.spec("teams", "default", {"workspace": {"readable": ["~/.netrc"]}})
+    project.blueprint(stage("a", run="grep made ~/.netrc && ! touch ~/new", checkout=False))
+    project.live().passed()
+
+
 @shows("workspace.sandbox")
 @pytest.mark.skipif(not confinement.available(), reason="nothing here can confine a command")
 def test_without_the_sandbox_a_command_writes_anywhere(project):
