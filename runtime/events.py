@@ -65,6 +65,13 @@ class Question(Struct, frozen=True, kw_only=True, omit_defaults=True):
     retires: tuple[str, ...] = ()
 
 
+class Unverified(Struct, frozen=True):
+    """One reason why a run that passed is not verified."""
+
+    kind: Literal["no-gate", "not-run", "untracked", "branch"]
+    detail: str
+
+
 class AnyEvent(Struct, frozen=True, omit_defaults=True, tag=True):
     pass
 
@@ -259,6 +266,7 @@ class RunStopped(AnyEvent, frozen=True):
     status: Ending
     reason: str = ""
     verified: bool = False
+    unverified: tuple[Unverified, ...] = ()
 
 
 Event = (

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 from . import events as e
 from .jobs import Published, Worked
 from .state import Attempt, FailedAttempt, Inquiry, JobRun, Run, StageRun, Task, TaskState
+from .verdict import unmeasured
 
 E = TypeVar("E", bound=e.Event)
 _EFFECTS: dict[type[e.Event], Callable[[Run, Any], None]] = {}
@@ -46,7 +47,7 @@ def _on(kind: type[E]) -> Callable[[Callable[[Run, E], None]], None]:
 @_on(e.Resumed)
 def _(run: Run, event: e.Resumed) -> None:
     run.settings, run.live_since = event.settings, run.updated_at
-    run.status, run.reason, run.verified = "running", "", False
+    run.status, run.reason, run.unverified = "running", "", ()
     run.pause_asked, run.halt = False, ""
     run.stall = ""
     run.throttles.clear()
@@ -270,7 +271,10 @@ def _(run: Run, event: e.Revived) -> None:
 
 @_on(e.RunStopped)
 def _(run: Run, event: e.RunStopped) -> None:
-    run.status, run.reason, run.verified = event.status, event.reason, event.verified
+    run.status, run.reason, run.unverified = event.status, event.reason, event.unverified
+    if event.status == "passed" and not event.verified and not event.unverified:
+        # Version 0.1.0 stored no reasons, and knew only those that the gates' results give.
+        run.unverified = tuple(unmeasured(run.final_gates))
     if event.status == "cancelled":
         run.waiting_for.clear()
         for instance in run.stages.values():

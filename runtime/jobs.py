@@ -201,6 +201,8 @@ class CheckJob(AnyJob, frozen=True, kw_only=True, tag="check"):
 
     check: Check
     commit: str
+    red_tests: tuple[str, ...] | None = None
+    """Set when the check is red at the base, to ask whether the hidden home folder is the cause."""
 
 
 class MergeJob(AnyJob, frozen=True, kw_only=True, tag="merge"):
@@ -210,12 +212,15 @@ class MergeJob(AnyJob, frozen=True, kw_only=True, tag="merge"):
     landings: tuple[Landing, ...]
     time: int
     """The commits' date, so that the same job always makes the same commits."""
+    without: tuple[str, ...] = ()
+    """In place of landings: the paths to take out of `onto`."""
 
 
 class PublishJob(AnyJob, frozen=True, kw_only=True, tag="publish"):
     """Adds landed commits to the run's branch in the user's repository. Gives `Published`.
 
-    Doing it again, with the same or more commits, is harmless.
+    Doing it again, with the same or more commits, is harmless. With no commits, it makes sure that
+    the branch is still at `onto`, and writes it again if it was deleted or reset.
     """
 
     branch: str
@@ -270,6 +275,10 @@ class Checked(AnyOutcome, frozen=True, kw_only=True, tag="checked"):
     rebuilt: bool = False
     """The default setup ran again for this tree, because it also builds the project."""
     flaky: bool = False
+    home_hidden: bool = False
+    """It failed, and the sandbox hid a part of the user's home folder from it."""
+    obstacle: str = ""
+    """What the user has to put right before the check can say anything about a tree."""
 
     @property
     def tests(self) -> Mapping[str, TestState] | None:
@@ -298,6 +307,8 @@ class Published(AnyOutcome, frozen=True, kw_only=True, tag="published"):
     commit: str | None = None
     problem: str = ""
     """Why git would not move the branch, and what to do about it."""
+    edited: bool = False
+    """Someone has changed the branch's content, in commits on top of the run's."""
 
 
 class Done(AnyOutcome, frozen=True, kw_only=True, tag="done"):

@@ -63,6 +63,11 @@ def _notices(run: Run, event: e.Event) -> Iterator[Json]:
             yield {"event": "cycle", "cycle": run.cycle, "evidence": event.evidence}
         case e.RunStopped():
             result = {"status": event.status, "reason": event.reason, "verified": event.verified}
-            yield {"event": "stopped", **result, "branch": run.branch}
+            yield {
+                "event": "stopped",
+                **result,
+                "unverified": to_builtins(event.unverified),
+                "branch": run.branch,
+            }
         case _:
             pass

@@ -19,6 +19,7 @@ from .events import (
     Question,
     RedAtBase,
     Throttled,
+    Unverified,
 )
 from .jobs import Category, Change, Check, Commit, Outcome, Pick, Usage, Worked
 from .settings import Settings
@@ -164,7 +165,8 @@ class Run(Struct, kw_only=True, eq=False, dict=True):
 
     status: Status = "running"
     reason: str = ""
-    verified: bool = False
+    unverified: tuple[Unverified, ...] = ()
+    """Why a run that passed is not verified. Readers bring the reason about its branch up to date."""
     pause_asked: bool = False
     cancel_asked: bool = False
     halt: str = ""
@@ -219,6 +221,10 @@ class Run(Struct, kw_only=True, eq=False, dict=True):
     messages: list[str] = []
     red_at_base: dict[str, RedAtBase] = {}
     final_gates: tuple[GateResult, ...] = ()
+
+    @property
+    def verified(self) -> bool:
+        return self.status == "passed" and not self.unverified
 
     @property
     def branch_name(self) -> str:

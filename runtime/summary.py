@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from ..compiler.plan import Json
-from .events import Assignment, GateResult, RedAtBase
+from .events import Assignment, GateResult, RedAtBase, Unverified
 from .jobs import Usage
 from .state import FailedAttempt, Run, StageRun, Status, Task, TaskState
 from .tests_touched import tests_among
@@ -57,6 +57,7 @@ class Summary(Struct, frozen=True, kw_only=True):
     status: Status
     reason: str
     verified: bool
+    unverified: tuple[Unverified, ...]
     branch: str | None
     tree: str
     cycles: int
@@ -84,6 +85,7 @@ def summarise(run: Run) -> Summary:
         status=run.status,
         reason=run.reason,
         verified=run.verified,
+        unverified=run.unverified,
         branch=run.branch,
         tree=run.tip.tree,
         cycles=run.cycle,

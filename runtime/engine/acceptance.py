@@ -47,12 +47,6 @@ def hold(results: list[GateResult] | tuple[GateResult, ...]) -> bool:
     return all(result.passed is not False for result in results)
 
 
-def are_proof(results: tuple[GateResult, ...]) -> bool:
-    """`verified`: something was measured, and nothing that should have been was left out."""
-    measured = [result.passed for result in results if result.kind == "run"]
-    return bool(measured) and all(measured)
-
-
 def _of_stages(run: Run) -> Iterator[checks.Bound]:
     """The `run` gates that finished tasks had to pass, and those of stages that had nothing to do."""
     latest: dict[str, checks.Bound] = {}

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from .. import verdict
 from ..events import CycleStarted, FinalChecked, RunStopped
 from ..jobs import Done, Published, WaitJob
 from . import acceptance, cycles
@@ -66,7 +67,8 @@ class Ending:
             self.agenda.record(FinalChecked(results))
         if not acceptance.hold(results):
             return self._follow(cycles.after_final_checks(run, results))
-        return self.stop(RunStopped("passed", verified=acceptance.are_proof(results)))
+        reasons = tuple(verdict.unmeasured(results))
+        return self.stop(RunStopped("passed", verified=not reasons, unverified=reasons))
 
     def _follow(self, step: CycleStarted | RunStopped) -> None:
         if isinstance(step, RunStopped):
