@@ -2,10 +2,10 @@
 
 import sqlite3
 from collections.abc import Generator, Iterable
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
-from msgspec import DecodeError, Struct, json
+from msgspec import DecodeError, Struct, ValidationError, json
 
 from ..compiler.refusal import Refusal
 from . import fold
@@ -13,6 +13,7 @@ from .events import Event, RunStarted
 from .state import Run
 
 FORMAT = 1
+_YEAR_9999 = 253_370_764_800
 _encode, _decode = json.Encoder().encode, json.Decoder(Event).decode
 
 
@@ -57,25 +58,30 @@ class Journal:
     def news(self) -> list[Entry]:
         """The entries that this reader has neither read nor written."""
         query = "SELECT seq, at, event FROM events WHERE seq > ? ORDER BY seq"
-        with self._explained():
-            rows = self._db.execute(query, (self._seen,)).fetchall()
-            entries = [Entry(at, _decode(event)) for _, at, event in rows]
-        self._seen = rows[-1][0] if rows else self._seen
+        entries: list[Entry] = []
+        with self._explained(), closing(self._db.execute(query, (self._seen,))) as rows:
+            for seq, at, event in rows:
+                expected = self._seen + len(entries) + 1
+                if seq != expected:
+                    raise self._damaged(f"event {expected} is missing")
+                entries.append(self._read_row(seq, at, event))
+        if self._seen == 0 and not (entries and isinstance(entries[0].event, RunStarted)):
+            raise self._damaged("the start of the run is missing")
+        self._seen += len(entries)
         return entries
 
     def load(self) -> Run:
+        """The run as it stands. Raises a Refusal if the journal is damaged."""
         self._seen = 0
         first, *rest = self.news()
         assert isinstance(first.event, RunStarted)
         run = fold.begin(first.event, first.at)
-        for entry in rest:
-            fold.apply(run, entry.event, entry.at)
+        self._fold(run, rest)
         return run
 
     def catch_up(self, run: Run) -> list[Entry]:
         entries = self.news()
-        for entry in entries:
-            fold.apply(run, entry.event, entry.at)
+        self._fold(run, entries)
         return entries
 
     @contextmanager
@@ -98,22 +104,44 @@ class Journal:
     def close(self) -> None:
         self._db.close()
 
+    def _read_row(self, seq: int, at: object, event: object) -> Entry:
+        if not (isinstance(at, float) and 0 <= at < _YEAR_9999 and isinstance(event, bytes)):
+            raise self._damaged(f"event {seq} has no valid time or content")
+        try:
+            return Entry(at, _decode(event))
+        except ValidationError as error:
+            raise Refusal(
+                f"The journal {self.path} holds an event that this Teamwright does not know: {error}.",
+                "Use the version that started the run. Work that landed is still on the run's branch.",
+            ) from error
+        except (DecodeError, UnicodeError, RecursionError) as error:
+            raise self._damaged(f"event {seq} cannot be read ({error})") from error
+
+    def _fold(self, run: Run, entries: list[Entry]) -> None:
+        """`entries` are the latest that were read."""
+        for seq, entry in enumerate(entries, self._seen - len(entries) + 1):
+            try:
+                fold.apply(run, entry.event, entry.at)
+            except (LookupError, AssertionError, ValueError) as error:
+                raise self._damaged(f"event {seq} does not fit the events before it") from error
+
+    def _damaged(self, how: str) -> Refusal:
+        return Refusal(
+            f"The journal {self.path} is damaged: {how}.",
+            "Restore it from a backup, or start a new run. Work that landed is still on the run's branch.",
+        )
+
     @contextmanager
     def _explained(self) -> Generator[None]:
         try:
             yield
         except sqlite3.OperationalError as error:
+            # Our statements are valid, so SQLite's generic error means that the table is not as we made it.
+            if getattr(error, "sqlite_errorcode", sqlite3.SQLITE_ERROR) == sqlite3.SQLITE_ERROR:
+                raise self._damaged(str(error)) from error
             raise Refusal(
                 f"The journal {self.path} cannot be used: {error}.",
                 "Check that its disk has room and can be written.",
             ) from error
-        except DecodeError as error:
-            raise Refusal(
-                f"The journal {self.path} holds an event that this Teamwright does not know: {error}.",
-                "Use the version that started the run. Work that landed is still on the run's branch.",
-            ) from error
         except sqlite3.DatabaseError as error:
-            raise Refusal(
-                f"The journal {self.path} is damaged: {error}.",
-                "Restore it from a backup. Work that landed is still on the run's branch.",
-            ) from error
+            raise self._damaged(str(error)) from error
