@@ -48,6 +48,8 @@ def _homes() -> dict[str, Json]:
 def for_value(value: Any, schema: Json) -> str:
     """For one of the wrong type."""
     wanted, kind = listed(schema.get("type")), kind_of(value)
+    if value is None and schema.get("x-path"):
+        return '; YAML reads a bare ~ as null, so put it in quotes: "~"'
     if value is None:
         return "; give it a value, or remove the key"
     if wanted == ["string"] and (kind == "number" or (kind == "boolean" and "x-form" not in schema)):

@@ -47,6 +47,9 @@ def in_teams(spec: Spec, _: Catalog) -> Iterator[Diagnostic]:
     names = spec["workspace"]["pass_env"]
     if any(name.value.startswith("$") or "=" in name.value for name in names):
         yield _futile(names, "it takes the bare names of variables, with no `$` and no value")
+    for paths in spec["workspace"].among(("readable", "writable")):
+        if any(path.value.startswith("$") or "*" in path.value for path in paths):
+            yield _futile(paths, "it takes plain paths, such as ~/data, with no variable and no `*`")
 
 
 def in_scenarios(spec: Spec, _: Catalog) -> Iterator[Diagnostic]:

@@ -35,6 +35,8 @@ OTHERS = [
     ("teams", "goal: Fix #12", "put the text in quotes"),
     ("teams", "notify: true", "not a switch"),
     ("teams", "workspace: {pass_env: [$KEY]}", "`pass_env` has no effect"),
+    ("teams", "workspace: {readable: [$HOME/data]}", "`readable` has no effect"),
+    ("teams", "workspace: {readable: [~]}", "quotes"),
     ("teams", "acceptance: [{run: make, must_fail_before: [tests]}]", "put the gate on a stage"),
     ("gates", "find: tests\njunit: report.xml", "`junit` has no effect"),
     ("handoffs", "score: {type: number}", "under `properties`"),
