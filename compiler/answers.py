@@ -3,10 +3,12 @@
 import re
 from functools import lru_cache
 from typing import Any
+from urllib.parse import unquote
 
 from msgspec import json
 
 from .format import follow
+from .nulls import has_null, without_nulls
 from .plan import Json
 from .violation import Violation
 from .wording import at_most
@@ -30,7 +32,10 @@ def conform(answer: Json, schema: Json) -> Json:
 def known_fields(answer: Json, schema: Json) -> Json:
     patterns = schema.get("patternProperties", ())
     declared = declared_fields(schema) | {key for key in answer if any(re.search(it, key) for it in patterns)}
-    return _without_nulls({key: value for key, value in answer.items() if key in declared}, schema)
+    fields = {key: value for key, value in answer.items() if key in declared}
+    if not has_null(fields):
+        return fields
+    return without_nulls(fields, schema, _validator(json.encode(schema)))
 
 
 def declared_fields(schema: Any, root: Any = None, seen: frozenset[str] = frozenset()) -> set[str]:
@@ -42,30 +47,10 @@ def declared_fields(schema: Any, root: Any = None, seen: frozenset[str] = frozen
     parts += [schema[key] for key in ("if", "then", "else") if key in schema]
     parts += schema.get("dependentSchemas", {}).values()
     if (reference := schema.get("$ref")) and reference not in seen:
-        parts.append(follow(root, reference[1:]) or True)
+        parts.append(follow(root, unquote(reference[1:])) or True)
         seen |= {reference}
     own = {*schema.get("properties", ()), *schema.get("required", ())}
     return own.union(*(declared_fields(part, root, seen) for part in parts))
-
-
-def _without_nulls(value: Any, schema: Any) -> Any:
-    """Models write null for a field that they have nothing to say in."""
-    if isinstance(schema, bool):
-        return value
-    if type(value) is list:
-        items: Any = value  # pyright: ignore[reportUnknownVariableType]
-        return [_without_nulls(item, schema.get("items", True)) for item in items]
-    if not (fields := schema.get("properties")) or not hasattr(value, "items"):
-        return value
-    return {
-        key: _without_nulls(each, fields.get(key, True))
-        for key, each in value.items()
-        if each is not None or key in schema.get("required", ()) or not _refuses_null(fields.get(key, True))
-    }
-
-
-def _refuses_null(schema: Any) -> bool:
-    return not isinstance(schema, bool) and "null" not in schema.get("type", "null")
 
 
 def _blocked(handoff: Json, schema: Json) -> Json:
