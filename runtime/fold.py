@@ -177,7 +177,7 @@ def _(run: Run, event: e.HandedIn) -> None:
     work = run.outcomes[event.work] if isinstance(event.work, str) else event.work
     assert isinstance(work, Worked)
     attempt.work, attempt.onto = work, run.tip
-    task.handoff, task.artifacts = work.handoff, work.artifacts
+    task.answer, task.artifacts = work.handoff, work.artifacts
     task.change = work.change if task.assignment.owns else None
     task.touched.update(task.files)
     task.granted += event.granted
@@ -200,7 +200,7 @@ def _(run: Run, event: e.Cleared) -> None:
     task = run.tasks[event.task]
     _attempt(run, event.task).cleared = True
     _withdraw_question(run, task)
-    task.gates, task.checks, task.handoff = event.gates, event.checks, event.edited or task.handoff
+    task.gates, task.checks, task.answer = event.gates, event.checks, event.edited or task.answer
     if task.change:
         run.queue[task.id] = task
     else:

@@ -3,18 +3,22 @@
 import sqlite3
 from collections.abc import Generator, Iterable
 from contextlib import closing, contextmanager
+from functools import lru_cache, partial
 from pathlib import Path
 
 from msgspec import DecodeError, Struct, ValidationError, json
 
+from ..compiler.plan import Json
 from ..compiler.refusal import Refusal
 from . import fold
-from .events import Event, RunStarted
+from .events import Event, JobFinished, JobStarted, RunStarted
+from .jobs import Worked
+from .large_handoff import LARGE_BYTES, LargeHandoff, as_dict, with_large_handoff
 from .state import Run
 
 FORMAT = 1
 _YEAR_9999 = 253_370_764_800
-_encode, _decode = json.Encoder().encode, json.Decoder(Event).decode
+_encode, _decode = json.Encoder(enc_hook=as_dict).encode, json.Decoder(Event).decode
 
 
 class Entry(Struct, frozen=True):
@@ -28,6 +32,8 @@ class Journal:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._seen = 0
+        self._command_jobs: set[int] = set()
+        self._uncommitted: list[tuple[int, Entry]] = []
         with self._explained():
             self._db = sqlite3.connect(path, isolation_level=None, timeout=30)
             # With a write-ahead log this survives any crash of ours; only a power cut can lose a commit.
@@ -64,7 +70,8 @@ class Journal:
                 expected = self._seen + len(entries) + 1
                 if seq != expected:
                     raise self._damaged(f"event {expected} is missing")
-                entries.append(self._read_row(seq, at, event))
+                entry = self._read_row(seq, at, event)
+                entries.append(self._without_bulk(seq, entry, len(event)))
         if self._seen == 0 and not (entries and isinstance(entries[0].event, RunStarted)):
             raise self._damaged("the start of the run is missing")
         self._seen += len(entries)
@@ -84,17 +91,29 @@ class Journal:
         self._fold(run, entries)
         return entries
 
+    def event_at(self, seq: int) -> Event:
+        with self._explained():
+            row = self._db.execute("SELECT seq, at, event FROM events WHERE seq = ?", (seq,)).fetchone()
+        if not row:
+            raise self._damaged(f"event {seq} is missing")
+        return self._read_row(*row).event
+
     @contextmanager
     def writing(self) -> Generator[None]:
         """All or nothing, and no other writer meanwhile. Read the news first, then append."""
+        self._uncommitted = []
         with self._explained(), self._db:
             self._db.execute("BEGIN IMMEDIATE")
             yield
+        for seq, entry in self._uncommitted:
+            self._unload(seq, entry.event)
 
     def append(self, entries: Iterable[Entry]) -> None:
-        rows = [(seq, entry.at, _encode(entry.event)) for seq, entry in enumerate(entries, self._seen + 1)]
+        numbered = list(enumerate(entries, self._seen + 1))
+        rows = ((seq, entry.at, _encode(entry.event)) for seq, entry in numbered)
         self._db.executemany("INSERT INTO events VALUES (?, ?, ?)", rows)
-        self._seen += len(rows)
+        self._seen += len(numbered)
+        self._uncommitted += numbered
 
     def flush(self) -> None:
         """Put all that is written on the disk, where it outlasts a power cut."""
@@ -116,6 +135,21 @@ class Journal:
             ) from error
         except (DecodeError, UnicodeError, RecursionError) as error:
             raise self._damaged(f"event {seq} cannot be read ({error})") from error
+
+    def _without_bulk(self, seq: int, entry: Entry, size: int) -> Entry:
+        event = entry.event
+        if isinstance(event, JobStarted) and event.kind == "command":
+            self._command_jobs.add(event.job)
+        elif isinstance(event, JobFinished) and size > LARGE_BYTES and event.job in self._command_jobs:
+            event = JobFinished(event.job, with_large_handoff(event.outcome))
+            self._unload(seq, event)
+            return Entry(entry.at, event)
+        return entry
+
+    def _unload(self, seq: int, event: Event) -> None:
+        handoff = _handoff_in(event)
+        if isinstance(handoff, LargeHandoff):
+            handoff.unload(partial(_stored_handoff, self.path, seq))
 
     def _fold(self, run: Run, entries: list[Entry]) -> None:
         """`entries` are the latest that were read."""
@@ -145,3 +179,19 @@ class Journal:
             ) from error
         except sqlite3.DatabaseError as error:
             raise self._damaged(str(error)) from error
+
+
+def _handoff_in(event: Event) -> Json | None:
+    if isinstance(event, JobFinished) and isinstance(event.outcome, Worked):
+        return event.outcome.handoff
+    return None
+
+
+@lru_cache(maxsize=1)
+def _stored_handoff(path: Path, seq: int) -> Json:
+    """Opens the journal anew, because a run is used after its reader is closed, and by other threads."""
+    if path.exists():
+        with closing(Journal(path)) as journal:
+            if handoff := _handoff_in(journal.event_at(seq)):
+                return handoff
+    raise Refusal(f"The journal {path} was removed while it was being read.", "Try again.")

@@ -18,8 +18,9 @@ from .events import Event, Resumed, RunStarted
 from .git.repository import Repository
 from .git.store import Store
 from .home import RunFolder, Runs
-from .jobs import Job, Outcome, has_failed
+from .jobs import CommandJob, Job, Outcome, has_failed
 from .journal import Entry, Journal
+from .large_handoff import with_large_handoff
 from .loop import Loop
 from .notices import Notifier
 from .settings import Settings
@@ -135,7 +136,7 @@ async def _drive(
         outcome = await venue.perform(job)
         if has_failed(outcome) and (full := _full_disk(folder)):
             raise OSError(full)
-        return outcome
+        return with_large_handoff(outcome) if isinstance(job, CommandJob) else outcome
 
     def tell(entries: Sequence[Entry]) -> None:
         notifier.tell(entries)

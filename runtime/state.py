@@ -1,9 +1,9 @@
 """A run as it stands. `fold.py` is the only code that changes it."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal
 
 from msgspec import Struct, field
 
@@ -64,7 +64,8 @@ class Task(Struct, kw_only=True, eq=False):
     proposal: Json | None = None
     question: str = ""
     """The id of the latest one that a person was asked about it."""
-    handoff: Json | None = None
+    answer: Mapping[str, Any] | None = None
+    """Its handoff, whose large fields may be on disk."""
     deed: Worked | None = None
     """In a `once` stage, the job that is known to have acted. It stands for every later attempt."""
     change: Change | None = None
@@ -88,6 +89,11 @@ class Task(Struct, kw_only=True, eq=False):
     @property
     def role(self) -> str | None:
         return self.assignment.role
+
+    @property
+    def handoff(self) -> Json | None:
+        """The whole handoff, as plain data."""
+        return None if self.answer is None else dict(self.answer)
 
     @property
     def files(self) -> tuple[str, ...]:

@@ -1,6 +1,7 @@
 """A run as the JSON that `status` and a live run print, and that the text views are drawn from."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from typing import Any
 
 from msgspec import Struct
 
@@ -31,7 +32,7 @@ class TaskSummary(Struct, frozen=True, kw_only=True):
     removed: int = 0
     granted: tuple[str, ...] = ()
     artifacts: tuple[str, ...] = ()
-    handoff: Json | None = None
+    handoff: Mapping[str, Any] | None = None
     failures: tuple[FailedAttempt, ...] = ()
     gates: tuple[GateResult, ...] = ()
     worker: str | None = None
@@ -158,7 +159,7 @@ def _task(task: Task) -> TaskSummary:
         removed=task.change.removed if task.change else 0,
         granted=task.granted,
         artifacts=task.artifacts.paths if task.artifacts else (),
-        handoff=task.handoff,
+        handoff=task.answer,
         failures=tuple(task.failures),
         gates=task.gates,
         worker=task.worker,

@@ -3,6 +3,7 @@
 import os
 import re
 import sys
+from collections.abc import Mapping
 from typing import TextIO
 
 from msgspec import json
@@ -32,8 +33,26 @@ def abandon(stream: TextIO) -> None:
 
 
 def show_json(value: object) -> None:
-    text = json.format(json.encode(value), indent=2).decode()
-    show_bytes((_RAW_CONTROLS.sub(lambda found: f"\\u{ord(found[0]):04x}", text) + "\n").encode())
+    """A mapping that is no dict, such as a large handoff, is read and written on its own, to save memory."""
+    marker = os.urandom(16).hex()
+    postponed: list[Mapping[str, object]] = []
+
+    def postpone(mapping: Mapping[str, object]) -> str:
+        postponed.append(mapping)
+        return marker
+
+    *parts, end = _formatted(json.encode(value, enc_hook=postpone)).split(f'"{marker}"'.encode())
+    for part, mapping in zip(parts, postponed, strict=True):
+        last_line = part.rpartition(b"\n")[2]
+        indent = last_line.removesuffix(last_line.lstrip())
+        show_bytes(part)
+        show_bytes(_formatted(json.encode(dict(mapping))).replace(b"\n", b"\n" + indent))
+    show_bytes(end + b"\n")
+
+
+def _formatted(compact: bytes) -> bytes:
+    text = json.format(compact, indent=2).decode()
+    return _RAW_CONTROLS.sub(lambda found: f"\\u{ord(found[0]):04x}", text).encode()
 
 
 def show_bytes(data: bytes) -> None:
