@@ -83,6 +83,9 @@ class Preview(Struct, frozen=True, kw_only=True):
     stays_here: tuple[str, ...]
     """What checkouts would have in a local run, and the workers do not get."""
     setup: str | None
+    sandbox: bool
+    readable: tuple[str, ...]
+    writable: tuple[str, ...]
     stages: tuple[StageOutline, ...]
     waves: tuple[tuple[str, ...], ...]
     gates: tuple[GateOutline, ...]
@@ -123,6 +126,9 @@ def outline(
         runtime=settings.runtime,
         stays_here=(*survey.kept_back, *uncopied),
         setup=shell(setup) if setup else None,
+        sandbox=plan.team.workspace.sandbox,
+        readable=plan.team.workspace.readable,
+        writable=plan.team.workspace.writable,
         stages=tuple(_stage(stage, plan, settings, survey) for stage in plan.stages.values()),
         waves=plan.waves,
         gates=tuple(dict.fromkeys(_gate(gate, survey) for gate in (*of_stages, *plan.gates))),

@@ -47,9 +47,18 @@ def _setting(preview: Preview) -> Table:
         ("Withheld", f"{some(preview.base.withheld)} (may hold secrets)" if preview.base.withheld else ""),
         *_dispatch(preview),
         ("Setup", Span(preview.setup, "code") if preview.setup else ""),
+        ("Sandbox", _sandbox(preview)),
         ("Agent calls", _calls(preview)),
         ("Budget", _budget(preview)),
     )
+
+
+def _sandbox(preview: Preview) -> Text:
+    """Empty for the defaults."""
+    if not preview.sandbox:
+        return Span("off", "warning")
+    opened = {"also reads": preview.readable, "also writes": preview.writable}
+    return joined(f"{verb} {some(paths, None)}" for verb, paths in opened.items() if paths)
 
 
 def _dispatch(preview: Preview) -> list[tuple[str, Text]]:
