@@ -1,16 +1,21 @@
 """`orchestrate history`."""
 
+from collections.abc import Iterable
 from itertools import islice
+from pathlib import Path
 
 import click
 
+from ..runtime.git.branches import Branches
+from ..runtime.git.command import Git
 from ..runtime.state import Run
 from ..runtime.summary import Summary, summarise
 from . import completion
 from .options import formats
 from .past_runs import past_runs
 from .terminal.output import show, show_json
-from .views.page import Table, Text
+from .views.evidence import why_unverified
+from .views.page import Table, Text, facts, section
 from .views.words import cost, duration, first_line, marked
 
 
@@ -27,7 +32,8 @@ from .views.words import cost, duration, first_line, marked
 def history(limit: int | None, provider: str | None, quality_failed_only: bool, format: str) -> None:
     """List this repository's runs, newest first."""
     runs = (run for _, run in past_runs(provider) if not quality_failed_only or _failed_on_quality(run))
-    summaries = [summarise(run) for run in islice(runs, limit)]
+    branches = Branches(Git(Path.cwd()))
+    summaries = [summarise(branches.review(run)) for run in islice(runs, limit)]
     if format == "json":
         show_json(summaries)
     elif summaries:
@@ -35,6 +41,7 @@ def history(limit: int | None, provider: str | None, quality_failed_only: bool, 
         show(
             [Table([_row(summary) for summary in summaries], header, indent=0, clip=True, spare=(4, 3, 2, 5))]
         )
+        show(section("Passed, but not verified", [facts(*_doubts(summaries))]))
     else:
         show("No run fits." if provider or quality_failed_only else "This repository has no runs yet.")
 
@@ -43,6 +50,10 @@ def _failed_on_quality(run: Run) -> bool:
     stuck = (task for task in run.all_tasks() if task.state == "stuck")
     stopped = any(it.category in ("gate", "critic") for task in stuck for it in task.failures[-1:])
     return run.status == "failed" and (stopped or any(gate.passed is False for gate in run.final_gates))
+
+
+def _doubts(summaries: Iterable[Summary]) -> list[tuple[str, str]]:
+    return [(summary.run, why_unverified(summary.unverified)) for summary in summaries if summary.unverified]
 
 
 def _row(summary: Summary) -> list[Text]:

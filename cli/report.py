@@ -1,7 +1,11 @@
 """`orchestrate report`."""
 
+from pathlib import Path
+
 import click
 
+from ..runtime.git.branches import Branches
+from ..runtime.git.command import Git
 from ..runtime.summary import summarise
 from .options import find_run, formats, names_run
 from .terminal.output import show, show_bytes, show_json
@@ -21,7 +25,7 @@ def report(run: str | None, format: str) -> None:
     Example:
       orchestrate report --format markdown > pull-request.md
     """
-    state = find_run(run).read()
+    state = Branches(Git(Path.cwd())).review(find_run(run).read())
     if format == "json":
         show_json(summarise(state))
     elif format == "markdown":

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 from ...compiler.plan import RunGate
-from ...runtime.events import GateResult, RedAtBase
+from ...runtime.events import GateResult, RedAtBase, Unverified
 from ...runtime.state import Run
 from ...runtime.summary import Summary
 from .page import Line, Page, Quote, Span, Table, Text, facts, joined, section
@@ -23,9 +23,11 @@ def verification(summary: Summary, gaps: Iterable[str]) -> Text:
         return Span(f"{claim}, but for {but}" if but else claim, "good")
     if summary.status != "passed":
         return "no: the run has not passed"
-    missing = [gate.name for gate in commands if gate.passed is None]
-    why = f"{some(missing)} did not run" if missing else "no gate ran a command"
-    return Span(f"no: {why} on the final tree", "warning")
+    return Span(f"no. {why_unverified(summary.unverified)}", "warning")
+
+
+def why_unverified(reasons: Iterable[Unverified]) -> str:
+    return " ".join(reason.detail for reason in reasons)
 
 
 def item_gaps(run: Run) -> Iterator[str]:

@@ -65,6 +65,7 @@ def status_page(glance: Glance, preset: Preset) -> Page:
         return
     summary, most = glance.summary, None if preset == "full" else _MOST_ROWS
     yield from [Line(first_line(why_it_stopped(summary)))] if summary.reason else []
+    yield from (Line(Span(reason.detail, "warning")) for reason in summary.unverified)
     yield from _stall(glance)
     yield from red_at_base(summary.red_at_base)
     yield from section(
@@ -108,7 +109,7 @@ def _headline(glance: Glance) -> Text:
     states = Counter(task.state for task in tasks)
     return joined(
         [
-            marked(run.status, "passed and verified" if run.verified else glance.stopping),
+            marked(run.status, _passed(run) if run.status == "passed" else glance.stopping),
             f"{states['done']:,} of {count(len(tasks) - states['skipped'], 'task')} done",
             Span(f"{states['stuck']:,} stuck", "bad") if states["stuck"] else "",
             Span(f"{count(len(run.waiting_for), 'question')} for you", "warning") if run.waiting_for else "",
@@ -118,6 +119,10 @@ def _headline(glance: Glance) -> Text:
             cost(run.usage) if run.usage.cost_usd is not None else "",
         ]
     )
+
+
+def _passed(run: Run) -> str:
+    return "passed and verified" if run.verified else "passed, but not verified"
 
 
 def _particulars(glance: Glance, preset: Preset) -> Table:

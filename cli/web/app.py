@@ -56,7 +56,7 @@ class Resumption(msgspec.Struct, frozen=True):
 
 
 def create_app(repository: Repository) -> Starlette:
-    library, control = Library(Runs.of(repository.root)), Control(repository)
+    library, control = Library(Runs.of(repository.root), repository.git), Control(repository)
 
     def folder(query: Query) -> RunFolder:
         return library.folder(query.run)

@@ -10,6 +10,8 @@ from msgspec import Struct
 
 from ...runtime import events as e
 from ...runtime import fold
+from ...runtime.git.branches import Branches
+from ...runtime.git.command import Git
 from ...runtime.home import RunFolder
 from ...runtime.journal import Entry, Journal
 from ..views.narration import narrate
@@ -59,7 +61,8 @@ class Ledger(Generic[Row]):
 
 
 class Follower:
-    def __init__(self, folder: RunFolder) -> None:
+    def __init__(self, folder: RunFolder, git: Git) -> None:
+        self._git = git
         self.folder, self._journal = folder, Journal(folder.journal)
         self._version, self._drawn, self._read = next(_versions), 0, 0
         self._overview, self._order = Ledger[Overview](), Ledger[list[str]]()
@@ -80,6 +83,9 @@ class Follower:
             self._take(entries)
         if self.run.status == "running" and not live and not self.folder.is_live():
             self._version, self.run.status = next(_versions), "interrupted"
+        reasons = self.run.unverified
+        if Branches(self._git).review(self.run).unverified != reasons:
+            self._version = next(_versions)
 
     def since(self, version: int) -> Update:
         if self._drawn != self._version:

@@ -7,8 +7,12 @@ from contextlib import suppress
 from typing import TypeVar
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from ...compiler.refusal import Refusal
+from ...runtime.events import Unverified
+from ...runtime.git.branches import Branches, CheckedBranch
+from ...runtime.git.command import Git
 from ...runtime.home import RunFolder, Runs
 from ...runtime.state import Run
 from ..views.steps import UNFINISHED
@@ -26,6 +30,7 @@ class RunRow(Struct, frozen=True, kw_only=True):
     status: str
     task: str
     verified: bool = False
+    unverified: tuple[Unverified, ...] = ()
     blueprint: str = ""
     team: str = ""
     provider: str | None = None
@@ -47,12 +52,14 @@ class Listing(Struct, frozen=True, kw_only=True):
 
 
 class Library:
-    def __init__(self, runs: Runs) -> None:
+    def __init__(self, runs: Runs, git: Git) -> None:
         self._runs = runs
+        self._git = git
         # A SQLite connection belongs to the thread that opened it.
         self._reader = ThreadPoolExecutor(1)
         self._followers: dict[str, Follower] = {}
         self._rows: dict[str, tuple[object, RunRow]] = {}
+        self._branches: dict[str, CheckedBranch | None] = {}
 
     def folder(self, id: str) -> RunFolder:
         folder = RunFolder(self._runs.path / "runs" / id)
@@ -75,7 +82,8 @@ class Library:
         )
 
     def _follow(self, folder: RunFolder) -> Follower:
-        follower = self._followers[folder.id] = self._followers.pop(folder.id, None) or Follower(folder)
+        follower = self._followers.pop(folder.id, None) or Follower(folder, self._git)
+        self._followers[folder.id] = follower
         if len(self._followers) > MOST_FOLLOWED:
             self._followers.pop(next(iter(self._followers))).close()
         follower.catch_up()
@@ -91,14 +99,25 @@ class Library:
                 began = time.monotonic()
                 self._rows[folder.id] = now, self._row(folder)
                 spent += time.monotonic() - began if row is None else 0
-        return [self._rows[folder.id][1] for folder in folders if folder.id in self._rows]
+        branches = Branches(self._git)
+        rows = (self._rows[folder.id][1] for folder in folders if folder.id in self._rows)
+        return [self._reviewed(row, branches) for row in rows]
+
+    def _reviewed(self, row: RunRow, branches: Branches) -> RunRow:
+        """A branch can change while the journal does not."""
+        if row.status != "passed":
+            return row
+        reasons = branches.unverified(row.unverified, self._branches[row.run])
+        return replace(row, verified=not reasons, unverified=reasons)
 
     def _row(self, folder: RunFolder) -> RunRow:
         try:
             followed = folder.id in self._followers or folder.is_live()
-            return _row_of(self._follow(folder).run if followed else folder.read())
+            run = self._follow(folder).run if followed else folder.read()
         except (Refusal, OSError) as error:
             return RunRow(run=folder.id, status="unreadable", task=first_line(str(error)))
+        self._branches[folder.id] = CheckedBranch.of(run)
+        return _row_of(run)
 
 
 def _stamp(folder: RunFolder) -> object:
@@ -117,6 +136,7 @@ def _row_of(run: Run) -> RunRow:
         status=run.status,
         task=first_line(run.settings.task),
         verified=run.verified,
+        unverified=run.unverified,
         blueprint=run.plan.blueprint,
         team=run.plan.team.name,
         provider=run.settings.provider,

@@ -7,9 +7,10 @@ from msgspec.structs import replace
 
 from ...compiler.evaluation import EvaluationError
 from ...compiler.plan import Gate, RequireGate, RunGate
-from ..events import GateResult
+from .. import verdict
+from ..events import GateResult, Unverified
 from ..state import Run
-from . import checks, gates
+from . import checks, gates, untracked
 from .agenda import Agenda, Fault, key_of, together
 from .roster import Roster
 from .scope import Scope
@@ -19,23 +20,11 @@ from .subject import Subject
 def final_checks(agenda: Agenda, roster: Roster) -> tuple[GateResult, ...]:
     """Every measurement is taken. Opinions are asked for only while all before them hold."""
     run = agenda.run
-    results: list[GateResult] = []
-    own: list[Gate] = []
-    bound = list(_of_stages(run))
-    for gate in run.plan.gates:
-        try:
-            scope = Scope(run, gate.within)
-            if scope.is_included() and scope.holds(gate.when):
-                own.append(gate)
-                bound += [(gate, checks.bind(gate, scope))] if isinstance(gate, RunGate) else []
-        except EvaluationError as error:
-            results.append(_failed(gate, error.message))
+    own, bound, results = _final_gates(run)
 
     for gate in gates.of_kind(RequireGate, own):
         results.append(_result(gate, partial(gates.require, gate, Scope(run, gate.within))))
-    results += together(
-        lambda it: _result(it[0], partial(checks.judge, agenda, *it, run.tip)), checks.distinct(bound)
-    )
+    results += together(lambda it: _result(it[0], partial(checks.judge, agenda, *it, run.tip)), bound)
     subject = Subject(run.base.commit, run.tip)
     for gate in gates.opinions(own):
         ask = partial(gates.opinion, agenda, roster, gate, subject, Scope(run, gate.within), tuple(results))
@@ -45,6 +34,29 @@ def final_checks(agenda: Agenda, roster: Roster) -> tuple[GateResult, ...]:
 
 def hold(results: list[GateResult] | tuple[GateResult, ...]) -> bool:
     return all(result.passed is not False for result in results)
+
+
+def unverified(agenda: Agenda, results: tuple[GateResult, ...]) -> tuple[Unverified, ...]:
+    """Why a run whose final checks hold is still not verified."""
+    _, bound, _ = _final_gates(agenda.run)
+    return (*verdict.unmeasured(results), *untracked.doubts(agenda, bound))
+
+
+def _final_gates(run: Run) -> tuple[list[Gate], list[checks.Bound], list[GateResult]]:
+    """The plan's own gates that apply, every `run` gate, and a failure for each that cannot be evaluated."""
+    own: list[Gate] = []
+    bound = list(_of_stages(run))
+    failures: list[GateResult] = []
+    for gate in run.plan.gates:
+        try:
+            scope = Scope(run, gate.within)
+            if scope.is_included() and scope.holds(gate.when):
+                own.append(gate)
+                if isinstance(gate, RunGate):
+                    bound.append((gate, checks.bind(gate, scope)))
+        except EvaluationError as error:
+            failures.append(_failed(gate, error.message))
+    return own, checks.distinct(bound), failures
 
 
 def _of_stages(run: Run) -> Iterator[checks.Bound]:

@@ -46,6 +46,8 @@ class Agenda:
         self.dropped: list[int] = []
         self.due: dict[Rule, None] = {}
         self.current: Rule | None = None
+        self.obstacle = ""
+        """What the user has to put right before some rule can go on."""
         self._waiting: dict[Hashable, dict[Rule, None]] = {}
 
     def record(self, event: e.Event) -> None:
@@ -68,6 +70,13 @@ class Agenda:
         """A topic is a job's key, a question's id, a task, a stage's id or instance, `QUEUE` or `TIP`."""
         assert self.current
         self._waiting.setdefault(topic, {})[self.current] = None
+        raise Wait
+
+    def wait_for_user(self, obstacle: str) -> NoReturn:
+        """No further agent starts. Jobs under way finish, and then the run pauses with this reason."""
+        if not self.obstacle:
+            self.obstacle = obstacle
+            self.record(e.Halted(obstacle))
         raise Wait
 
     def outcome(

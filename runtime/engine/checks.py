@@ -82,6 +82,33 @@ def distinct(bound: Iterable[Bound]) -> list[Bound]:
 
 
 def checked(agenda: Agenda, gate: RunGate, check: Check, commit: Commit, task: Task | None = None) -> Checked:
+    """The check's result, once it is known that a failure is not the sandbox's doing."""
+    result = result_of(agenda, gate, check, commit, task)
+    if result.home_hidden:
+        _rule_out_hidden_home(agenda, gate, check)
+    return result
+
+
+def _rule_out_hidden_home(agenda: Agenda, gate: RunGate, check: Check) -> None:
+    """Only the base is ever run with the home folder open, because it holds no code of an agent's."""
+    base = agenda.run.base.commit
+    at_base = result_of(agenda, gate, check, base)
+    if not at_base.home_hidden:
+        return
+
+    def make(id: int) -> CheckJob:
+        return CheckJob(id=id, check=check, commit=base.id, red_tests=suites.failing(at_base))
+
+    found = agenda.outcome(Checked, key_of("home", base.tree, check), make, label=gate.name)
+    if found.obstacle:
+        agenda.wait_for_user(
+            f"The gate {gate.name} fails at the base, but only in the sandbox. {found.obstacle}"
+        )
+
+
+def result_of(
+    agenda: Agenda, gate: RunGate, check: Check, commit: Commit, task: Task | None = None
+) -> Checked:
     def make(id: int) -> CheckJob:
         return CheckJob(id=id, check=check, commit=commit.id)
 

@@ -7,7 +7,7 @@ from ..events import CycleStarted, FinalChecked, RunStopped
 from ..jobs import Done, Published, WaitJob
 from . import acceptance, cycles
 from .agenda import Agenda
-from .landing import publish_key
+from .landing import confirm_branch, publish_key
 from .roster import Roster
 
 _WORK = ("agent", "command", "check", "merge")
@@ -22,8 +22,9 @@ class Ending:
         if self.roster.has_line or any(run.running_by_kind[kind] for kind in _WORK):
             return
         throttled = any(key.startswith("throttle/") for key in run.running)
-        if self.roster.held or (run.pause_asked and (throttled or run.waiting_for)):
-            self.stop(RunStopped("paused", self.roster.held or "Paused on request."))
+        held = self.agenda.obstacle or self.roster.held
+        if held or (run.pause_asked and (throttled or run.waiting_for)):
+            self.stop(RunStopped("paused", held or "Paused on request."))
         elif run.waiting_for and not throttled:
             self._wait_for_people()
         elif not throttled:
@@ -39,10 +40,16 @@ class Ending:
         run = self.run
         if run.running_by_kind["publish"]:
             return
-        refused = run.outcomes.get(publish_key(run))
-        if isinstance(refused, Published) and refused.problem:
-            status = "paused" if stopped.status in ("passed", "failed") else stopped.status
-            stopped = RunStopped(status, f"{stopped.reason}\n{refused.problem}".strip())
+        has_ended = stopped.status in ("passed", "failed")
+        branch = run.outcomes.get(publish_key(run))
+        if has_ended and isinstance(branch, Published) and not branch.problem:
+            branch = confirm_branch(self.agenda)
+        if isinstance(branch, Published) and branch.problem:
+            status = "paused" if has_ended else stopped.status
+            stopped = RunStopped(status, f"{stopped.reason}\n{branch.problem}".strip())
+        elif isinstance(branch, Published) and branch.edited and stopped.status == "passed":
+            reasons = (*stopped.unverified, verdict.branch_changed(run.branch_name))
+            stopped = RunStopped("passed", unverified=reasons)
         for key in list(run.running):
             self.agenda.drop(key)
         self.agenda.record(stopped)
@@ -67,7 +74,7 @@ class Ending:
             self.agenda.record(FinalChecked(results))
         if not acceptance.hold(results):
             return self._follow(cycles.after_final_checks(run, results))
-        reasons = tuple(verdict.unmeasured(results))
+        reasons = acceptance.unverified(self.agenda, results)
         return self.stop(RunStopped("passed", verified=not reasons, unverified=reasons))
 
     def _follow(self, step: CycleStarted | RunStopped) -> None:

@@ -13,6 +13,8 @@ from .merges import landing_of, merge
 from .prose import listing
 from .subject import Subject
 
+CONFIRM_BRANCH = "publish/confirm"
+
 
 class LandingQueue:
     """All that waits is checked as one batch, on the tip. A batch that fails is halved."""
@@ -111,6 +113,16 @@ class Publisher:
 
 def publish_key(run: Run) -> str:
     return f"publish/{len(run.landed)}"
+
+
+def confirm_branch(agenda: Agenda) -> Published:
+    """Looks at the branch once more as the run ends, since the user may have deleted or changed it."""
+    run = agenda.run
+
+    def make(id: int) -> PublishJob:
+        return PublishJob(id=id, branch=run.branch_name, onto=run.branch_tip, commits=())
+
+    return agenda.outcome(Published, CONFIRM_BRANCH, make)
 
 
 def trial(agenda: Agenda, task: Task) -> Subject:

@@ -75,6 +75,8 @@ class Engine:
                 rules.pop(self._ending, None)
                 for rule in rules:
                     self._advance(rule)
+            elif roster.release():
+                continue
             elif rule := roster.offer():
                 self._advance(rule)
                 roster.offered = None

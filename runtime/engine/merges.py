@@ -22,6 +22,13 @@ def merge(agenda: Agenda, onto: Commit, landings: Sequence[Landing], task: Task 
     return merged
 
 
+def without(agenda: Agenda, onto: Commit, paths: Sequence[str]) -> Commit:
+    def make(id: int) -> MergeJob:
+        return MergeJob(id=id, onto=onto, landings=(), time=int(agenda.now), without=tuple(paths))
+
+    return agenda.outcome(Merged, key_of("without", onto.id, paths), make).commits[0]
+
+
 def landing_of(run: Run, task: Task) -> Landing:
     assert task.change and task.handoff
     summary = _printable(task.handoff["summary"][:BODY_SIZE]).strip()

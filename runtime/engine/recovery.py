@@ -1,11 +1,12 @@
 """What a resumed run does first."""
 
 from ..events import Resumed, Revived
-from ..jobs import has_failed
+from ..jobs import Checked, has_failed
 from ..state import Run, Status
 from . import calls, lineage
 from .agenda import Agenda, Fault
 from .failures import fail
+from .landing import CONFIRM_BRANCH
 
 
 def recover(agenda: Agenda, event: Resumed, was: Status) -> None:
@@ -21,7 +22,7 @@ def recover(agenda: Agenda, event: Resumed, was: Status) -> None:
                 "Look, and if it should run again, resume with --retry-blocked."
             )
             fail(agenda, task, Fault("executor", detail, final=True))
-    for key in [*lost, *_worth_another_try(run, was)]:
+    for key in [*lost, *_worth_another_try(run, was), *_obstructed(run), CONFIRM_BRANCH]:
         agenda.drop(key)
     if event.retry_blocked and (revived := _revived(run, was)):
         agenda.record(revived)
@@ -32,6 +33,14 @@ def _worth_another_try(run: Run, was: Status) -> list[str]:
 
     kinds = ("publish/", "check/", "verdict/") if was == "failed" else ("publish/",)
     return [key for key, outcome in run.outcomes.items() if key.startswith(kinds) and has_failed(outcome)]
+
+
+def _obstructed(run: Run) -> list[str]:
+    """If a hidden path was in the way, every check that failed in the sandbox may pass now."""
+    checks = {key: outcome for key, outcome in run.outcomes.items() if isinstance(outcome, Checked)}
+    if not any(outcome.obstacle for outcome in checks.values()):
+        return []
+    return [key for key, outcome in checks.items() if outcome.obstacle or outcome.home_hidden]
 
 
 def _revived(run: Run, was: Status) -> Revived | None:

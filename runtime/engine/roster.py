@@ -1,7 +1,9 @@
 """Who may work now: free workers, exclusive ownership, budgets and rate limits."""
 
+from collections import defaultdict
 from heapq import heappop, heappush
 from itertools import count
+from typing import NamedTuple
 
 from ..events import Ownership
 from ..jobs import Done, WaitJob
@@ -15,11 +17,17 @@ FIRST: Rank = ()
 FEW_FILES = 3
 
 
+class Need(NamedTuple):
+    """What a rule asks to start, which decides what can hold it back."""
+
+    is_agent: bool
+    new_attempt: bool
+
+
 class Roster:
     def __init__(self, agenda: Agenda) -> None:
         self.agenda, self.run = agenda, agenda.run
-        self.held = ""
-        """Why work that could go on is held back."""
+        self._held: defaultdict[Need, dict[Rule, None]] = defaultdict(dict)
         self.offered: Rule | None = None
         self.claims = Claims(self.run)
         self._line: list[tuple[Rank, int, Rule]] = []
@@ -31,6 +39,18 @@ class Roster:
     @property
     def has_line(self) -> bool:
         return bool(self._line)
+
+    @property
+    def held(self) -> str:
+        """Why work that could go on is held back now."""
+        return "\n".join(dict.fromkeys(filter(None, map(self._hold, self._held))))
+
+    def release(self) -> bool:
+        """Wakes the rules that nothing holds any longer, as when an outage gives an agent call back."""
+        freed = [need for need in self._held if not self._hold(need)]
+        for need in freed:
+            self.agenda.due.update(self._held.pop(need))
+        return bool(freed)
 
     def rank(self, task: Task | None) -> Rank:
         """Work that has begun, then the longest remaining chain, then listed order."""
@@ -48,17 +68,19 @@ class Roster:
 
     def claim(self, task: Task | None, executor: str | None, *, new_attempt: bool = False) -> None:
         """Returns only when the current rule may start a job that holds a worker."""
-        if reason := self._hold(is_agent=executor is not None, new_attempt=new_attempt):
-            self.held = self.held or reason
+        rule = self.agenda.current
+        assert rule
+        need = Need(is_agent=executor is not None, new_attempt=new_attempt)
+        if self._hold(need):
+            self._held[need][rule] = None
             raise Wait
         if executor and (throttle := self.run.throttles.get(executor)):
             seconds = max(throttle.until - self.agenda.now, 0)
             key, label = f"throttle/{executor}/{throttle.until}", f"{executor} is rate limited"
             self.agenda.outcome(Done, key, lambda id: WaitJob(id=id, seconds=seconds), label=label)
-        rule = self.agenda.current
         if rule is self.offered and self._free():
             return
-        if rule and rule not in self._in_line:
+        if rule not in self._in_line:
             self._in_line.add(rule)
             heappush(self._line, (self.rank(task), next(self._arrivals), rule))
         raise Wait
@@ -83,14 +105,14 @@ class Roster:
         at_work = self.run.running_by_kind["agent"] + self.run.running_by_kind["command"]
         return at_work < team_size(self.run)
 
-    def _hold(self, *, is_agent: bool, new_attempt: bool) -> str:
+    def _hold(self, need: Need) -> str:
         run = self.run
-        if new_attempt and run.pause_asked:
+        if need.new_attempt and run.pause_asked:
             return "Paused on request."
-        if is_agent and run.halt:
+        if need.is_agent and run.halt:
             return run.halt
         for name, limit in run.spent_budgets.items():
-            if is_agent or name == "max_duration":
+            if need.is_agent or name == "max_duration":
                 return f"The budget {name} ({limit:,.10g}) is spent. Raise it with --limit {name}=VALUE."
         return ""
 

@@ -3,9 +3,9 @@
 import time
 from pathlib import Path
 
-from ..jobs import Published, PublishJob
+from ..jobs import Merged, MergeJob, Published, PublishJob
 from . import lfs, trees
-from .command import GitError, complaint, lined
+from .command import Git, GitError, complaint, lined, shown
 from .repository import Repository
 from .store import Store
 from .trees import Draft
@@ -17,13 +17,33 @@ LOCK_SECONDS = 2
 
 def publish(repository: Repository, store: Store, job: PublishJob) -> Published:
     if not job.commits:
-        return Published(commit=job.onto)
+        assert job.onto
+        return _confirm(repository, store, job.branch, job.onto)
     drafts = _drafts(store, job.commits)
     # The same commits come out every time, so a branch that has some of them just moves forward.
     tip = store.write(job.onto, drafts)[-1].id
     # The first commit may be that of the user's uncommitted changes, which is new to them too.
     lfs.send(store.git, filter(None, (job.onto, *job.commits)), store.mirror / "lfs", repository.lfs)
     return _move(repository, store, job.branch, tip)
+
+
+def without_untracked(store: Store, job: MergeJob) -> Merged:
+    """A commit without the paths that stay off the branch. One of them may be a nested repository."""
+    unwanted = set(job.without)
+    listed = store.git.fields("ls-tree", "-r", "-t", "--name-only", job.onto.id)
+    edits = {path: None for path in listed if shown(path) in unwanted}
+    return Merged(commits=store.write(job.onto.id, [Draft(edits, "Without untracked files", job.time)]))
+
+
+def _confirm(repository: Repository, store: Store, branch: str, tip: str) -> Published:
+    current = repository.git.resolve(f"refs/heads/{branch}")
+    if current == tip:
+        return Published(commit=tip)
+    if current and _tree(repository.git, current) == _tree(store.git, tip):
+        return Published(commit=tip)
+    if current and _holds(repository.git, current, tip):
+        return Published(commit=tip, edited=True)
+    return _move(repository, store, branch, tip)
 
 
 def _drafts(store: Store, commits: tuple[str, ...]) -> list[Draft]:
@@ -40,14 +60,15 @@ def _move(repository: Repository, store: Store, branch: str, tip: str) -> Publis
     git = repository.git.using({"fetch.fsckObjects": "false"}, GIT_ALLOW_PROTOCOL="file")
     done = git.attempt(*FETCH, store.folder, f"{tip}:{ref}")
     current = repository.git.resolve(ref)
-    if current and (current == tip or _holds(repository, current, tip)):
+    if current and (current == tip or _holds(repository.git, current, tip)):
         return Published(commit=tip)
     if b"checked out" in done.stderr or b"current branch" in done.stderr:
         return Published(
             problem=f"The branch {branch} is checked out, so the run cannot add to it. "
             "Switch that checkout to another branch, then run `orchestrate resume`."
         )
-    if current and not _holds(repository, tip, current):
+    # Only the store is sure to have the new tip, since the fetch has failed.
+    if current and not _holds(store.git, tip, current):
         return Published(
             problem=f"The branch {branch} has commits that the run did not make. Keep them under another "
             f"name (git branch -m {branch} NAME), then run `orchestrate resume`."
@@ -58,8 +79,12 @@ def _move(repository: Repository, store: Store, branch: str, tip: str) -> Publis
     return Published(problem=f"{error}\nPut that right, then run `orchestrate resume`.")
 
 
-def _holds(repository: Repository, commit: str, ancestor: str) -> bool:
-    return not repository.git.attempt("merge-base", "--is-ancestor", ancestor, commit).returncode
+def _tree(git: Git, commit: str) -> str:
+    return git.line("rev-parse", f"{commit}^{{tree}}")
+
+
+def _holds(git: Git, commit: str, ancestor: str) -> bool:
+    return not git.attempt("merge-base", "--is-ancestor", ancestor, commit).returncode
 
 
 def _outlast(lock: Path) -> None:

@@ -157,6 +157,14 @@ def test_a_failed_run_shows_why_and_its_stuck_task_can_be_tried_again(project, s
         page.get_by_role("link", name="Download the patch").click()
     assert download.value.path().read_text().endswith("+right\n")
 
+    project.git("branch", "--force", f"teamwright/{run}", "main")
+    reason = f"The branch teamwright/{run} now has other content than the run checked."
+    expect(page.locator(".title .badge")).to_contain_text("passed")
+    expect(page.locator(".notice").first).to_contain_text(reason)
+    page.get_by_role("link", name="← All runs").click()
+    expect(page.locator("tbody tr")).to_contain_text(reason)
+    expect(page.locator("tbody .badge")).not_to_contain_text("verified")
+
 
 def test_many_tasks_are_one_node_and_a_list_that_can_be_searched(project, serve, page):
     project.spec("teams", "default", {"workspace": {"sandbox": False}})

@@ -15,6 +15,7 @@ const COLUMNS = {
   Goal: (row) => [
     h("a", { href: `#history/${row.run}` }, row.task || row.blueprint),
     h("div.faint", row.run),
+    row.unverified.map(({ detail }) => h("div.warning", `Not verified. ${detail}`)),
   ],
   Blueprint: (row) => row.blueprint,
   Team: (row) => row.team,

@@ -63,6 +63,7 @@ export function runPage(parent, id) {
       summary.reason &&
         summary.status !== "waiting" &&
         notice({ cause: summary.reason }, summary.status === "failed" ? "bad" : "warning"),
+      summary.unverified.map(({ detail }) => notice({ cause: `Not verified. ${detail}` }, "warning")),
     );
     const hasStuck = run.tasks.some((task) => task.current && task.state === "stuck");
     const now = [summary.status, stopping, hasStuck, run.overview.questions.length > 0].join();

@@ -1,0 +1,122 @@
+"""The runs' branches as they are now. `verified` is about a branch, which its user can change later."""
+
+import math
+import time
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Self
+
+from msgspec import Struct
+
+from .. import verdict
+from ..events import Unverified
+from ..jobs import Commit
+from ..state import Run
+from .command import Git, shown, split
+from .snapshot import BRANCH_FOLDER
+
+_DAY = 86_400
+
+
+class CheckedBranch(Struct, frozen=True, kw_only=True):
+    """The branch of a run that passed, as the run left it."""
+
+    name: str
+    commit: str
+    tree: str
+    base: str | None
+    started_at: int
+    last_files: frozenset[str]
+
+    @classmethod
+    def of(cls, run: Run) -> Self | None:
+        if run.status != "passed" or not (run.branch and run.branch_tip):
+            return None
+        return cls(
+            name=run.branch,
+            commit=run.branch_tip,
+            tree=run.tip.tree,
+            base=run.base.survey.head,
+            started_at=int(run.started_at),
+            last_files=frozenset(run.landed[-1].files),
+        )
+
+
+class _LoggedCommit(Struct, frozen=True):
+    id: str
+    time: int
+    paths: set[str]
+
+
+class Branches:
+    """Git is asked once, so one of these serves a whole list of runs and is then out of date."""
+
+    def __init__(self, git: Git) -> None:
+        self._git = git
+        self._logs: dict[int, list[_LoggedCommit]] = {}
+
+    def review(self, run: Run) -> Run:
+        """Brings the run's `unverified` up to date with its branch, and returns the run."""
+        run.unverified = self.unverified(run.unverified, CheckedBranch.of(run))
+        return run
+
+    def unverified(
+        self, stored: Sequence[Unverified], checked: CheckedBranch | None
+    ) -> tuple[Unverified, ...]:
+        """A run's stored reasons, with the one about its branch brought up to date."""
+        if not checked:
+            return tuple(stored)
+        reasons = [reason for reason in stored if reason.kind != "branch"]
+        tip = self._tips.get(checked.name)
+        if tip and not self._has_same_content(checked, tip):
+            reasons.append(verdict.branch_changed(checked.name))
+        if not tip and not self._was_merged(checked):
+            reasons.append(verdict.branch_deleted(checked.name))
+        return tuple(reasons)
+
+    def _has_same_content(self, checked: CheckedBranch, tip: Commit) -> bool:
+        """Commits that were only signed, reworded or squashed still hold the checked tree."""
+        if tip.id == checked.commit or tip.tree == checked.tree:
+            return True
+        # The checked tree also holds untracked files and the files of submodules, which the branch lacks.
+        return not self._git.attempt("diff-tree", "--quiet", "-r", checked.commit, tip.id).returncode
+
+    def _was_merged(self, checked: CheckedBranch) -> bool:
+        """Whether a later commit on another branch changes the files that the run's last task did.
+
+        A squash or a rebase keeps no commit id, and git prunes the deleted commits, so neither the ids nor
+        the content can be compared. A wrong yes is harmless: there is no branch left to merge.
+        """
+        for commit in self._commits_since(checked.started_at):
+            is_later = commit.time >= checked.started_at and commit.id != checked.base
+            if is_later and checked.last_files <= commit.paths:
+                return True
+        return False
+
+    @cached_property
+    def _tips(self) -> dict[str, Commit]:
+        format = "--format=%(refname:lstrip=2) %(objectname) %(tree)"
+        listing = self._git.line("for-each-ref", format, f"refs/heads/{BRANCH_FOLDER}/")
+        rows = map(str.split, listing.splitlines())
+        return {branch: Commit(id, tree) for branch, id, tree in rows}
+
+    def _commits_since(self, start: float) -> list[_LoggedCommit]:
+        # The period is rounded up to a power of two, so that a thousand runs share a few logs.
+        days = 2 ** math.ceil(math.log2(max((time.time() - start) / _DAY, 1)))
+        if days not in self._logs:
+            self._logs[days] = self._log(days)
+        return self._logs[days]
+
+    def _log(self, days: int) -> list[_LoggedCommit]:
+        refs = (f"--exclude={BRANCH_FOLDER}/*", "--branches", "--remotes", "--tags")
+        ids = self._git.attempt("rev-list", f"--since={days + 1} days ago", *refs).stdout
+        # Each commit begins with a slash, which no path does.
+        options = ("-r", "-z", "--root", "--no-renames", "--name-only", "--format=/%H %ct", "--stdin")
+        commits: list[_LoggedCommit] = []
+        for field in split(self._git.attempt("diff-tree", *options, stdin=ids).stdout):
+            if field.startswith("/"):
+                id, date = field[1:].split()
+                commits.append(_LoggedCommit(id, int(date), set()))
+            else:
+                commits[-1].paths.add(shown(field.removeprefix("\n")))
+        return commits
