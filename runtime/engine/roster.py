@@ -43,7 +43,8 @@ class Roster:
     @property
     def held(self) -> str:
         """Why work that could go on is held back now."""
-        return "\n".join(dict.fromkeys(filter(None, map(self._hold, self._held))))
+        reasons = {self._hold(need) for need in self._held}
+        return "\n".join(sorted(reasons - {""}))
 
     def release(self) -> bool:
         """Wakes the rules that nothing holds any longer, as when an outage gives an agent call back."""
