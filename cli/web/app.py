@@ -19,6 +19,7 @@ from ...runtime import steering
 from ...runtime.git.repository import Repository
 from ...runtime.git.store import Store
 from ...runtime.home import RunFolder, Runs
+from ...runtime.large_handoff import as_dict
 from ...runtime.live_flag import require_live
 from ...runtime.problem import Problem
 from . import drafts, evidence, offer
@@ -149,7 +150,7 @@ async def _body(request: Request) -> bytes:
 
 
 def _json(value: Any, status: int = 200) -> Response:
-    return Response(msgspec.json.encode(value), status, media_type="application/json")
+    return Response(msgspec.json.encode(value, enc_hook=as_dict), status, media_type="application/json")
 
 
 def _download(path: str, content: bytes) -> Response:
