@@ -2,10 +2,10 @@
 
 import asyncio
 import os
-import time
 from collections.abc import Callable
 from contextlib import suppress
 
+from . import clock
 from .output import Stream
 
 _CHUNK = 65536
@@ -21,7 +21,7 @@ class Pipes:
         self._unsent: dict[int, memoryview] = {}
         self._childs_ends: list[int] = []
         self._listening = False
-        self.last_output = time.monotonic()
+        self.last_output = clock.now()
 
     def to(self, stream: Stream) -> int:
         """A descriptor for the child to write to."""
@@ -71,7 +71,7 @@ class Pipes:
         return True
 
     def _on_readable(self, ours: int) -> None:
-        self.last_output = time.monotonic()
+        self.last_output = clock.now()
         try:
             self._read(ours)
         except Exception as error:  # The loop would only log it, and a full disk must stop the job.

@@ -16,7 +16,7 @@ from msgspec import Struct
 from ...compiler.plan import Command
 from ..jobs import Failure
 from ..secrets import mask
-from . import family, guardian
+from . import clock, family, guardian
 from .idleness import Idleness
 from .output import Stream
 from .pipes import Pipes
@@ -133,10 +133,13 @@ class Process:
         if self._over.done():
             return
         pipes.listen()
-        late = Failure("timeout", f"It ran out of time after {self._launch.timeout:.4g} s.")
-        self._watchers = [self._loop.call_later(self._launch.timeout - _GLANCE, self._settle, late)]
+        self._watchers = [self._loop.create_task(self._end_when_late())]
         if limit := self._launch.idle_timeout:
             self._watchers.append(self._loop.create_task(self._end_when_idle(pipes, limit)))
+
+    async def _end_when_late(self) -> None:
+        await clock.sleep(self._launch.timeout - _GLANCE)
+        self._settle(Failure("timeout", f"It ran out of time after {self._launch.timeout:.4g} s."))
 
     async def _end_when_idle(self, pipes: Pipes, limit: float) -> None:
         idleness = Idleness(self._numbers, self._launch.folder, limit)
