@@ -50,5 +50,5 @@ def _confirm(folder: RunFolder, decision: str, question: Question, format: str) 
             {"run": folder.id, "id": question.id, "question": question.text, "decision": decision.lower()}
         )
         return
-    follow_up = [] if folder.is_live() else [step("Continue the run", "resume", folder.id, live=True)]
+    follow_up = [] if folder.is_running() else [step("Continue the run", "resume", folder.id, live=True)]
     show([Line(f"{decision}: {question.text}"), *follow_up])

@@ -33,7 +33,7 @@ def say(words: tuple[str, ...], session: str | None, format: str) -> None:
     steering.say(folder, text)
     told = (
         f"Every agent that run {folder.id} starts from now on will be told."
-        if folder.is_live()
+        if folder.is_running()
         else f"Run {folder.id} is not running. The message is kept for any agent that a resume starts."
     )
     _confirm(folder.id, told, format)

@@ -49,7 +49,7 @@ def say(folder: RunFolder, text: str) -> None:
 
 def pause(folder: RunFolder) -> None:
     with _telling(folder, PauseAsked()) as run:
-        if not folder.is_live():
+        if run.status != "running" or not folder.is_live():
             raise Refusal(f"Run {run.id} is not running.", "`orchestrate status` says how it stands.")
 
 

@@ -1,6 +1,7 @@
 """A run's own bare repository, which holds its base and every change made in it."""
 
 import os
+import shlex
 import tempfile
 from collections.abc import Generator, Sequence
 from contextlib import contextmanager
@@ -8,9 +9,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import TextIO
 
-from msgspec import Struct, json, structs
+from msgspec import DecodeError, Struct, json, structs
 
 from ...compiler.plan import Workspace
+from ...compiler.refusal import Refusal
 from ..base import Base
 from ..jobs import Commit, Landing, Pick
 from . import directory, habits, trees
@@ -58,12 +60,16 @@ class Store:
 
     @classmethod
     def of(cls, folder: Path, mirror: Path, facts: Facts) -> "Store":
-        store, mirror = cls(folder), mirror.absolute()
+        store = cls(folder)
+        store._write_files(store.folder, mirror.absolute(), facts)
+        return store
+
+    def _write_files(self, target: Path, mirror: Path, facts: Facts) -> None:
         facts = structs.replace(facts, mirror=os.fsencode(mirror))
         settings = facts.config | {
             "core.bare": "true",
             "core.excludesFile": os.devnull,
-            "core.attributesFile": str(store.folder / "attributes"),
+            "core.attributesFile": str(self.folder / "attributes"),
             "lfs.storage": str(mirror / "lfs"),
             "lfs.skipDownloadErrors": "true",
             "uploadpack.allowAnySHA1InWant": "true",
@@ -71,12 +77,42 @@ class Store:
         (mirror / "objects").mkdir(parents=True, exist_ok=True)
         files = {name: content for name, content in facts.rules.items() if name != "packed-refs"}
         files["facts.json"] = json.encode(facts)
-        directory.create(store.folder, facts.object_format, [mirror / "objects"], settings, files)
-        return store
+        directory.create(target, facts.object_format, [mirror / "objects"], settings, files)
 
     @cached_property
     def facts(self) -> Facts:
-        return json.decode((self.folder / "facts.json").read_bytes(), type=Facts)
+        file = self.folder / "facts.json"
+        try:
+            return json.decode(file.read_bytes(), type=Facts)
+        except (OSError, DecodeError, UnicodeError) as error:
+            raise self.damaged(f"{file.name} cannot be read ({error})") from None
+
+    def damaged(self, how: str) -> Refusal:
+        return Refusal(
+            f"The run's files in {self.folder} are damaged: {how}.",
+            "Restore them from a backup, or start a new run. Work that landed is still on the run's branch.",
+        )
+
+    def follow_move(self, mirror: Path, root: Path | None) -> None:
+        """Rewrite the stored paths, if the state folder or the repository has moved since the run began."""
+        facts = self.facts
+        # A filter other than LFS starts by going to the repository's root.
+        filters = [name for name in facts.settings if habits.FILTER_COMMAND.fullmatch(name)]
+        filters = [name for name in filters if not name.startswith("filter.lfs.")]
+        if root and filters:
+            now = habits.settings(Repository(root))
+            here = f" {shlex.quote(str(root)).replace('%', '%%')} || exit;"
+            stale = (name for name in filters if name in now and here not in facts.config[name])
+            moved = {name: os.fsencode(now[name]) for name in stale}
+            facts = structs.replace(facts, settings=facts.settings | moved)
+        if facts == self.facts and self.mirror == mirror.absolute():
+            return
+        with tempfile.TemporaryDirectory(dir=self.folder) as scratch:
+            self._write_files(Path(scratch), mirror.absolute(), facts)
+            # The facts go last, so that a rewrite which is cut short is done again.
+            for name in ("config", "objects/info/alternates", "facts.json"):
+                Path(scratch, name).replace(self.folder / name)
+        del self.facts
 
     @property
     def mirror(self) -> Path:
