@@ -11,6 +11,8 @@ from msgspec import Struct
 
 from .. import sources
 from ..plan import Json
+from ..values import listed
+from .crew_tools import ToolFinder, UnknownTools
 
 _SECTIONS = {"agents_config": "agents", "tasks_config": "tasks"}
 
@@ -52,13 +54,17 @@ def _parsed(path: Path) -> Iterator[Code]:
             yield Code(tuple(_calls(tree)), "hierarchical" in ways)
 
 
-def _calls(tree: ast.AST) -> Iterator[Call]:
+def _calls(tree: ast.Module) -> Iterator[Call]:
     for method in (node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef)):
         for call in (node for node in ast.walk(method) if isinstance(node, ast.Call)):
             given = {keyword.arg: keyword.value for keyword in call.keywords if keyword.arg}
             match given.pop("config", None):
                 case ast.Subscript(ast.Attribute(attr=config), ast.Constant(str(key))) if config in _SECTIONS:
                     keywords = {name: _value(node) for name, node in given.items()}
+                    if "tools" in given:
+                        keywords["tools"] = list(ToolFinder(tree, method).in_list(given["tools"]))
+                    elif unpacked := [each.value for each in call.keywords if not each.arg]:
+                        keywords["tools"] = [UnknownTools(f"**{ast.unparse(node)}") for node in unpacked]
                     yield Call(_SECTIONS[config], key, method.name, keywords)
                 case _:
                     pass
@@ -70,7 +76,11 @@ def _value(node: ast.expr) -> Any:
         case ast.Constant(value):
             return value
         case ast.List(items) | ast.Tuple(items):
-            return [_value(item) for item in items]
+            return [value for item in items for value in listed(_value(item))]
+        case ast.Starred(inner):
+            return _value(inner)
+        case ast.BinOp(ast.List() | ast.BinOp() as left, ast.Add(), ast.List() as right):
+            return listed(_value(left)) + _value(right)
         case ast.Call(called):
             return _value(called)
         case ast.Attribute(attr=name) | ast.Name(name):

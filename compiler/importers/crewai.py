@@ -10,6 +10,7 @@ from ..typecheck.scopes import GIVEN
 from ..values import children, listed
 from .crew_code import Computed
 from .crew_files import Crew, Member
+from .crew_tools import WRITES_FILES, UnknownTools
 from .harvest import Harvest, numbered, positive
 
 # CrewAI's own pattern, except that doubled braces stay text.
@@ -167,7 +168,13 @@ class _Importer:
 
     def _note_losses(self, member: Member, carried: set[str]) -> None:
         for tool in _tools(member):
-            self.harvest.note(member.source, f"the tool `{tool}` is left out")
+            if not isinstance(tool, UnknownTools):
+                self.harvest.note(member.source, f"the tool `{tool}` is left out")
+            elif _can_write(member):
+                self.harvest.note(member.source, f"the tools in `{tool}` cannot be told, and are left out")
+            else:
+                remedy = "if one writes files, give the role `access: write`"
+                self.harvest.note(member.source, f"the tools in `{tool}` cannot be told; {remedy}")
         lost = (key for key, value in member.keys.items() if key not in carried and value)
         self.harvest.leave_out(member.source, lost)
 
@@ -197,8 +204,8 @@ def _paragraphs(*texts: str) -> str:
 
 
 def _tools(member: Member) -> list[str]:
-    return [str(tool) for tool in listed(member.keys.get("tools") or [])]
+    return [tool if isinstance(tool, str) else str(tool) for tool in listed(member.keys.get("tools") or [])]
 
 
 def _can_write(member: Member) -> bool:
-    return any(re.search(r"(?i)file.?writ|write.?file", tool) for tool in _tools(member))
+    return any(WRITES_FILES.search(tool) for tool in _tools(member))

@@ -16,7 +16,7 @@ _CREW_FILE = re.compile(r"(?i)(.*[-_.])?(agents|tasks)([-_.].*)?\.ya?ml")
 
 def gather(paths: Sequence[Path], catalog: Catalog) -> Harvest:
     harvest = Harvest(catalog)
-    files = {file.resolve(): file for path in paths for file in _files(path)}.values()
+    files = {file.resolve(): file for path in paths for file in _files(path, harvest)}.values()
     subagents: dict[str, None] = {}
     crews: dict[Path, list[Path]] = {}
     for file in files:
@@ -39,13 +39,32 @@ def _subagent(harvest: Harvest, file: Path) -> str | None:
         return None
 
 
-def _files(path: Path) -> Iterator[Path]:
+def _files(path: Path, harvest: Harvest) -> Iterator[Path]:
+    """Follows links. A folder that is reached twice is searched once."""
     if not path.is_dir():
         yield path
-    for folder, inner, names in os.walk(path):
-        inner[:] = sorted(name for name in inner if _may_hold_agents(name))
-        files = (Path(folder, name) for name in sorted(names) if _may_be_agents(name))
-        yield from (file for file in files if file.is_file())
+        return
+
+    def note_unreadable(error: OSError) -> None:
+        harvest.failed.append(Note(str(error.filename), f"the folder cannot be read: {error.strerror}"))
+
+    searched: set[Path] = set()
+    for name, inner, names in os.walk(path, onerror=note_unreadable, followlinks=True):
+        folder = Path(name)
+        # A link to a folder above would widen the search to what the user did not name.
+        if folder.resolve() in searched or folder.resolve() in path.resolve().parents:
+            inner.clear()
+            continue
+        searched.add(folder.resolve())
+        inner[:] = sorted(filter(_may_hold_agents, inner))
+        for file in (folder / name for name in sorted(names)):
+            if file.is_file():
+                if _may_be_agents(file.name):
+                    yield file
+            elif file.is_symlink() and (_may_be_agents(file.name) or "agents" in file.absolute().parts):
+                harvest.skipped.append(
+                    Note(str(file), f"it links to {file.readlink()}, which is no file or folder")
+                )
 
 
 def _may_hold_agents(folder: str) -> bool:

@@ -106,3 +106,67 @@ def test_a_crew_with_a_broken_file_is_refused_whole(project):
     project.write("tasks.yaml", TASKS + TASKS)
     assert "tasks.yaml: line 8" in project.run("import", "agents.yaml").refused()
     assert not (project.root / "specs/roles/spotter.yaml").exists()
+
+
+def with_tools(folder, tools):
+    """The access of an agent that has these tools, and the notes about it."""
+    (folder / "agents.yaml").write_text(AGENTS)
+    (folder / "crew.py").write_text(f"""\
+READERS = [SearchTool()]
+WRITERS = [FileWriterTool()]
+saver = FileWriterTool()
+
+class Crew:
+    shared = READERS + WRITERS
+
+    def __init__(self):
+        self.own = [saver]
+
+    def made(self):
+        return [*READERS, saver]
+
+    def other(self):
+        local = WRITERS
+
+    def author(self):
+        local = [SearchTool()]
+        local = local + local
+        grown = []
+        grown.append(FileWriterTool())
+        return Agent(config=self.agents_config["author"], {tools})
+""")
+    harvest = gather([folder], build.open_catalog(folder))
+    return harvest.drafts["role", "author"].keys["access"], " ".join(note.message for note in harvest.notes)
+
+
+@pytest.mark.parametrize(
+    "tools",
+    [
+        "[SearchTool()] + [FileWriterTool()]",
+        "READERS + WRITERS + READERS",
+        "[*READERS, *WRITERS]",
+        "[saver]",
+        "self.shared",
+        "self.own",
+        "self.made()",
+        "list(WRITERS)",
+        "grown",
+        "WRITERS if drafting else READERS",
+        "imported + WRITERS",
+    ],
+)
+def test_a_tool_that_writes_is_found_however_the_list_is_made(tmp_path, tools):
+    access, notes = with_tools(tmp_path, f"tools={tools}")
+    assert access == "write" and "`FileWriterTool` is left out" in notes
+
+
+@pytest.mark.parametrize("tools", ["READERS + [OtherTool()]", "local", "None"])
+def test_an_agent_without_such_a_tool_only_reads(tmp_path, tools):
+    access, notes = with_tools(tmp_path, f"tools={tools}")
+    assert access == "read" and "cannot be told" not in notes
+
+
+@pytest.mark.parametrize("tools", ["tools=READERS + imported", "tools=self.get_mcp_tools()", "**common"])
+def test_tools_that_cannot_be_told_are_named(tmp_path, tools):
+    access, notes = with_tools(tmp_path, tools)
+    assert access == "read" and "cannot be told; if one writes files, give the role `access: write`" in notes

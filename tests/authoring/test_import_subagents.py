@@ -175,3 +175,23 @@ def test_a_bad_file_is_named_and_the_others_are_imported(project):
     project.write("agents/good.md", subagent("good"))
     assert "agents/bad.md" in project.run("import", "agents").expect(1).out
     assert (project.root / "specs/roles/good.yaml").exists()
+
+
+def test_linked_folders_are_searched_once_and_a_broken_link_is_named(tmp_path):
+    agents, shared = tmp_path / ".claude/agents", tmp_path / "shared"
+    agents.mkdir(parents=True)
+    shared.mkdir()
+    (shared / "helper.md").write_text(subagent("helper", "description: Helps."))
+    (tmp_path / "stray.md").write_text(subagent("stray", "description: Was not asked for."))
+    for name, target in {
+        "team": shared,
+        "again": shared,
+        "up": tmp_path,
+        "gone": "nowhere",
+        "self": "self",
+    }.items():
+        (agents / name).symlink_to(target)
+    (shared / "back").symlink_to(agents)
+    harvest = gather([agents], build.open_catalog(tmp_path))
+    assert [name for kind, name in harvest.drafts if kind == "role"] == ["helper"]
+    assert [Path(note.source).name for note in harvest.skipped] == ["gone", "self"]
