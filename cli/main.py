@@ -3,6 +3,7 @@
 import atexit
 import gc
 import io
+import os
 import sys
 from importlib import import_module
 from typing import Any, NoReturn
@@ -78,6 +79,17 @@ class Orchestrate(click.Group):
         atexit.register(gc.freeze)
         return super().__call__(*args, **options)
 
+    def main(self, *args: Any, **options: Any) -> Any:
+        _ready_streams()
+        try:
+            return super().main(*args, **options)
+        except Refusal as refusal:
+            _refuse(refusal)
+        except OSError as error:
+            _refuse(_system_refusal(error))
+        except UnicodeEncodeError as error:
+            _refuse(_encoding_refusal(error))
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 
@@ -93,22 +105,8 @@ class Orchestrate(click.Group):
         return super().parse_args(ctx, args if named else ["run", *args])
 
     def invoke(self, ctx: click.Context) -> Any:
-        for stream in (sys.stdout, sys.stderr):
-            if isinstance(stream, io.TextIOWrapper):
-                stream.reconfigure(errors="replace")
         try:
             return super().invoke(ctx)
-        except BrokenPipeError:
-            raise  # click ends quietly on this one
-        except Refusal as refusal:
-            _refuse(refusal)
-        except OSError as error:
-            cause = (
-                f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror or error}."
-            )
-            _refuse(
-                Refusal(cause, "Check the path, its permissions and the room on its disk, then try again.")
-            )
         except KeyboardInterrupt:
             ctx.exit(INTERRUPTED)
 
@@ -130,10 +128,40 @@ class Orchestrate(click.Group):
         return [*super().shell_complete(ctx, incomplete), *first_words(ctx, incomplete)]
 
 
+def _ready_streams() -> None:
+    """A closed stream becomes /dev/null. Otherwise the next file that is opened would take its number."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            descriptor = os.open(os.devnull, os.O_RDWR)
+            os.set_inheritable(descriptor, True)
+            setattr(sys, name, os.fdopen(descriptor, mode, encoding="utf-8"))
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
+
+
+def _system_refusal(error: OSError) -> Refusal:
+    cause = f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror or error}."
+    return Refusal(cause, "Check the path, its permissions and the room on its disk, then try again.")
+
+
+def _encoding_refusal(error: UnicodeEncodeError) -> Refusal:
+    """Python keeps the bytes of a name that is not UTF-8 as characters that no text format can hold."""
+    excerpt = error.object[max(error.start - 60, 0) : error.end + 30]
+    return Refusal(
+        f"This is not valid {error.encoding.upper()}: {excerpt!a}.",
+        "Rename the file or folder, or give the argument or variable in UTF-8, then try again.",
+    )
+
+
 def _refuse(refusal: Refusal) -> NoReturn:
-    from .terminal.output import tell
+    from .terminal.output import abandon, tell
     from .views.notices import refusal_page
 
+    try:
+        sys.stdout.flush()
+    except OSError:
+        abandon(sys.stdout)
     tell(refusal_page(refusal))
     sys.exit(REFUSED)
 

@@ -1,7 +1,10 @@
 """How each event changes a run. Bookkeeping only: the rules are the engine's."""
 
+import os
 from collections.abc import Callable, Iterable
+from pathlib import Path
 from typing import Any, TypeVar
+from urllib.parse import unquote_to_bytes
 
 from . import events as e
 from .jobs import Published, Worked
@@ -15,7 +18,7 @@ _EFFECTS: dict[type[e.Event], Callable[[Run, Any], None]] = {}
 def begin(event: e.RunStarted, at: float) -> Run:
     run = Run(
         id=event.run,
-        repository=event.repository,
+        repository=_path_from_text(event.repository),
         plan=event.plan,
         settings=event.settings,
         base=event.base,
@@ -27,6 +30,17 @@ def begin(event: e.RunStarted, at: float) -> Run:
     )
     _renew(run, run.plan.stages)
     return run
+
+
+def path_as_text(path: Path) -> str:
+    """For `RunStarted.repository`. JSON cannot hold a name that is not UTF-8, but it can hold its URL."""
+    return str(path) if str(path).isprintable() else path.as_uri()
+
+
+def _path_from_text(text: str) -> str:
+    if text.startswith("file://"):
+        return os.fsdecode(unquote_to_bytes(text.removeprefix("file://")))
+    return text
 
 
 def apply(run: Run, event: e.Event, at: float) -> None:

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Mapping
 from typing import TextIO
 
-from msgspec import json
+from msgspec import json, to_builtins
 
 from ..views.page import Line, Page
 from .drawing import draw
@@ -41,13 +41,23 @@ def show_json(value: object) -> None:
         postponed.append(mapping)
         return marker
 
-    *parts, end = _formatted(json.encode(value, enc_hook=postpone)).split(f'"{marker}"'.encode())
+    *parts, end = _formatted(_encoded(to_builtins(value, enc_hook=postpone))).split(f'"{marker}"'.encode())
     for part, mapping in zip(parts, postponed, strict=True):
         last_line = part.rpartition(b"\n")[2]
         indent = last_line.removesuffix(last_line.lstrip())
         show_bytes(part)
         show_bytes(_formatted(json.encode(dict(mapping))).replace(b"\n", b"\n" + indent))
     show_bytes(end + b"\n")
+
+
+def _encoded(value: object) -> bytes:
+    try:
+        return json.encode(value)
+    except UnicodeEncodeError:
+        # The value holds a path or an argument that is not UTF-8. The text views also show `?` for it.
+        from json import dumps
+
+        return dumps(value, ensure_ascii=False).encode(errors="replace")
 
 
 def _formatted(compact: bytes) -> bytes:
