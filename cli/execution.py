@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NoReturn
 from ..compiler.plan import Plan
 from ..runtime.git.repository import Repository
 from ..runtime.settings import Settings
-from .terminal.output import abandon, show, show_bytes, show_json
+from .terminal.output import abandon, show, show_bytes, show_json, tell
 
 if TYPE_CHECKING:
     from contextlib import AbstractContextManager
@@ -38,7 +38,7 @@ def show_preview(
     if format == "json":
         show_json(preview)
     elif format in DIAGRAMS:
-        show_bytes(DIAGRAMS[format](preview).encode())
+        show_bytes(DIAGRAMS[format](preview).encode(errors="replace"))
     else:
         show(preview_page(preview))
 
@@ -51,13 +51,16 @@ def run_live(
     base: str | None = None,
     preflight: bool = True,
     home: Path | None = None,
+    specs: Path | None = None,
     tmux: bool = False,
 ) -> "Run":
     """Blocks until the run stops, with its progress on stderr."""
     from ..runtime.launch import start
 
     with onlooker(tmux) as watch:
-        return start(repository, plan, settings, base=base, watch=watch, preflight=preflight, home=home)
+        return start(
+            repository, plan, settings, base=base, watch=watch, preflight=preflight, home=home, specs=specs
+        )
 
 
 def onlooker(tmux: bool) -> "AbstractContextManager[Watch]":
@@ -81,8 +84,11 @@ def show_report(run: "Run", format: str = "text", *, next_steps: bool = True) ->
 def finish(run: "Run", format: str) -> NoReturn:
     try:
         show_report(run, format)
-    except BrokenPipeError:
+    except OSError as error:
+        # The run is stored whether or not its report can be written, and the exit status is the run's.
         abandon(sys.stdout)
+        if not isinstance(error, BrokenPipeError):
+            tell(f"The report could not be written: {error}. `orchestrate report` shows it again.")
     sys.exit(EXIT_STATUS[run.status])
 
 

@@ -16,6 +16,7 @@ from ..compiler.suggestions import closest
 from ..runtime.choices import Choices, settle
 from ..runtime.git.repository import Repository
 from ..runtime.live_flag import require_live
+from ..runtime.secrets import declare, mask
 from ..runtime.settings import Settings, Workers
 from . import completion
 from .execution import finish, is_attended, run_live, show_preview
@@ -105,11 +106,16 @@ def carry_out(request: Request, words: list[str], *, live: bool) -> None:
         if request.show_briefs or request.format not in ("text", "json"):
             raise click.UsageError("--show-briefs and the formats mermaid and dot are for previews only.")
     repository = Repository.find(Path.cwd())
-    plan = with_criteria(_compile(repository, request), request.criteria)
+    plan = _compile(repository, request)
+    declare(plan)
+    plan = with_criteria(plan, [mask(criterion) for criterion in request.criteria])
     settings = _settle(repository, plan, request, attended=live and is_attended())
     if live:
         checked = request.preflight == "auto"
-        ended = run_live(repository, plan, settings, base=request.base, preflight=checked, tmux=request.tmux)
+        specs = request.specs or repository.root / "specs"
+        ended = run_live(
+            repository, plan, settings, base=request.base, preflight=checked, specs=specs, tmux=request.tmux
+        )
         finish(ended, request.format)
     placeholder = (
         [] if settings.task or settings.worklist or not _has_agents(plan) else ["--task", "WHAT TO DO"]

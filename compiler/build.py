@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from .cache import remembered
 from .diagnostics import BrokenSpecs, Diagnostic
 from .paths import IsFolder
-from .plan import Plan, Runtime
+from .plan import Plan, Runtime, Workspace
 from .refusal import Refusal
 from .sources import BUILT_IN, Shelf, read_shelf
 
@@ -19,6 +19,7 @@ __all__ = [
     "Diagnostic",
     "compile_plan",
     "compile_runtime",
+    "compile_workspace",
     "find_root",
     "lint",
     "open_catalog",
@@ -51,6 +52,19 @@ def compile_runtime(root: Path, specs: Path | None, name: str) -> Runtime | None
     from .planning import runtime_for
 
     return runtime_for(open_catalog(root, specs), name)
+
+
+def compile_workspace(root: Path, specs: Path | None, team: str) -> Workspace:
+    """A team's `workspace`, whatever errors its blueprint has. Raises as `compile_plan` does."""
+    shelves = _shelves(root, specs)
+
+    def work(_: IsFolder) -> Workspace:
+        from .catalog import Catalog
+        from .planning import workspace_for
+
+        return workspace_for(Catalog(*shelves), team)
+
+    return remembered(root.absolute(), ("workspace", specs, team), shelves, Workspace, work)
 
 
 def lint(root: Path, specs: Path | None = None, files: Sequence[Path] = ()) -> list[Diagnostic]:

@@ -11,7 +11,7 @@ from .flow import Flow
 from .linting import blueprint_of, check_pair, check_specs
 from .lowering import lower
 from .paths import IsFolder
-from .plan import Plan, Runtime
+from .plan import Plan, Runtime, Workspace
 from .references import reach
 from .refusal import Refusal
 from .spec import Spec
@@ -43,6 +43,12 @@ def runtime_for(catalog: Catalog, name: str) -> Runtime | None:
     spec = named(catalog, "runtime", name)
     refuse_errors(check_specs(catalog, [spec]))
     return convert(spec.root.value | {"name": name}, Runtime) if spec["kind"].value == "temporal" else None
+
+
+def workspace_for(catalog: Catalog, team_name: str) -> Workspace:
+    team = named(catalog, "team", team_name)
+    refuse_errors(check_specs(catalog, [team]))
+    return convert(team["workspace"].value or {}, Workspace)
 
 
 def named(catalog: Catalog, kind: str, name: str) -> Spec:

@@ -1,11 +1,11 @@
 """Starting a run, and resuming one."""
 
 import asyncio
-import shutil
 import sys
+import tempfile
 import time
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 
 from ..compiler.plan import Plan
@@ -14,23 +14,23 @@ from . import fold
 from . import preflight as checks
 from .checkouts.disk import remove
 from .choices import Choices, revise
+from .disk_room import disk_to_blame, full_disk
 from .events import Event, Resumed, RunStarted
 from .git.repository import Repository
 from .git.store import Store
 from .home import RunFolder, Runs
-from .jobs import CommandJob, Job, Outcome, has_failed
+from .jobs import CommandJob, Job, Outcome
 from .journal import Entry, Journal
 from .large_handoff import with_large_handoff
 from .loop import Loop
 from .notices import Notifier
+from .resumed_access import remember_specs, with_current_access
 from .settings import Settings
 from .state import Run
 from .venue import Venue, venue_of
 from .workshop import Workshop
 
 Watch = Callable[[Run, RunFolder, Sequence[Entry]], None]
-LAST_BYTES = 2**20
-"""With less than this free, a job's failure is put down to the disk and costs it no retry."""
 
 
 def start(
@@ -42,17 +42,25 @@ def start(
     watch: Watch,
     preflight: bool = True,
     home: Path | None = None,
+    specs: Path | None = None,
 ) -> Run:
+    """`specs` is the folder that the plan was compiled from."""
     _refuse_if_unfit(repository, plan, settings, preflight)
     runs = Runs.of(repository.root, home)
     repository = repository.seeing(untracked=settings.sees_untracked)
     with runs.new() as folder, ExitStack() as on_refusal, ExitStack() as stack:
         on_refusal.callback(remove, folder.path)
+        if specs:
+            remember_specs(folder.path, repository.root, specs)
         store = Store.create(folder.store, runs.mirror, repository)
         snapshot = store.snapshot(repository, base, plan.team.workspace)
         workshop = stack.enter_context(closing(_workshop(repository, folder, plan, store)))
         started = RunStarted(
-            run=folder.id, repository=str(repository.root), plan=plan, settings=settings, base=snapshot
+            run=folder.id,
+            repository=fold.path_as_text(repository.root),
+            plan=plan,
+            settings=settings,
+            base=snapshot,
         )
 
         async def live() -> Run:
@@ -88,6 +96,10 @@ def resume(
             return run
         settings = revise(run.plan, run.settings, choices)
         if not run.cancel_asked:
+            try:
+                run.plan = with_current_access(run.plan, folder.path, repository.root)
+            except Refusal as refusal:
+                _warn(f"The run keeps the `workspace` that it started with. {refusal.cause}")
             _refuse_if_unfit(repository, run.plan, settings, preflight)
 
         async def live(workshop: Workshop) -> Run:
@@ -116,9 +128,10 @@ def _workshop(repository: Repository, folder: RunFolder, plan: Plan, store: Stor
     return Workshop(folder.path, store, repository, plan.team.workspace, home=folder.runs.home)
 
 
-def _full_disk(folder: RunFolder) -> str | None:
-    is_full = shutil.disk_usage(folder.path).free < LAST_BYTES
-    return f"The disk that holds {folder.path} has no room left." if is_full else None
+def _warn(message: str) -> None:
+    # A run outlives the reader of its progress.
+    with suppress(OSError):
+        print(message, file=sys.stderr)
 
 
 async def _drive(
@@ -131,10 +144,13 @@ async def _drive(
     told: Sequence[Entry] = (),
 ) -> Run:
     notifier = Notifier(run, venue.perform)
+    # A dispatched job has its temporary folder on its worker.
+    disks = [folder.path] if run.settings.runtime else [folder.path, Path(tempfile.gettempdir())]
 
     async def perform(job: Job) -> Outcome:
+        began = time.monotonic()
         outcome = await venue.perform(job)
-        if has_failed(outcome) and (full := _full_disk(folder)):
+        if full := disk_to_blame(outcome, disks, since=began):
             raise OSError(full)
         return with_large_handoff(outcome) if isinstance(job, CommandJob) else outcome
 
@@ -152,9 +168,9 @@ async def _drive(
         # What was decided but could not be journalled has not happened.
         run = journal.load()
         run.status = "interrupted"
-        run.reason = f"{_full_disk(folder) or fault}\nNothing is lost: mend that, then resume."
+        run.reason = f"{full_disk(disks) or fault}\nNothing is lost: mend that, then resume."
         venue.follow(run, loop.note)
     await notifier.finish()
     if notifier.problem:
-        print(f"The team's `notify` command failed: {notifier.problem}", file=sys.stderr)
+        _warn(f"The team's `notify` command failed: {notifier.problem}")
     return run

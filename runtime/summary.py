@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from ..compiler.plan import Json
 from .events import Assignment, GateResult, RedAtBase, Unverified
@@ -104,6 +104,12 @@ def summarise(run: Run) -> Summary:
         changed_tests=tests_among(path for path in run.changes.files if path not in run.created),
         left_off_branch=tuple(path for path in run.base.survey.untracked if path not in run.changes.files),
     )
+
+
+def with_whole_handoffs(summary: Summary) -> Summary:
+    """For a summary that outlives its run's journal, where large handoffs are kept."""
+    tasks = (structs.replace(task, handoff=task.handoff and dict(task.handoff)) for task in summary.tasks)
+    return structs.replace(summary, tasks=tuple(tasks))
 
 
 def title_of(assignment: Assignment) -> str:
