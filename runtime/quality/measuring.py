@@ -11,6 +11,7 @@ from ...compiler.plan import Gate, Plan, RunGate
 from ..base import Base
 from ..checkouts.disk import remove
 from ..events import JobStarted, RunStarted
+from ..fold import path_as_text
 from ..git.repository import Repository
 from ..git.store import Store
 from ..home import Runs
@@ -41,7 +42,7 @@ def measure(repository: Repository, plan: Plan, announce: Announce) -> Run:
         if any(map(_looks_back, plan.gates)):
             base = replace(seen, commit=store.snapshot(repository, "HEAD", workspace).commit)
         started = RunStarted(
-            run=folder.id, repository=str(repository.root), plan=plan, settings=Settings(), base=base
+            run=folder.id, repository=path_as_text(repository.root), plan=plan, settings=Settings(), base=base
         )
         # Under any name but a run's own, no other command finds the journal.
         journal = Journal.create(folder.path / "quality.db", Entry(time.time(), started))
