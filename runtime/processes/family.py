@@ -37,6 +37,30 @@ def members(numbers: range) -> list[int]:
     return _among(_born_since(None), numbers)
 
 
+def marked(ours: range) -> dict[int, int]:
+    """Every process that belongs to a job, of this run or another, with the job's number.
+
+    If this process is itself inside a job, that job is left out.
+    """
+    if sys.platform == "linux":
+        numbers = {pid: _number_of(pid, ours) for pid in _born_since(None)}
+    else:
+        numbers = {pid: _number_in(row) for pid, row in _ps().items()}
+    outer = numbers.get(os.getpid())
+    return {pid: number for pid, number in numbers.items() if number >= BLOCK and number != outer}
+
+
+def _number_of(pid: int, ours: range) -> int:
+    try:
+        limit = resource.prlimit(pid, _RLIMIT_LOCKS)[0]
+    except OSError:
+        return -1
+    if limit in ours:
+        return limit
+    number = _number_in(_read(f"/proc/{pid}/environ"))
+    return number if number >= 0 else limit
+
+
 def end(numbers: range, since: int | None = None) -> None:
     """Kills the processes that carry these numbers. `since` spares a look at those older than that one."""
     seen: set[int] = set()

@@ -4,20 +4,33 @@ import os
 import subprocess
 import sys
 from collections.abc import Iterator
+from contextvars import ContextVar
 from functools import cache
 
 from . import family
 
+taken: ContextVar[set[int] | None] = ContextVar("taken", default=None)
+"""Where set, it collects the marks that the current task takes."""
+
 
 def next_number() -> int:
     """A mark for one job's processes, which the guardian already watches over."""
-    return next(_guardian()[1])
+    number = next(_guardian()[1])
+    if (collected := taken.get()) is not None:
+        collected.add(number)
+    return number
+
+
+@cache
+def numbers() -> range:
+    """All the marks of this process's jobs."""
+    first = (int.from_bytes(os.urandom(5)) % 2**38 + 1) * family.BLOCK
+    return range(first, first + family.BLOCK)
 
 
 @cache
 def _guardian() -> tuple[subprocess.Popen[bytes], Iterator[int]]:
-    first = (int.from_bytes(os.urandom(5)) % 2**38 + 1) * family.BLOCK
-    sweep = [sys.executable, "-I", "-S", family.__file__, str(first), str(first + family.BLOCK)]
+    sweep = [sys.executable, "-I", "-S", family.__file__, str(numbers().start), str(numbers().stop)]
     # Nothing is ever written: `read` returns when the kernel closes this process's end of the pipe.
     process = subprocess.Popen(
         ["/bin/sh", "-c", 'read _; exec "$@"', "teamwright-guardian", *sweep],
@@ -28,4 +41,4 @@ def _guardian() -> tuple[subprocess.Popen[bytes], Iterator[int]]:
         env={"PATH": os.defpath},
         start_new_session=True,
     )
-    return process, iter(range(first, first + family.BLOCK))
+    return process, iter(numbers())

@@ -1,0 +1,223 @@
+"""Keeps other jobs' servers out of a check's result.
+
+All jobs share the machine's network, so that a gate can use the internet and the user's own servers. A
+check may therefore be answered by another job's server, or find its port taken. Where that may have
+happened, the result is void, and the check runs again: with no other check, and once the port is free.
+"""
+
+import asyncio
+import os
+import random
+import re
+import time
+from collections.abc import AsyncGenerator, Awaitable, Callable, Collection
+from contextlib import asynccontextmanager
+from functools import lru_cache
+
+from msgspec import Struct, json
+
+from ..checkouts.threads import in_thread
+from ..git.store import Store
+from ..jobs import Checked, CheckJob
+from ..log import Log
+from ..processes import clock, guardian
+from ..processes.listeners import Observation, Sighting, watcher
+from ..processes.sockets import Address, automatic_ports
+from .turns import Turns
+
+_IN_USE = re.compile(r"EADDRINUSE|AddrInUse|(address|port)\b.{0,40}\b(in use|already (used|allocated))", re.I)
+_POLL = 0.2
+_LONGEST_LINGER = 65
+"""Seconds. Linux keeps a closed port for 60."""
+_MOST_LISTED = 3
+
+
+class _History:
+    """What this process has learnt about the checks of all its runs. The keys are encoded `Check`s."""
+
+    def __init__(self) -> None:
+        self.turns = Turns()
+        self.fixed: dict[bytes, set[Address]] = {}
+        """The addresses that each check listens on by its own choice."""
+        self.passed: set[bytes] = set()
+        """The checks that have run through once, so that their fixed addresses are known."""
+
+
+@lru_cache(maxsize=1)
+def _history(_: asyncio.AbstractEventLoop) -> _History:
+    return _History()
+
+
+class _Try(Struct, frozen=True):
+    checked: Checked
+    observation: Observation
+    known: set[Address]
+    """Those of the observed addresses that the check could know beforehand."""
+    met: set[Address]
+    """The other jobs' listeners that may have decided the result."""
+    was_suspended: bool
+    seconds: float
+
+
+class IsolatedCheck:
+    def __init__(self, job: CheckJob, store: Store, log: Log, run: Callable[[], Awaitable[Checked]]) -> None:
+        self._job, self._store, self._log, self._run = job, store, log, run
+        self._history = _history(asyncio.get_running_loop())
+        self._key = json.encode(job.check)
+        self._fixed = self._history.fixed.setdefault(self._key, set())
+        self._avoided: set[Address] = set()
+        """Those that have to be free before the next try."""
+        self._found_port_taken = False
+
+    async def result(self) -> Checked:
+        """Calls `run` until it gives a result that no other job can have decided."""
+        earlier: _Try | None = None
+        while True:
+            async with self._turn(is_repeat=earlier is not None):
+                latest = await self._try()
+            reason = self._why_void(latest, earlier)
+            if reason is None:
+                break
+            self._log.write(f"\n[This result does not count: {reason}. The check runs again, alone.]\n")
+            self._avoided |= latest.met & latest.known
+            if earlier:
+                self._avoided |= latest.met & earlier.met
+                if any(latest.observation.others[address].holder == "other run" for address in latest.met):
+                    # Two runs that void each other's checks must not start again in step.
+                    await asyncio.sleep(random.uniform(0, 2 * latest.seconds))
+            earlier = latest
+        if latest.checked.passed:
+            self._history.passed.add(self._key)
+        return latest.checked
+
+    @asynccontextmanager
+    async def _turn(self, *, is_repeat: bool) -> AsyncGenerator[None]:
+        """An agent may hold a port for long, so the wait for that holds up no other check's turn."""
+        while True:
+            alone = is_repeat or bool(self._fixed)
+            if self._history.turns.must_wait(alone=alone):
+                self._log.write("[Waiting for other checks: those that listen on a port take turns.]\n")
+            async with self._history.turns.take(alone=alone):
+                held = await self._held()
+                if not held:
+                    if self._found_port_taken:
+                        await self._outwait_closed_ports()
+                    yield
+                    return
+            self._log.write(f"[Waiting until another job stops listening on {_listed(held)}.]\n")
+            while await self._held():
+                await asyncio.sleep(_POLL)
+
+    async def _held(self) -> set[Address]:
+        wanted = self._fixed | self._avoided
+        return await in_thread(watcher().held, wanted) if wanted else set()
+
+    async def _outwait_closed_ports(self) -> None:
+        """A server that does not set SO_REUSEADDR cannot bind while its predecessor's connections linger."""
+        lingering = await in_thread(watcher().lingering)
+        ours = await in_thread(self._known_among, lingering) | (lingering & self._avoided)
+        if ours:
+            self._log.write(f"[Waiting up to a minute for the system to release {_listed(ours)}.]\n")
+        deadline = time.monotonic() + _LONGEST_LINGER
+        while ours and time.monotonic() < deadline:
+            await asyncio.sleep(_POLL)
+            ours &= await in_thread(watcher().lingering)
+
+    async def _try(self) -> _Try:
+        observation, suspended = Observation(), clock.suspended()
+        has_passed = self._key in self._history.passed
+        token = guardian.taken.set(observation.numbers)
+        try:
+            await in_thread(watcher().open, observation)
+            checked = await self._run()
+        finally:
+            guardian.taken.reset(token)
+            await in_thread(watcher().close, observation)
+        seen = observation.own | observation.others.keys()
+        known = await in_thread(self._known_among, seen) if seen else set[Address]()
+        self._fixed |= _own_choices(observation, known)
+        met = {
+            address
+            for address, sighting in observation.others.items()
+            if _may_have_decided(sighting, checked, observation, address in known, has_passed)
+        }
+        seconds = time.monotonic() - observation.started
+        return _Try(checked, observation, known, met, clock.suspended() > suspended, seconds)
+
+    def _why_void(self, latest: _Try, earlier: _Try | None) -> str | None:
+        if latest.met and not (earlier and self._confirm_each_other(earlier, latest)):
+            return f"another job listened on {_listed(latest.met)} while it ran"
+        if latest.was_suspended and latest.observation.had_company:
+            return "it ran beside another check while the run was suspended"
+        # A bind that fails leaves no trace but in the output.
+        if _says_in_use(latest.checked) and not self._found_port_taken:
+            self._found_port_taken = True
+            return "it found a port in use, which another job may have held"
+        return None
+
+    def _confirm_each_other(self, earlier: _Try, latest: _Try) -> bool:
+        """Two tries with one result, each free of the listeners that the other met, depend on none of them."""
+        if latest.met & (earlier.met | self._avoided | self._fixed):
+            return False
+        if any(latest.observation.others[address].reached for address in latest.met):
+            return False
+        first, second = earlier.checked, latest.checked
+        return first.passed == second.passed and first.tests == second.tests
+
+    def _known_among(self, addresses: set[Address]) -> set[Address]:
+        """All but the ports that the system seems to have picked.
+
+        Projects also choose ports in the system's range. Such a number is written down somewhere, or has
+        been listened on before.
+        """
+        unsure = {
+            address
+            for address in addresses - self._fixed
+            if address.port in automatic_ports() and not watcher().is_recurring(address)
+        }
+        if not unsure:
+            return addresses
+        patterns = "\n".join(str(address.port) for address in unsure).encode()
+        search = ("grep", "-I", "-h", "--only-matching", "-w", "-F", "-f", "-", self._job.commit)
+        in_tree = self._store.git.attempt(*search, stdin=patterns).stdout
+        text = b"\n".join([in_tree, self._key, *os.environb.values()])
+        written = set(re.findall(rb"\d+", text))
+        return addresses - {address for address in unsure if b"%d" % address.port not in written}
+
+
+def _may_have_decided(
+    sighting: Sighting, checked: Checked, observation: Observation, is_known: bool, has_passed: bool
+) -> bool:
+    """Whether another's listener may have answered the check, or kept it from binding."""
+    failed = checked.passed is False
+    if sighting.reached:
+        return True
+    match sighting.holder:
+        case "agent CLI":
+            return False
+        case "unknown":  # With no other check about, it is the check's own, or the user's.
+            return observation.had_company and is_known and (sighting.maybe_reached or failed)
+        case "other run":
+            return is_known and (sighting.maybe_reached or failed)
+        case "job" if is_known or _says_in_use(checked):
+            return sighting.maybe_reached or failed
+        case "job":
+            # The check may compute its port, which shows only once it has run through.
+            return not has_passed and (sighting.maybe_reached or (failed and observation.had_company))
+
+
+def _own_choices(observation: Observation, known: set[Address]) -> set[Address]:
+    own = set(observation.own)
+    if not observation.had_company:
+        # A listener that is too brief to be traced to its process.
+        own |= {address for address, each in observation.others.items() if each.holder == "unknown"}
+    return {address for address in own & known if address.port or watcher().is_recurring(address)}
+
+
+def _says_in_use(checked: Checked) -> bool:
+    return checked.passed is False and bool(_IN_USE.search(checked.output))
+
+
+def _listed(addresses: Collection[Address]) -> str:
+    names = ", ".join(map(str, sorted(addresses)[:_MOST_LISTED]))
+    return f"{names} and {len(addresses) - _MOST_LISTED} more" if len(addresses) > _MOST_LISTED else names
