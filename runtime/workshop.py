@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncGenerator, Collection, Sequence
 from contextlib import asynccontextmanager, closing
+from functools import partial
 from pathlib import Path
 from typing import cast
 
@@ -18,7 +19,7 @@ from .checkouts.setup import setup_of
 from .checkouts.threads import in_thread
 from .checkouts.yard import Yard, clear
 from .git.command import GitError
-from .git.publish import publish
+from .git.publish import publish, without_untracked
 from .git.repository import Repository
 from .git.review import for_review
 from .git.store import Store
@@ -47,6 +48,7 @@ from .site import Site
 from .work.agent import run_agent
 from .work.check import run_check
 from .work.command import run_command, run_notify
+from .work.hidden_home import find_obstacle, hides_anything, opening
 from .work.readiness import refuse_if_missing
 
 GONE = Failure("executor", "The job removed the folder that it was working in.")
@@ -154,7 +156,24 @@ class Workshop:
         return await run_agent(job, site, diff)
 
     async def _check(self, job: CheckJob, log: Log) -> Checked:
+        # Only its rules are looked at, so it needs no folders of its own.
+        site = self._site(self._yard.folder, self._yard.temp, log)
+        if job.red_tests is not None:
+            obstacle = await find_obstacle(job.red_tests, site, partial(self._check_isolated, job, log))
+            return Checked(passed=None, obstacle=obstacle)
+        result = await self._check_isolated(job, log)
+        return replace(result, home_hidden=result.passed is False and hides_anything(site))
+
+    async def _check_isolated(self, job: CheckJob, log: Log, readable: Sequence[Path] = ()) -> Checked:
+        # Imported here, so that a run without checks does not load psutil.
+        from .work.isolation import IsolatedCheck
+
+        run = partial(self._check_once, job, log, readable)
+        return await IsolatedCheck(job, self._store, log, run).result()
+
+    async def _check_once(self, job: CheckJob, log: Log, readable: Sequence[Path]) -> Checked:
         async with self._visit(self._for_gates, job.commit, log) as (checkout, site):
+            site = opening(site, readable)
             rebuilt = checkout.was_built_elsewhere
             if problem := await set_up(checkout, site, job.commit):
                 commands = tuple(runner.command for runner in job.check.runners)
@@ -162,6 +181,8 @@ class Workshop:
             return replace(await run_check(job, site), rebuilt=rebuilt)
 
     async def _merge(self, job: MergeJob, log: Log) -> Merged:
+        if job.without:
+            return await in_thread(without_untracked, self._store, job)
         if not (self._workspace.derived or any(landing.locks for landing in job.landings)):
             return Merged(commits=await in_thread(self._store.lay, job.onto.id, job.landings, job.time))
         async with self._visit(self._for_gates, job.onto.id, log) as (checkout, site):
