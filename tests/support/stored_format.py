@@ -41,11 +41,14 @@ def _struct_facts(struct, path):
         field_path = f"{path}.{field.encode_name}"
         if field.required:
             yield f"{field_path} is required"
-        elif struct.cls.__struct_config__.omit_defaults and field.default is not msgspec.NODEFAULT:
+        elif struct.cls.__struct_config__.omit_defaults and _has_plain_default(field):
             # The journal leaves this value out, so another default would change what old runs say.
-            if not isinstance(field.default, msgspec.Struct):
-                yield f"{field_path} defaults to {_json(field.default)}"
+            yield f"{field_path} defaults to {_json(field.default)}"
         yield from _facts(field.type, field_path)
+
+
+def _has_plain_default(field):
+    return field.default is not msgspec.NODEFAULT and not isinstance(field.default, msgspec.Struct)
 
 
 def _json(value):

@@ -83,7 +83,8 @@ PLAN_AND_BUILD = (stage("plan", "lead"), stage("build", needs=["plan"], for_each
 class World:
     """`script` gives each task, "role:task" or "role:" its turns, and `commands` judge a tree's files.
 
-    A command gives a boolean, or each test's state. Jobs finish in the order of their start, or of `seed`.
+    A command returns a boolean, each test's state, or a whole `Checked`. Jobs finish in the order of their
+    start, or of `seed`.
     """
 
     def __init__(self, plan, script=None, commands=None, files=None, seed=None, limits=None, **settings):
@@ -132,6 +133,12 @@ class World:
             if each:
                 each(self)
         raise AssertionError("the run does not end")
+
+    def until(self, kind):
+        """Finishes jobs until one of that kind is pending, and returns it."""
+        while not (found := [job for job in self.pending.values() if isinstance(job, kind)]):
+            self.finish(next(iter(self.pending.values())))
+        return found[0]
 
     def resume(self, retry_blocked=False, **limits):
         self.reopen(self.journal)
@@ -221,6 +228,8 @@ class World:
             "change": change if files and start.measured else None,
             "usage": turn.get("usage", jobs.Usage()),
         }
+        if artifacts := turn.get("artifacts"):
+            measured["artifacts"] = jobs.Pick(self.commit(None, artifacts).id, tuple(artifacts))
         if problem := {key: turn[key] for key in ("failure", "outage") if key in turn}:
             return jobs.Worked(**problem, **measured)
         handoff = {
@@ -236,6 +245,8 @@ class World:
         command = job.check.runners[0].command
         name, *arguments = [command] if isinstance(command, str) else command
         result = self.commands[name](self.commits[job.commit][1], *arguments)
+        if isinstance(result, jobs.Checked):
+            return result
         tests = result if isinstance(result, dict) else None
         passed = result if tests is None else not {"failed", "broken"} & set(tests.values())
         report = None if tests is None else jobs.packed(tests)
