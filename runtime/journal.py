@@ -29,13 +29,16 @@ class Entry(Struct, frozen=True):
 class Journal:
     """One reader's place in a journal. Any number of processes may read and append."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, *, exclusive: bool = False) -> None:
+        """An `exclusive` reader shuts out all others, but makes no index file, so it works on a full disk."""
         self.path = path
         self._seen = 0
         self._command_jobs: set[int] = set()
         self._uncommitted: list[tuple[int, Entry]] = []
         with self._explained():
             self._db = sqlite3.connect(path, isolation_level=None, timeout=30)
+            if exclusive:
+                self._db.execute("PRAGMA locking_mode = EXCLUSIVE")
             # With a write-ahead log this survives any crash of ours; only a power cut can lose a commit.
             self._db.execute("PRAGMA synchronous = NORMAL")
             (version,) = self._db.execute("PRAGMA user_version").fetchone()

@@ -24,6 +24,7 @@ from .journal import Entry, Journal
 from .large_handoff import with_large_handoff
 from .loop import Loop
 from .notices import Notifier
+from .relocation import follow_move
 from .resumed_access import remember_specs, with_current_access
 from .settings import Settings
 from .state import Run
@@ -94,6 +95,7 @@ def resume(
             )
         if run.status == "passed" and not (retry_blocked and any(it.stuck for it in run.stages.values())):
             return run
+        follow_move(run, repository.root)
         settings = revise(run.plan, run.settings, choices)
         if not run.cancel_asked:
             try:
@@ -171,6 +173,9 @@ async def _drive(
         run.reason = f"{full_disk(disks) or fault}\nNothing is lost: mend that, then resume."
         venue.follow(run, loop.note)
     await notifier.finish()
+    if run.status == "waiting":
+        # A person may have answered since the run stopped, and the closing report must not ask again.
+        journal.catch_up(run)
     if notifier.problem:
         _warn(f"The team's `notify` command failed: {notifier.problem}")
     return run
