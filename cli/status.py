@@ -2,11 +2,14 @@
 
 import sys
 from collections.abc import Callable
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 from ..compiler.refusal import Refusal
+from ..runtime.git.branches import Branches
+from ..runtime.git.command import Git
 from ..runtime.home import RunFolder
 from ..runtime.state import Run
 from . import completion
@@ -53,7 +56,7 @@ def status(
         _narrate(folder, preset, tell)
     elif watch:
         _redraw(folder, preset) if can_redraw(sys.stdout) else _narrate(folder, preset, show)
-    glance = glance_at(folder.read(), folder)
+    glance = glance_at(Branches(Git(Path.cwd())).review(folder.read()), folder)
     drawn = _lessons_of(glance.run) if lessons else None
     if format == "json":
         show_json(status_fields(glance) | ({"skill_candidates": drawn.lessons} if drawn else {}))

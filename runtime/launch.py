@@ -16,6 +16,7 @@ from .checkouts.disk import remove
 from .choices import Choices, revise
 from .disk_room import disk_to_blame, full_disk
 from .events import Event, Resumed, RunStarted
+from .git.branches import Branches
 from .git.repository import Repository
 from .git.store import Store
 from .home import RunFolder, Runs
@@ -94,7 +95,7 @@ def resume(
                 f"Run {run.id} was cancelled.", "Start a new run, or take its work with `apply --partial`."
             )
         if run.status == "passed" and not (retry_blocked and any(it.stuck for it in run.stages.values())):
-            return run
+            return Branches(repository.git).review(run)
         follow_move(run, repository.root)
         settings = revise(run.plan, run.settings, choices)
         if not run.cancel_asked:
