@@ -204,7 +204,7 @@ class World:
                     commits.append(self.commit(commits[-1].id, files))
                 return jobs.Merged(commits=tuple(commits[1:]))
             case jobs.PublishJob():
-                self.branch = job.commits[-1]
+                self.branch = job.commits[-1] if job.commits else job.onto
                 return jobs.Published(commit=self.branch)
         return jobs.Done()
 
