@@ -19,7 +19,7 @@ from ..home import Runs
 from ..settings import Settings
 from ..state import Run
 from ..steering import decide
-from ..summary import summarise
+from ..summary import summarise, with_whole_handoffs
 from ..worklists import given_worklist
 from . import expectations, script
 from .scenario import Mismatch, Result, Scenario, misfit
@@ -54,7 +54,7 @@ def _play(repository: Repository, scenario: Scenario, folder: Path) -> Result:
         copy = Copy(original, folder / "copy", plan.team.workspace, spec["files"].value or {})
         run = launch.start(copy, plan, settings, base=copy.base, watch=_unwatched)
     run, unasked = _answered(run, spec["decisions"], copy, folder)
-    summary = summarise(run)
+    summary = with_whole_handoffs(summarise(run))
     # The first kind of fault that is found would only make noise of the later kinds.
     found = (
         tuple(script.unscripted_calls(spec, run))

@@ -1,7 +1,6 @@
 """One attempt of an agent: the prompt goes out, and a handoff comes back."""
 
 import asyncio
-import time
 
 from msgspec.structs import replace
 
@@ -13,6 +12,7 @@ from .. import confinement, executors
 from ..executors import health
 from ..executors.call import Call, Reply
 from ..jobs import AgentJob, Failure, Worked
+from ..processes import clock
 from ..secrets import mask
 from ..site import Site
 from ..tools.errors import Unavailable
@@ -55,7 +55,7 @@ def _refusal(job: AgentJob, site: Site) -> Refusal | None:
 
 
 async def _converse(call: Call) -> Worked:
-    job, deadline = call.job, time.monotonic() + call.timeout
+    job, deadline = call.job, clock.now() + call.timeout
     reply = await _ask(call)
     worked = _outcome(reply, job)
     for _ in range(REMINDERS):
@@ -63,7 +63,7 @@ async def _converse(call: Call) -> Worked:
         if not (can_go_on and worked.failure and worked.failure.category == "handoff"):
             break
         call = replace(call, session=reply.session, spent=reply.usage, turns_used=reply.turns)
-        prompt, left = _REMINDER.format(detail=worked.failure.detail), deadline - time.monotonic()
+        prompt, left = _REMINDER.format(detail=worked.failure.detail), deadline - clock.now()
         reply = await _ask(replace(call, prompt=prompt, timeout=left))
         worked = _continued(worked, _outcome(reply, job))
     return worked

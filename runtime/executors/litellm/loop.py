@@ -1,6 +1,5 @@
 """The tool loop: ask the model, run the tools that it calls, and ask again."""
 
-import asyncio
 import json
 from contextlib import AsyncExitStack
 
@@ -9,6 +8,7 @@ from msgspec.structs import replace
 
 from ....compiler.plan import Json
 from ...jobs import Failure, Outage
+from ...processes import clock
 from ...tools.errors import ToolError, Unavailable
 from ...tools.tool import clipped
 from ...tools.toolbox import Toolbox, assembled
@@ -39,7 +39,7 @@ class Agent:
 
     async def attempt(self, messages: list[Json]) -> Reply:
         try:
-            async with AsyncExitStack() as stack, asyncio.timeout(self._call.timeout):
+            async with AsyncExitStack() as stack, clock.timeout(self._call.timeout):
                 self._toolbox = await assembled(self._call, self._delegate, stack)
                 return Reply(text=await self._work(messages, self._toolbox))
         except TimeoutError:

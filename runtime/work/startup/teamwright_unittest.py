@@ -3,6 +3,7 @@
 
 import json
 import os
+import re
 import sys
 import unittest
 
@@ -26,10 +27,32 @@ def run(runner: "Any", suite: "Any") -> "Any":
     os.environ[VARIABLE] = folder
     skipped = [test for test, _ in result.skipped + result.expectedFailures if not hasattr(test, "test_case")]
     failed = [test for test, _ in result.failures + result.errors] + result.unexpectedSuccesses
-    states = (("passed", started), ("skipped", skipped), ("failed", failed))
+    # One line for each test, in its worst state. Several tests may share an id.
+    lines = {id(test): line(test, "passed") for test in started}
+    by_id = {test.id(): test for test in started}
+    for state, tests in (("skipped", skipped), ("failed", failed)):
+        for test in tests:
+            whole = getattr(test, "test_case", test)
+            if id(whole) not in lines:  # Django's parallel runner reports copies.
+                whole = by_id.get(whole.id(), whole)
+            lines[id(whole)] = line(whole, state)
     with open(f"{folder}/{os.getpid()}.jsonl", "a") as report:
-        report.writelines(json.dumps(line(test, state)) + "\n" for state, tests in states for test in tests)
+        report.writelines(json.dumps(each) + "\n" for each in [*lines.values(), *subtest_lines(failed)])
     return result
+
+
+def subtest_lines(failed: "list[Any]") -> "list[dict[str, str]]":
+    """Each failed subtest has an id of its own, so that a known failure does not excuse the others."""
+    with_subtests = {test.test_case.id() for test in failed if hasattr(test, "test_case")}
+    lines: list[dict[str, str]] = []
+    for test in failed:
+        whole = getattr(test, "test_case", test)
+        if whole.id() in with_subtests:
+            label = test.id()[len(whole.id()) :].strip() or "outside any subtest"
+            label = re.sub(r" at 0x[0-9a-f]+", "", label)  # An object's address differs in every run.
+            found = line(whole, "failed")
+            lines.append({**found, "name": f"{found['name']}[{label}]"})
+    return lines
 
 
 def noting(result: "Any", started: "list[Any]") -> "Any":
@@ -44,7 +67,6 @@ def noting(result: "Any", started: "list[Any]") -> "Any":
 
 
 def line(test: "Any", state: str) -> "dict[str, str]":
-    test = getattr(test, "test_case", test)  # A subtest counts for its test.
     kind = test.__class__
     if kind.__module__ == "doctest":
         return {"file": test.id(), "name": "doctest", "state": state}
