@@ -1,5 +1,7 @@
 """`orchestrate logs`."""
 
+from collections.abc import Iterator, Mapping
+
 import click
 
 from ..compiler.refusal import Refusal
@@ -33,7 +35,7 @@ def logs(run: str | None, task: str | None, follow: bool, format: str) -> None:
     if format == "json":
         *_, state = states
         jobs = (job for job in _jobs(state, task) if folder.log(job.started.job).exists())
-        show_json([_record(folder, job) for job in jobs])
+        show_json([_Record(folder, job) for job in jobs])
         return
     printer = LogPrinter(folder)
     for state in states:
@@ -43,10 +45,22 @@ def logs(run: str | None, task: str | None, follow: bool, format: str) -> None:
         tell("Nothing has been logged.")
 
 
-def _record(folder: RunFolder, job: JobRun) -> dict[str, object]:
-    started = job.started
-    text = folder.log(started.job).read_text("utf-8", errors="replace")
-    return {"job": started.job, "kind": started.kind, "task": started.task, "role": started.role, "log": text}
+class _Record(Mapping[str, object]):
+    """A job in JSON. Its log is read only as it is printed, so one log at a time is in memory."""
+
+    def __init__(self, folder: RunFolder, job: JobRun) -> None:
+        started = job.started
+        self._log = folder.log(started.job)
+        self._fields = {"job": started.job, "kind": started.kind, "task": started.task, "role": started.role}
+
+    def __getitem__(self, name: str) -> object:
+        return self._log.read_text("utf-8", errors="replace") if name == "log" else self._fields[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter([*self._fields, "log"])
+
+    def __len__(self) -> int:
+        return len(self._fields) + 1
 
 
 def _jobs(run: Run, task: str | None) -> list[JobRun]:

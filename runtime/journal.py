@@ -190,7 +190,7 @@ def _handoff_in(event: Event) -> Json | None:
     return None
 
 
-@lru_cache(maxsize=1)
+@lru_cache(maxsize=4)
 def _stored_handoff(path: Path, seq: int) -> Json:
     """Opens the journal anew, because a run is used after its reader is closed, and by other threads."""
     if path.exists():
