@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,9 +13,11 @@ from . import format, sources
 from .diagnostics import BrokenSpecs, refuse_errors
 from .plan import Json, Limits, Plan
 from .refusal import Refusal
-from .suggestions import advice
-from .values import kind_of, listed
+from .suggestions import advice, closest
+from .values import children, kind_of, listed
+from .violation import Violation
 
+_OTHER_WORDS_FOR_NEEDS = re.compile(r"(?i)depends?.?on|depends|dependencies|deps|after|requires|blocked.?by")
 _SURROGATES = rb"(\\\\)|(\\u[dD][89abAB]..\\u[dD][c-fC-F]..)"
 
 
@@ -83,7 +85,6 @@ def read_worklist(path: Path, schema: Json, *, roles: Collection[str]) -> Json:
     from .answers import known_fields
     from .documents import Document
     from .validation import validator, violations
-    from .violation import Violation
     from .worklist import problems
 
     document = Document(_with_whole_characters(_source(path)))
@@ -96,12 +97,27 @@ def read_worklist(path: Path, schema: Json, *, roles: Collection[str]) -> Json:
     handoff = known_fields({"status": "done", "summary": f"The tasks of {path.name}."} | handoff, schema)
     found = violations(validator(schema), handoff, "the worklist")
     if kind_of(tasks := handoff.get("tasks")) == "array":
+        found += _misspelt_keys(tasks or [], schema)
         spoilt = {fault.at for fault in found}
         found += [it for it in problems(tasks or [], roles=roles, most=None) if it.at not in spoilt]
     if not tasks and not found:
         found.append(Violation(("tasks",), "`tasks` is empty; list at least one"))
     refuse_errors(map(document.locate, found))
     return handoff
+
+
+def _misspelt_keys(tasks: list[Any], schema: Json) -> Iterator[Violation]:
+    """A task may have keys of its own, but a misspelt `needs` would silently lose the order of the tasks."""
+    known = format.follow(schema, "/properties/tasks/items/properties") or ()
+    for position, task in enumerate(tasks):
+        keys = [key for key, _ in children(task) if isinstance(key, str)]
+        for key in keys:
+            if key in known:
+                continue
+            meant = "needs" if _OTHER_WORDS_FOR_NEEDS.fullmatch(key) else closest(key, known)
+            if meant in ("needs", "role", "retires") and meant in known and meant not in keys:
+                message = f"a task has no key `{key}`; did you mean `{meant}`?"
+                yield Violation(("tasks", position, key), message, on_key=True)
 
 
 def _with_whole_characters(source: sources.Source) -> sources.Source:

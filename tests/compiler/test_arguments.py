@@ -72,3 +72,14 @@ def test_a_worklist_file_gets_all_its_findings_with_their_lines(specs):
         read_worklist(file, specs.plan("feature").handoffs["worklist"].schema, roles=["implementer"])
     found = [(each.line, each.rule) for each in refusal.value.diagnostics]
     assert found == [(2, "bad-item"), (2, "bad-item"), (3, "missing-key"), (3, "bad-value"), (3, "bad-item")]
+
+
+@pytest.mark.parametrize(("key", "meant"), [("need", "needs"), ("depends_on", "needs"), ("Role", "role")])
+def test_a_worklist_may_have_keys_of_its_own_but_no_misspelt_one(specs, tmp_path, key, meant):
+    file, schema = tmp_path / "tasks.yaml", specs.plan("feature").handoffs["worklist"].schema
+    task = "id: a, title: A, brief: Do it, owns: [], notes: none, rules: few"
+    file.write_text(f"tasks: [{{{task}}}]")
+    assert read_worklist(file, schema, roles=[])["tasks"][0]["notes"] == "none"
+    file.write_text(f"tasks: [{{{task}, {key}: b}}]")
+    with pytest.raises(BrokenSpecs, match=f"did you mean `{meant}`"):
+        read_worklist(file, schema, roles=[])
