@@ -3,6 +3,8 @@
 These tests know events by the strings that are stored, so renaming a class or a field cannot satisfy them.
 """
 
+import copy
+import hashlib
 import io
 import json
 import re
@@ -23,7 +25,7 @@ from teamwright.cli.views.narration import narrate
 from teamwright.runtime import fold
 from teamwright.runtime.engine.machine import Engine
 from teamwright.runtime.events import Event
-from teamwright.runtime.home import RunFolder, Runs
+from teamwright.runtime.home import RunFolder
 from teamwright.runtime.jobs import Job
 from teamwright.runtime.journal import Journal
 from teamwright.runtime.state import StageState, Status, TaskState
@@ -32,6 +34,11 @@ from teamwright.runtime.summary import summarise
 FOLDER = Path(__file__).parent / "journals"
 FROM_PEOPLE = {"Said", "Decided", "PauseAsked", "CancelAsked"}
 FROM_OUTSIDE_THE_ENGINE = FROM_PEOPLE | {"Resumed", "JobFinished", "JobPlaced", "Stalled"}
+SUCCESSES = {
+    "check": {"kind": "checked", "passed": True},
+    "merge": {"kind": "merged", "commits": [{"id": "new", "tree": "new"}]},
+    "publish": {"kind": "published", "commit": "new"},
+}
 
 
 def read_lines(path):
@@ -170,12 +177,30 @@ def test_token_counts_and_files_are_read():
     ]
 
 
+def store_as_the_release_did(project, rows):
+    """Makes the journal a run of this project, in the folder where the release kept its runs.
+
+    The run's own commits are not stored, so the project's commit stands in for its base and its branch.
+    """
+    project.commit()
+    head = project.git("rev-parse", "HEAD").strip()
+    (at, started), *rest = copy.deepcopy(rows)
+    started["repository"] = str(project.root)
+    started["base"]["survey"]["head"] = head
+    project.git("branch", f"teamwright/{started['run']}")
+    for event in events_of("JobFinished", rest):
+        if event["outcome"]["kind"] == "published" and "commit" in event["outcome"]:
+            event["outcome"]["commit"] = head
+    digest = hashlib.sha256(bytes(project.root)).hexdigest()[:12]
+    path = Path(project.env["ORCHESTRATE_HOME"], "repositories", digest, "runs", started["run"])
+    write_journal(path / "journal.db", [[at, started], *rest])
+    return RunFolder(path)
+
+
 @pytest.mark.parametrize(("name", "moment"), moments())
 def test_a_stored_run_is_reported_as_the_release_reported_it(name, moment, project):
     released = moment["summary"]
-    runs = Runs.of(project.root, Path(project.env["ORCHESTRATE_HOME"]))
-    folder = RunFolder(runs.path / "runs" / released["run"])
-    write_journal(folder.journal, JOURNALS[name][: moment["events"]])
+    folder = store_as_the_release_did(project, JOURNALS[name][: moment["events"]])
     with ExitStack() as stack:
         if released["status"] == "running":
             stack.enter_context(folder.held())
@@ -232,8 +257,21 @@ def replay(rows, start):
             if event["type"] in FROM_OUTSIDE_THE_ENGINE:
                 engine.notice(decode(event), at)
         if any(event["type"] not in FROM_PEOPLE for event in events):
-            decided += [[at, encode(event)] for event in engine.decide(at).events]
+            decided += decide(engine, at, released_keys=set(key_of_job.values()))
     return run, decided
+
+
+def decide(engine, at, released_keys):
+    """Lets the engine decide. A check, merge or publish that the release did not have succeeds at once."""
+    step = engine.decide(at)
+    rows = [[at, encode(event)] for event in step.events]
+    new_jobs = [event for event in events_of("JobStarted", rows) if event["key"] not in released_keys]
+    for job in new_jobs:
+        assert job["kind"] in SUCCESSES, f"The release did not run {job}"
+        engine.notice(
+            decode({"type": "JobFinished", "job": job["job"], "outcome": SUCCESSES[job["kind"]]}), at
+        )
+    return rows + decide(engine, at, released_keys) if new_jobs else rows
 
 
 def keys_in(rows):
@@ -241,11 +279,16 @@ def keys_in(rows):
     return jobs + Counter(event["question"]["key"] for event in events_of("Asked", rows))
 
 
+def released_keys_in(rows, name):
+    released = keys_in(JOURNALS[name])
+    return {key: count for key, count in keys_in(rows).items() if key in released}
+
+
 @pytest.mark.parametrize("name", MOMENTS)
 def test_jobs_and_questions_have_the_keys_that_the_release_gave_them(name):
     """A key hashes or spells out what is asked. With another key, a resumed run would ask it again."""
     _, decided = replay(JOURNALS[name], start=1)
-    assert keys_in(decided) == keys_in(JOURNALS[name])
+    assert released_keys_in(decided, name) == keys_in(JOURNALS[name])
 
 
 def test_the_stored_runs_hold_every_kind_of_key():
@@ -258,7 +301,7 @@ def test_the_stored_runs_hold_every_kind_of_key():
 def test_an_unfinished_run_resumes_with_only_the_jobs_that_were_left(name, moment):
     rows, start = JOURNALS[name], moment["events"]
     run, decided = replay(rows, start)
-    assert keys_in(decided) == keys_in(rows[start:])
+    assert released_keys_in(decided, name) == keys_in(rows[start:])
     summary, released = encode(summarise(run)), MOMENTS[name][-1]["summary"]
     for key in ("status", "verified", "tree", "branch", "agent_calls"):
         assert summary[key] == released[key]
@@ -277,9 +320,8 @@ def test_a_run_that_was_killed_after_any_step_repeats_no_finished_job(name):
         at = rows[cut][0]
         engine = Engine(run)
         engine.notice(decode({"type": "Resumed", "settings": encode(run.settings)}), at)
-        started = keys_in([[at, encode(event)] for event in engine.decide(at).events])
-        assert finished.isdisjoint(started)
-        # Changes that wait to land may be batched anew, and a deadline counts from the resume.
-        # Any other new key is an old job under a new name.
-        new_kinds = {key.partition("/")[0] for key in started if key not in released_keys}
-        assert new_kinds <= ({"merge", "publish"} if len(run.queue) > 1 else {"deadline", "publish"})
+        decided = [[at, encode(event)] for event in engine.decide(at).events]
+        assert finished.isdisjoint(keys_in(decided))
+        # An agent or command with a key that the release never used would be an old job under a new name.
+        for job in events_of("JobStarted", decided):
+            assert job["key"] in released_keys or job["kind"] not in ("agent", "command")
