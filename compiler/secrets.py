@@ -25,6 +25,21 @@ _ASSIGNED = r"""(?aix)(?=[tspab:])(?:
   | ://[\w.-]{1,64}:(?P<password>[^\s@/$]{8,200})@(?!localhost|127\.))"""
 _SIGNS_OF_ASSIGNED = ("token", "secret", "passw", "key", "bearer", "://")
 _PLACEHOLDER = r"(?i)test|example|dummy|fake|changeme|placeholder|your|^[/~]|(?-i:^[A-Z0-9]+_[A-Z0-9_]+$)"
+_FAKE_KEY = r"(?i)example|sample|dummy|fake|test|mock|placeholder|your|redacted|changeme|x{6}|(.)\1{15}"
+_PRIVATE_KEY = (
+    r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
+    r"((?:(?:[\s\"'`,+#]|\\[rn])++(?:[A-Za-z-]+: [^\n\\]*+|[A-Za-z0-9+/=]{16,}+))+)"
+)
+"""The group is the key's lines, which may be quoted as in source code."""
+
+
+def keys_in(text: str) -> set[str]:
+    """Tokens of well-known services and the lines of private keys, but for those that are obviously fake."""
+    found = {text[start:end] for start, end in _tokens(text) if not text.startswith("-----", start)}
+    if "PRIVATE KEY" in text:
+        for body in re.findall(_PRIVATE_KEY, text):
+            found.update(re.findall(r"[A-Za-z0-9+/=]{32,}", re.sub(r"\\[rn]", " ", body)))
+    return {key for key in found if not re.search(_FAKE_KEY, key)}
 
 
 def secret_spans(text: str) -> Iterator[tuple[int, int]]:

@@ -1,15 +1,38 @@
-"""One folder that jobs work in, one after another."""
+"""One folder that jobs work in, one after another.
+
+Each job finds what a fresh clone and setup would give. Git restores the tracked files. What setup made and
+what `copy` names is expensive, so it stays, and an inventory undoes what the last job did to it.
+"""
 
 import shutil
 import stat
+from collections.abc import Collection
 from pathlib import Path
 
+from ...compiler.paths import within
 from ...compiler.plan import Command, Workspace
+from ..git import trees
+from ..git.environments import is_environment
 from ..git.index import kind_of
 from ..git.store import Store
-from . import disk, packages
+from ..git.trees import Entry
+from . import disk, packages, setup_inputs
 from .copies import Copies
-from .setup import default_copies, fingerprint, setup_of
+from .inventory import Inventory
+from .setup import default_copies, default_setup, fingerprint, setup_of
+from .setup_inputs import SetupInputs
+
+
+class Installation:
+    """What one run of setup left."""
+
+    def __init__(self, files: Inventory, inputs: SetupInputs, modes: dict[str, int]) -> None:
+        self.files = files
+        self.inputs = inputs
+        self.modes = modes
+        """The modes that it gave to tracked files and folders, where git cannot record them."""
+        self.fingerprint: str | None = None
+        self.altered_copies = False
 
 
 class Checkout:
@@ -22,89 +45,164 @@ class Checkout:
         self.user_root = user_root
         self.index = folder.with_suffix(".index")
         self.git = store.at(folder, self.index)
-        self.tracked: set[str] = set()
-        self._listed = ""
-        """The commit whose paths those are."""
-        self._copies: Copies | None = None
-        self.installed: set[str] = set()
-        """What setup made."""
-        self._installed_for: str | None = None
+        self.tracked: dict[str, Entry] = {}
         self.was_built_elsewhere = False
-        """Setup is due again because it built the project from another tree."""
-
-    @property
-    def copied(self) -> set[str]:
-        return self._copies.made if self._copies else set()
+        """Setup is due again because it used source files that differ in this tree."""
+        self._commit = ""
+        """The commit whose files are `tracked`."""
+        self._written: dict[str, Entry] = {}
+        """The tree that git last wrote into the folder. After `rewind` it differs from `tracked`."""
+        self._ready_at = 0
+        """When the folder was last handed over, by the file system's clock."""
+        self._folder_mode = 0
+        self._copies: Copies | None = None
+        self._copied: Inventory | None = None
+        self._installation: Installation | None = None
 
     @property
     def kept(self) -> set[str]:
-        """What outlives a job, and is never part of its change."""
-        return self.copied | self.installed
+        """The files and folders that setup made or that `copy` names."""
+        copied = self._copies.made if self._copies else ()
+        installed = self._installation.files.tops if self._installation else ()
+        return {*copied, *installed}
 
     @property
     def exists(self) -> bool:
         return kind_of(self.folder) == stat.S_IFDIR
 
+    def was_supplied(self, path: str) -> bool:
+        """Whether setup or `copy` put this very path here. A job's new file in such a folder was not."""
+        if self._installation and path in self._installation.files:
+            return True
+        return bool(self._copies and path in self._copies.made) or bool(self._copied and path in self._copied)
+
     def reset(self, commit: str) -> None:
         """Hold that commit's files, what is kept, and nothing else."""
-        if not self.exists:
-            disk.remove(self.folder)
-            self.folder.mkdir()
+        tree = self._files_of(commit)
+        # Git does not write a file again when only its attributes have changed, such as its line endings.
+        if not self.exists or _attributes(tree) != _attributes(self._written):
+            self._start_empty()
         if self._copies:
             self._copies.expire()
+        if tree is not self._written:
+            self._make_room(tree.keys() - self._written.keys())
         self._sweep()
-        # A job that edited a manifest may have installed from it.
-        if self._installed_for and self._installed_for != self._fingerprint():
-            self._installed_for = None
-        self._read_tree(commit, "-u")
-        if not self._copies:
-            patterns = (*self.workspace.copy, *default_copies(self.workspace, self.tracked))
-            self._copies = Copies(patterns, self.user_root, self.folder)
-        self._copies.supply()
+        self._restore_kept()
+        self.git.run("read-tree", "--reset", "-u", commit)
+        self._commit, self.tracked, self._written = commit, tree, tree
+        self._supply_copies()
+        installation = self._installation
+        self.was_built_elsewhere = bool(installation and installation.inputs.differ_in(tree))
+        if installation and installation.modes:
+            for path in installation.modes.keys() & disk.statuses(self.folder, tree).keys():
+                (self.folder / path).chmod(installation.modes[path])
         self._lend(commit)
 
     def rewind(self, commit: str) -> None:
         """Leave the files as they are, as uncommitted changes to that commit."""
-        self._read_tree(commit)
+        self.git.run("read-tree", "--reset", commit)
+        self._commit, self.tracked = commit, self._files_of(commit)
         self._lend(commit)
 
     def setup_due(self) -> Command | None:
         """The setup that has to run, if any. What the last one made goes: it could hide a missing package."""
-        whole = all(kind_of(self.folder / path) for path in self.installed)
-        if whole and self._installed_for and self._installed_for == self._fingerprint():
-            return None
-        self._installed_for = None
-        if self.installed:
-            self._uninstall()
+        if self._installation:
+            if not self.was_built_elsewhere and self._installation.fingerprint == self._fingerprint():
+                return None
+            self._forget_installation()
+            self.reset(self._commit)
         return setup_of(self.workspace, self.tracked)
 
+    def begin_setup(self) -> None:
+        # This also moves the ctime of pyproject.toml, without which uv takes the project from its cache.
+        setup_inputs.watch(self.folder, self.tracked)
+        self._ready_at = self._now()
+
     def note_setup(self, commit: str) -> None:
-        """Keep what setup made, and undo what it did to tracked files."""
-        made = disk.strays(self.folder, self.tracked, {".git", *self.copied}) if self.exists else ()
-        self.installed = {path for path in made if not path.endswith("__pycache__")}
+        """Keep what setup made, and undo what it did to the content of tracked files."""
+        if not self.exists:
+            self.reset(commit)
+        used = setup_inputs.accessed(self.folder, self.tracked)
+        modes = self._unusual_modes()
+        made = disk.strays(self.folder, self.tracked, {".git", *self.kept})
+        made = [path for path in made if not path.endswith("__pycache__")]
+        inputs = setup_inputs.inputs(
+            self.tracked,
+            used,
+            builds=any(packages.is_built(path) and not is_environment(self.folder / path) for path in made),
+            is_custom=self.workspace.setup not in (None, default_setup(self.tracked)),
+        )
+        files = Inventory(self.folder, made, self.folder.with_suffix(".installed"))
+        self._installation = installation = Installation(files, inputs, modes)
+        if self._copied and not self._copied.is_unchanged():
+            installation.altered_copies = True
+            self._copied = self._list_copies(self._copied.tops)
+        # Otherwise git would take the new ctimes for edits, and write every file again.
+        self.git.attempt("update-index", "-q", "--refresh")
         self.reset(commit)
-        self._installed_for = self._fingerprint()
+        installation.fingerprint = self._fingerprint()
 
-    def _sweep(self, *spared: str) -> None:
-        for path in disk.strays(self.folder, self.tracked, {*self.kept, *spared}):
-            disk.remove(self.folder / path)
+    def _start_empty(self) -> None:
+        disk.remove(self.folder)
+        self.index.unlink(missing_ok=True)
+        self.folder.mkdir()
+        self._folder_mode = self.folder.lstat().st_mode
+        self._installation = self._copies = self._copied = None
 
-    def _uninstall(self) -> None:
-        self.installed = set()
-        self._sweep(".git")
-        # Unless this file is new, uv takes the project from its cache and does not build those files again.
-        if "pyproject.toml" in self.tracked:
-            (self.folder / "pyproject.toml").unlink()
-            self.git.run("checkout-index", "--index", "pyproject.toml")
+    def _make_room(self, new_files: Collection[str]) -> None:
+        """Start over if git is about to write a file where something is kept."""
+        kept = self.kept
+        above = disk.folders_of(kept)
+        if kept and any(path in above or within(path, kept) for path in new_files):
+            self._installation = self._copies = self._copied = None
+
+    def _sweep(self) -> None:
+        disk.sweep(self.folder, self.tracked, self.kept, self._folder_mode, self._ready_at)
+
+    def _restore_kept(self) -> None:
+        """What cannot be restored is removed, to be copied or installed again."""
+        before = self.kept
+        if self._copied and not self._copied.restore():
+            self._copies = self._copied = None
+            if self._installation and self._installation.altered_copies:
+                self._forget_installation()
+        if self._installation and not self._installation.files.restore():
+            self._forget_installation()
+        if self.kept != before:
+            self._sweep()
+
+    def _forget_installation(self) -> None:
+        if self._installation and self._installation.altered_copies:
+            self._copies = self._copied = None
+        self._installation = None
+
+    def _supply_copies(self) -> None:
+        if not self._copies:
+            patterns = (*self.workspace.copy, *default_copies(self.workspace, self.tracked))
+            self._copies = Copies(patterns, self.user_root, self.folder)
+        self._copies.supply()
+        if self._copies.folders != (self._copied.tops if self._copied else set()):
+            self._copied = self._list_copies(self._copies.folders)
+
+    def _list_copies(self, folders: Collection[str]) -> Inventory:
+        return Inventory(self.folder, folders, self.folder.with_suffix(".copied"))
+
+    def _unusual_modes(self) -> dict[str, int]:
+        """Such as 600 on a key. A change of the executable bit is an edit to git, and is undone."""
+        modes: dict[str, int] = {}
+        for path, status in disk.statuses(self.folder, self.tracked).items():
+            is_plain_file = path in self.tracked and self.tracked[path].mode == trees.FILE
+            usual = self._folder_mode & (0o666 if is_plain_file else 0o777)
+            if status.st_mode & 0o777 != usual and not (status.st_mode ^ usual) & stat.S_IXUSR:
+                modes[path] = stat.S_IMODE(status.st_mode)
+        return modes
 
     def _fingerprint(self) -> str | None:
         command = setup_of(self.workspace, self.tracked)
         return fingerprint(command, self.folder, self.tracked) if command else None
 
-    def _read_tree(self, commit: str, *options: str) -> None:
-        self.git.run("read-tree", "--reset", *options, commit)
-        if commit != self._listed:
-            self.tracked, self._listed = set(self.git.fields("ls-files")), commit
+    def _files_of(self, commit: str) -> dict[str, Entry]:
+        return self.tracked if commit == self._commit else trees.files(self.store.git, commit)
 
     def _lend(self, commit: str) -> None:
         directory = self.folder / ".git"
@@ -112,28 +210,16 @@ class Checkout:
         self.store.lend(directory, commit)
         # Git trusts an entry only if it is older than the index, so the copy keeps the index's time.
         shutil.copy2(self.index, directory / "index")
+        self._ready_at = self._now()
+
+    def _now(self) -> int:
+        head = self.folder / ".git/HEAD"
+        head.chmod(head.stat().st_mode)  # This sets its ctime, and no other time.
+        return head.stat().st_ctime_ns
 
 
-class GateCheckout(Checkout):
-    """A check's result must depend on its tree alone, so this one trusts less of what it has kept."""
+GateCheckout = Checkout
 
-    _packages: int | None = None
-    _built_at: str | None = None
 
-    def reset(self, commit: str) -> None:
-        # The code that the last check ran was an agent's, and may have been rejected since.
-        if self._packages is not None and self._packages != packages.signature(self.folder, self.kept):
-            self._installed_for = None
-            self.copied.clear()
-        self.was_built_elsewhere = self._built_at not in (None, commit)
-        if self.was_built_elsewhere:
-            self._installed_for = None
-        super().reset(commit)
-        self._packages = packages.signature(self.folder, self.kept)
-
-    def note_setup(self, commit: str) -> None:
-        self._packages = self._built_at = None
-        super().note_setup(commit)
-        # An installer may build the project too, which nobody asked for and no gate would do again.
-        if self.workspace.setup is None and any(map(packages.is_built, self.installed)):
-            self._built_at = commit
+def _attributes(tree: dict[str, Entry]) -> dict[str, Entry]:
+    return {path: entry for path, entry in tree.items() if path.endswith(".gitattributes")}

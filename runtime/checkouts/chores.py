@@ -2,16 +2,17 @@
 
 import asyncio
 import os
+from collections.abc import Iterable
 from functools import lru_cache
 
 from ...compiler.wording import command_line
-from ..git.command import shown
 from ..git.store import Store
-from ..git.trees import Draft, deltas
+from ..git.trees import Draft, compare
 from ..installers import is_manifest, locked_part
 from ..jobs import Commit, Landing, Merged, MergeJob
 from ..site import Site
 from ..work.command import run_chore
+from .admission import Measured, admit
 from .checkout import Checkout
 from .measure import remade
 from .packages import link_to_user
@@ -26,6 +27,7 @@ async def set_up(checkout: Checkout, site: Site, commit: str) -> str | None:
     if not (command := await in_thread(checkout.setup_due)):
         return None
     async with _room_to_install(asyncio.get_running_loop()):
+        await in_thread(checkout.begin_setup)
         problem = await run_chore(command, site, TIMEOUT)
     if problem := problem or await _leads_to_user(checkout):
         await in_thread(checkout.reset, commit)
@@ -56,17 +58,35 @@ async def merge_and_derive(job: MergeJob, checkout: Checkout, site: Site) -> Mer
     for landing in job.landings:
         (laid,) = await in_thread(store.lay, tip.id, [landing], job.time)
         await in_thread(checkout.reset, laid.id)
+        # A derived file must not come from what setup built for another tree.
+        if checkout.workspace.derived and checkout.was_built_elsewhere and not landing.locks:
+            await set_up(checkout, site, laid.id)
         commands = {**await in_thread(_stale_locks, store, landing, tip), **checkout.workspace.derived}
         for path, command in commands.items():
             problem = await run_chore(command, site, TIMEOUT)
             if problem or not checkout.exists:
                 why = problem or "It removed the folder that it ran in."
                 return Merged(problem=f"`{command_line(command)}` could not make {path}. {why}")
-        draft = Draft.of(await in_thread(remade, checkout, commands), landing.message, job.time)
+        made = await in_thread(_admit_made, checkout, laid.id, commands)
+        if made.failure:
+            return Merged(problem=f"The derived files and lock files cannot land. {made.failure.detail}")
+        tree = (
+            await in_thread(store.git.line, "rev-parse", f"{made.change.commit}^{{tree}}")
+            if made.change
+            else laid.tree
+        )
+        draft = Draft.of(tree, landing.message, job.time)
         (tip,) = await in_thread(store.write, tip.id, [draft])
         commits.append(tip)
-        changed.update(await in_thread(deltas, store.git, laid.id, tip.id))
-    return Merged(commits=tuple(commits), remade=tuple(sorted(map(shown, changed))))
+        changed.update(made.change.files if made.change else ())
+    return Merged(commits=tuple(commits), remade=tuple(sorted(changed)))
+
+
+def _admit_made(checkout: Checkout, parent: str, patterns: Iterable[str]) -> Measured:
+    store = checkout.store
+    commit = store.commit(remade(checkout, patterns), parent)
+    found = compare(store.git, [(parent, commit)])[parent, commit]
+    return admit(store, parent, commit, found, lambda _path, _delta: True)
 
 
 def _stale_locks(store: Store, landing: Landing, tip: Commit) -> dict[str, str]:

@@ -16,11 +16,13 @@ class Copies:
         self.source = source.resolve()
         self.target = target
         self.made: set[str] = set()
+        self.folders: set[str] = set()
+        """Those of `made` that stay from one job to the next."""
         self._wanted = list(Patterns(patterns).find(source))
 
     def expire(self) -> None:
         """A single file is cheap to copy again, so no job inherits another's edit to it."""
-        self.made = {path for path in self.made if kind_of(self.target / path) == stat.S_IFDIR}
+        self.made = set(self.folders)
 
     def supply(self) -> None:
         """Copy what the checkout lacks."""
@@ -30,6 +32,8 @@ class Copies:
                 new.parent.mkdir(parents=True, exist_ok=True)
                 self._copy(self._original(self.source / path), new)
                 self.made.add(path)
+                if kind_of(new) == stat.S_IFDIR:
+                    self.folders.add(path)
         self._wanted = [path for path in self._wanted if path in self.made or not within(path, self.made)]
 
     def _has_room(self, path: str) -> bool:

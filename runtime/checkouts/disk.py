@@ -2,7 +2,7 @@
 
 import os
 import stat
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -72,17 +72,23 @@ def discard(path: Path) -> None:
         remove(path)
 
 
-def tidy(root: Path, skipped: Collection[str]) -> None:
+def tidy(root: Path, skipped: Collection[str], is_spared: Callable[[str], bool] = lambda _: False) -> None:
     """Leave only what git can record: a pipe would hang it, and a nested repository hide its files."""
-    for _, entry in _entries(root, {".git", *skipped}):
-        if entry.name == ".git" or not (entry.is_dir(follow_symlinks=False) or _is_content(entry)):
+    for path, entry in _entries(root, {".git", *skipped}):
+        is_recordable = entry.name != ".git" and (entry.is_dir(follow_symlinks=False) or _is_content(entry))
+        if not (is_recordable or is_spared(path)):
             discard(Path(entry.path))
+
+
+def folders_of(paths: Iterable[str]) -> set[str]:
+    """Every folder above these paths, but for the root."""
+    nearest = {path.rpartition("/")[0] for path in paths} - {""}
+    return nearest | {parent for folder in nearest for parent in parents(folder)}
 
 
 def strays(root: Path, tracked: Collection[str], skipped: Collection[str]) -> list[str]:
     """All that is neither a tracked file nor a folder with one in it. A folder stands for its content."""
-    folders = {path.rpartition("/")[0] for path in tracked}
-    folders |= {parent for folder in folders for parent in parents(folder)}
+    folders = folders_of((*tracked, *skipped))
 
     def belongs(path: str, entry: os.DirEntry[str]) -> bool:
         if entry.is_dir(follow_symlinks=False):
@@ -90,6 +96,39 @@ def strays(root: Path, tracked: Collection[str], skipped: Collection[str]) -> li
         return path in tracked and _is_content(entry)
 
     return [path for path, entry in _entries(root, skipped, folders) if not belongs(path, entry)]
+
+
+def sweep(root: Path, tracked: Collection[str], kept: Collection[str], mode: int, since: int) -> None:
+    """Leave only what is kept, and the tracked files that nobody has touched since a time.
+
+    Git does not notice most changes of mode, so such a file is removed, for git to write it again.
+    `mode` is that of a new folder.
+    """
+    folders = folders_of((*tracked, *kept))
+    file_modes = (stat.S_IFREG | mode & 0o666, stat.S_IFREG | mode & 0o777)
+    if root.lstat().st_mode != mode:
+        root.chmod(mode)
+    for path, entry in _entries(root, kept, folders):
+        status = entry.stat(follow_symlinks=False)
+        if stat.S_ISDIR(status.st_mode) and path in folders:
+            if status.st_mode != mode:
+                Path(entry.path).chmod(mode)
+            continue
+        is_usual = status.st_mode in file_modes or stat.S_ISLNK(status.st_mode)
+        if not (path in tracked and is_usual and status.st_ctime_ns <= since):
+            remove(Path(entry.path))
+
+
+def statuses(root: Path, tracked: Collection[str]) -> dict[str, os.stat_result]:
+    """Of the tracked files and their folders, links aside. The root is "". No folder is listed for this."""
+    found: dict[str, os.stat_result] = {}
+    for path in ("", *sorted(folders_of(tracked)), *tracked):
+        if not path or path.rpartition("/")[0] in found:
+            with suppress(OSError):
+                status = os.lstat(f"{root}/{path}" if path else root)
+                if not stat.S_ISLNK(status.st_mode):
+                    found[path] = status
+    return found
 
 
 def allow(path: Path | str, bits: int) -> None:

@@ -6,49 +6,51 @@ from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from msgspec import Struct
-
-from ...compiler.paths import within
 from ...compiler.plan import Workspace
-from ...compiler.wording import at_most
 from ..git import index, trees
 from ..git.command import Git, GitError, joined, shown, split
+from ..git.environments import environment_files
 from ..git.patterns import Patterns
+from ..git.spelling import Respelled, ignores_case, respelled
 from ..git.store import Store
-from ..git.trees import Delta
 from ..git.untracked import OTHERS
-from ..jobs import Change, Failure, Pick, Start
+from ..jobs import Failure, Pick, Start
 from . import disk
+from .admission import Measured, admit, listed
 from .checkout import Checkout
-
-NAMED = 10
-
-
-class Measured(Struct, frozen=True):
-    change: Change | None = None
-    failure: Failure | None = None
-    """Some of the work cannot land."""
+from .packages import FOLDERS as PACKAGE_FOLDERS
 
 
 def measure(checkout: Checkout, start: Start, parent: str, claimed: Iterable[str]) -> Measured:
+    store, folder = checkout.store, checkout.folder
     counts = _counting(checkout, start)
-    touched = [*filter(counts, touched_paths(checkout))]
-    hidden = _ignore_rules(checkout, {*filter(counts, _named(checkout.folder, claimed))} - {*touched})
+    renamed = _renames_of_case(checkout)
+    touched = {*filter(counts, (*touched_paths(checkout), *renamed.new))}
+    named = {*filter(counts, _named(folder, claimed))}
+    # Leaving these out now spares storing thousands of files.
+    installed = environment_files(
+        (touched | named) - checkout.tracked.keys(),
+        lambda path: bool(index.kind_of(folder / path)),
+        lambda: checkout.tracked,
+    )
+    touched -= installed
+    hidden = _ignore_rules(checkout, named - touched - installed - renamed.old)
     if not (touched or hidden):
         return Measured()
-    unrecorded = _stage(checkout.git, [*touched, *hidden])
-    tree = checkout.git.line("write-tree")
-    found = trees.deltas(checkout.store.git, parent, tree)
-    real = {
-        path: delta for path, delta in found.items() if not index.is_verbatim(checkout.folder / path, delta)
-    }
-    sealed = {path for path in real if within(path, checkout.store.sealed)}
-    deltas = {path: delta for path, delta in real.items() if path not in sealed}
-    if deltas != found:
-        index.put(checkout.git, {path: delta.old for path, delta in found.items() if path not in deltas})
-        tree = checkout.git.line("write-tree")
-    change = _change(checkout.store, parent, tree, deltas) if deltas else None
-    return Measured(change, _failure(sealed, hidden, unrecorded))
+    index.drop(checkout.git, [*filter(counts, renamed.old)])
+    unrecorded = _stage(checkout.git, [*sorted(touched - renamed.old), *hidden])
+    commit = store.commit(checkout.git.line("write-tree"), parent)
+    found = trees.compare(store.git, [(parent, commit)])[parent, commit]
+    measured = admit(
+        store, parent, commit, found, lambda path, delta: not index.is_verbatim(folder / path, delta)
+    )
+    return Measured(measured.change, measured.failure or _failure(hidden, unrecorded))
+
+
+def _renames_of_case(checkout: Checkout) -> Respelled:
+    if ignores_case(checkout.store.facts.config):
+        return respelled(checkout.folder, checkout.tracked)
+    return Respelled()
 
 
 def set_aside(workspace: Workspace, start: Start) -> Callable[[str], bool]:
@@ -60,8 +62,14 @@ def set_aside(workspace: Workspace, start: Start) -> Callable[[str], bool]:
 
 def _counting(checkout: Checkout, start: Start) -> Callable[[str], bool]:
     """Tells whether a path can be part of the job's change."""
-    is_set_aside, kept = set_aside(checkout.workspace, start), checkout.kept
-    return lambda path: not ((path not in checkout.tracked and within(path, kept)) or is_set_aside(path))
+    is_set_aside = set_aside(checkout.workspace, start)
+
+    def counts(path: str) -> bool:
+        # Git lists a nested repository with a slash.
+        is_supplied = path not in checkout.tracked and checkout.was_supplied(path.removesuffix("/"))
+        return not (is_supplied or is_set_aside(path))
+
+    return counts
 
 
 def remade(checkout: Checkout, patterns: Iterable[str]) -> str:
@@ -72,19 +80,9 @@ def remade(checkout: Checkout, patterns: Iterable[str]) -> str:
 
 
 def touched_paths(checkout: Checkout) -> list[str]:
-    disk.tidy(checkout.folder, checkout.kept)
+    packages = {path for path in checkout.kept if posixpath.basename(path) in PACKAGE_FOLDERS}
+    disk.tidy(checkout.folder, packages, checkout.was_supplied)
     return checkout.git.fields("ls-files", "--modified", *OTHERS)
-
-
-def _change(store: Store, parent: str, tree: str, deltas: dict[str, Delta]) -> Change:
-    added, removed = trees.line_counts(store.git, parent, tree)
-    return Change(
-        commit=store.commit(tree, parent),
-        files=tuple(map(shown, deltas)),
-        created=tuple(shown(path) for path, delta in deltas.items() if not delta.old),
-        added=added,
-        removed=removed,
-    )
 
 
 def capture(store: Store, folder: Path, patterns: Iterable[str], kept: Collection[str] = ()) -> Pick | None:
@@ -130,7 +128,7 @@ def _named(root: Path, claimed: Iterable[str]) -> list[str]:
 
 def _ignore_rules(checkout: Checkout, paths: set[str]) -> dict[str, str]:
     """The rule that hides each of these paths, for those that are new and hidden."""
-    new = sorted(f"./{path}" for path in paths - checkout.tracked)
+    new = sorted(f"./{path}" for path in paths.difference(checkout.tracked))
     if not new:
         return {}
     rows = split(
@@ -147,22 +145,14 @@ def _rule_file(source: str, line: str) -> str:
     return "the user's own ignore files" if source.startswith("/") else f"{source}, line {line}"
 
 
-def _failure(sealed: set[str], hidden: dict[str, str], unrecorded: dict[str, str]) -> Failure | None:
-    if sealed:
-        advice = "These paths are in a submodule or a nested repository, or outside the sparse checkout, "
-        advice += "so the run's branch cannot carry a change to them. Leave them as they are"
-        return Failure("ownership", _listed(advice, sorted(sealed)))
+def _failure(hidden: dict[str, str], unrecorded: dict[str, str]) -> Failure | None:
     if hidden:
         advice = "Git ignores these new files, so they would never reach the branch. "
         advice += "Give them another name or place, or change the rule"
         return Failure(
-            "claim", _listed(advice, [f"{path}: ignored by {rule}" for path, rule in hidden.items()])
+            "claim", listed(advice, [f"{path}: ignored by {rule}" for path, rule in hidden.items()])
         )
     if unrecorded:
         reasons = [f"{path}: {reason}" for path, reason in unrecorded.items()]
-        return Failure("executor", _listed("Git cannot record these files", reasons))
+        return Failure("executor", listed("Git cannot record these files", reasons))
     return None
-
-
-def _listed(heading: str, lines: list[str]) -> str:
-    return "\n- ".join([f"{heading}:", *map(shown, at_most(NAMED, lines))])

@@ -1,19 +1,22 @@
 """Installed packages: the folders that outlive a job, and that every later check depends on."""
 
 import os
-from collections.abc import Collection, Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Collection
+from itertools import pairwise
 from pathlib import Path
 
 FOLDERS = ("node_modules", ".venv")
-HIDDEN_CODE = (".bin", ".pnpm")
-"""Any other name that starts with a dot is a cache or a lock."""
+_STORES = (".pnpm", ".store", ".bun", ".bin")
+"""Any other name that starts with a dot, at the top of a package folder, is a cache or a lock."""
 
 
-def signature(root: Path, kept: Iterable[str]) -> int:
-    """Changes when a package's file is added, removed or written."""
-    folders = (root / path for path in kept if path.rpartition("/")[2] in FOLDERS)
-    return sum(hash(facts) for folder in folders for facts in _files(folder))
+def is_package_file(path: str) -> bool:
+    """Whether it belongs to an installed package, which a job has no ordinary reason to write."""
+    names = path.split("/")
+    for folder, name in pairwise(names):
+        if folder in (*FOLDERS, "site-packages"):
+            return name in _STORES or not name.startswith(".")
+    return False
 
 
 def is_built(path: str) -> bool:
@@ -36,19 +39,3 @@ def link_to_user(root: Path, paths: Collection[str], user_root: Path) -> str | N
             if is_users and "node_modules" not in real.parts:
                 return str(package.relative_to(root))
     return None
-
-
-def _files(folder: Path) -> Iterator[tuple[str, int, int]]:
-    todo = [str(folder)]
-    while todo:
-        with suppress(OSError), os.scandir(todo.pop()) as entries:
-            for entry in filter(_is_code, entries):
-                if entry.is_dir(follow_symlinks=False):
-                    todo.append(entry.path)
-                else:
-                    status = entry.stat(follow_symlinks=False)
-                    yield entry.path, status.st_size, status.st_mtime_ns
-
-
-def _is_code(entry: os.DirEntry[str]) -> bool:
-    return entry.name in HIDDEN_CODE or not (entry.name.startswith(".") or entry.name == "__pycache__")

@@ -48,11 +48,11 @@ def fingerprint(command: Command, root: Path, paths: Collection[str]) -> str:
     words = re.split(r"[\s;&|<>()=\"']+", command if isinstance(command, str) else " ".join(command))
     named = {os.path.normpath(word) for word in words}
     digest = hashlib.sha256(repr(command).encode())
-    for path in sorted(path for path in paths if path in named or _is_manifest(path)):
+    for path in sorted(path for path in paths if path in named or steers_setup(path)):
         if (root / path).is_file() and os.access(root / path, os.R_OK):
             digest.update(os.fsencode(path) + hashlib.sha256((root / path).read_bytes()).digest())
     return digest.hexdigest()
 
 
-def _is_manifest(path: str) -> bool:
+def steers_setup(path: str) -> bool:
     return bool(MANIFEST.fullmatch(path.rpartition("/")[2])) or path.startswith("requirements/")

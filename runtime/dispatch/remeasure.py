@@ -1,24 +1,21 @@
 """A worker's account of its files is no evidence either. Only the objects that it sent count."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ...compiler.paths import within
 from ...compiler.plan import Workspace
+from ..checkouts.admission import Measured, admit, commit_of, is_file, judged
 from ..checkouts.measure import set_aside
 from ..git import trees
 from ..git.command import lined, shown
 from ..git.patterns import Patterns
-from ..git.store import LATE, Store
-from ..git.trees import SUBMODULE, Comparison, Delta, Draft
-from ..jobs import AgentJob, Change, CommandJob, Failure, Pick, Start, Worked
+from ..git.store import Store
+from ..jobs import AgentJob, CommandJob, Failure, Pick, Start, Worked
 from ..secrets import mask, masked
 from ..work.handoff import read_handoff
-
-_NO_NAMES = {"", ".", "..", ".git"}
 
 
 class Account(Struct, frozen=True):
@@ -27,22 +24,23 @@ class Account(Struct, frozen=True):
 
 
 def remeasured(store: Store, workspace: Workspace, accounts: Sequence[Account]) -> list[Worked]:
-    """Any number of changes take two git processes, unless one has to be corrected."""
+    """The changes are compared in one git process, and then admitted by the rules of a local run."""
     pairs = [_commits(account) for account in accounts]
     compared = trees.compare(store.git, [*filter(None, pairs)])
     direct = _with_parents(store, [new for _, new in compared])
 
-    def change(start: Start, pair: tuple[str, str]) -> Change | None:
-        return _change(store, pair, compared[pair], _counting(store, workspace, start), pair in direct)
+    def remeasure(account: Account, pair: tuple[str, str] | None) -> Worked:
+        job, told = account.job, account.told
+        measured = Measured()
+        if pair:
+            is_set_aside = set_aside(workspace, job.start)
+            measured = admit(
+                store, *pair, compared[pair], lambda path, _: not is_set_aside(path), is_child=pair in direct
+            )
+        artifacts = told.artifacts and _artifacts(store, job.start, told.artifacts.commit)
+        return judged(job, replace(_with_valid_handoff(job, told), artifacts=artifacts), measured)
 
-    return [
-        replace(
-            _with_valid_handoff(it.job, it.told),
-            change=pair and change(it.job.start, pair),
-            artifacts=it.told.artifacts and _artifacts(store, it.job.start, it.told.artifacts.commit),
-        )
-        for it, pair in zip(accounts, pairs, strict=True)
-    ]
+    return [remeasure(account, pair) for account, pair in zip(accounts, pairs, strict=True)]
 
 
 def _commits(account: Account) -> tuple[str, str] | None:
@@ -80,43 +78,8 @@ def _with_valid_handoff(job: AgentJob | CommandJob, told: Worked) -> Worked:
     )
 
 
-def _counting(store: Store, workspace: Workspace, start: Start) -> Callable[[str], bool]:
-    is_set_aside = set_aside(workspace, start)
-    return lambda path: not (is_set_aside(path) or within(path, store.sealed))
-
-
-def _change(
-    store: Store, pair: tuple[str, str], found: Comparison, counts: Callable[[str], bool], is_child: bool
-) -> Change | None:
-    """A change's commit holds that change alone, right above where the job started."""
-    parent, commit = pair
-    if not (deltas := _files(found.deltas, counts)):
-        return None
-    lines = [found.lines[path] for path in deltas]
-    return Change(
-        commit=commit if is_child and deltas == found.deltas else _commit(store, parent, deltas),
-        files=tuple(map(shown, deltas)),
-        created=tuple(shown(path) for path, delta in deltas.items() if not delta.old),
-        added=sum(added for added, _ in lines),
-        removed=sum(removed for _, removed in lines),
-    )
-
-
 def _artifacts(store: Store, start: Start, commit: str) -> Pick | None:
     everything = trees.deltas(store.git, store.git.line("mktree"), _id(commit))
-    deltas = _files(everything, Patterns(start.artifacts).__contains__)
-    return Pick(_commit(store, None, deltas), tuple(sorted(map(shown, deltas)))) if deltas else None
-
-
-def _files(deltas: dict[str, Delta], counts: Callable[[str], bool]) -> dict[str, Delta]:
-    return {path: delta for path, delta in deltas.items() if counts(path) and _is_a_file(path, delta)}
-
-
-def _is_a_file(path: str, delta: Delta) -> bool:
-    """A tree can hold what no checkout could."""
-    return _NO_NAMES.isdisjoint(path.lower().split("/")) and not (delta.new and delta.new.mode == SUBMODULE)
-
-
-def _commit(store: Store, parent: str | None, deltas: dict[str, Delta]) -> str:
-    edits = {path: delta.new for path, delta in deltas.items()}
-    return store.write(parent, [Draft(edits, "A job's work", LATE)])[0].id
+    wanted = Patterns(start.artifacts)
+    edits = {path: delta.new for path, delta in everything.items() if path in wanted and is_file(path, delta)}
+    return Pick(commit_of(store, None, edits), tuple(sorted(map(shown, edits)))) if edits else None

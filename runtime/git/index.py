@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ...compiler.paths import parents
 from .command import Git, GitError, complaint, joined
-from .trees import Delta, Edits, Entry
+from .trees import EXACT_CASE, Delta, Edits, Entry
 
 
 def stage(git: Git, paths: Collection[str]) -> None:
@@ -17,7 +17,7 @@ def stage(git: Git, paths: Collection[str]) -> None:
     drop(git, [path for path in paths if path not in present])
     if present:
         options = ("--add", "--remove", "--replace", "-z", "--stdin")
-        done = git.attempt("update-index", *options, stdin=joined(sorted(present)))
+        done = git.using(EXACT_CASE).attempt("update-index", *options, stdin=joined(sorted(present)))
         # Git passes over a name that it forbids, such as `.GIT`, and still exits 0.
         if done.returncode or b"Ignoring path" in done.stderr:
             raise GitError(complaint(done))
@@ -27,12 +27,14 @@ def put(git: Git, edits: Edits) -> None:
     """Record objects that git already has."""
     drop(git, [path for path, new in edits.items() if not new])
     if rows := [f"{new.mode} {new.id}\t{path}" for path, new in edits.items() if new]:
-        git.run("update-index", "--add", "--replace", "-z", "--index-info", stdin=joined(rows))
+        git.using(EXACT_CASE).run(
+            "update-index", "--add", "--replace", "-z", "--index-info", stdin=joined(rows)
+        )
 
 
 def drop(git: Git, paths: Collection[str]) -> None:
     if paths:
-        git.run("update-index", "--force-remove", "-z", "--stdin", stdin=joined(paths))
+        git.using(EXACT_CASE).run("update-index", "--force-remove", "-z", "--stdin", stdin=joined(paths))
 
 
 def entries(git: Git) -> dict[str, Entry]:

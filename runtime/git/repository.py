@@ -13,6 +13,9 @@ from msgspec import Struct, structs
 from ...compiler.refusal import Refusal
 from ..base import Survey
 from .command import Git, GitError, complaint, shown
+from .environments import environment_files
+from .index import kind_of
+from .spelling import ignores_case, respelled
 from .trees import SUBMODULE, Entry, entry
 from .untracked import OTHERS, is_secret
 
@@ -96,6 +99,8 @@ class Repository:
             # To compare a file, LFS stores it.
             with tempfile.TemporaryDirectory() as elsewhere:
                 status = _read_status(self.git.using({"lfs.storage": elsewhere}))
+            if ignores_case(self.config):
+                status = _with_renames_of_case(self.git, status)
         except GitError as error:
             raise Refusal(
                 f"Git cannot tell what has changed in {self.root}: {error}",
@@ -110,7 +115,8 @@ class Repository:
         from ..installers import chosen
 
         if ref is None:
-            listed = {*self.git.fields("ls-files"), *status.untracked}
+            listed = {*self.git.fields("ls-files"), *status.edited, *status.untracked}
+            listed -= {path for path, staged in status.staged.items() if not staged} - {*status.untracked}
             paths = listed - {*status.withheld} - {p for p in status.edited if not (self.root / p).exists()}
         else:
             paths = set(self.git.fields("ls-tree", "-r", "--name-only", str(status.head)))
@@ -173,6 +179,10 @@ def _read_status(git: Git) -> Status:
             else:
                 (moved if disk_mode == SUBMODULE else edited).append(path)
     others = git.fields("ls-files", *OTHERS)
+    installed = environment_files(
+        others, lambda path: bool(kind_of(git.folder / path)), lambda: git.fields("ls-files")
+    )
+    others = [path for path in others if path not in installed]
     withheld.update(path for path in others if is_secret(git.folder, path))
     return Status(
         head=None if headers["branch.oid"] == "(initial)" else headers["branch.oid"],
@@ -183,4 +193,15 @@ def _read_status(git: Git) -> Status:
         untracked=tuple(path for path in others if path not in withheld and not path.endswith("/")),
         nested=tuple(path[:-1] for path in others if path not in withheld and path.endswith("/")),
         withheld=tuple(withheld),
+    )
+
+
+def _with_renames_of_case(git: Git, status: Status) -> Status:
+    renamed = respelled(git.folder, set(git.fields("ls-files")).difference(status.withheld))
+    edited = [path for path in status.edited if path not in renamed.old]
+    return structs.replace(
+        status,
+        staged=status.staged | dict.fromkeys(renamed.old),
+        edited=(*edited, *sorted(renamed.new)),
+        untracked=tuple(path for path in status.untracked if path not in renamed.new),
     )

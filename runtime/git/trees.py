@@ -9,7 +9,9 @@ from msgspec import Struct
 from ..jobs import Commit
 from .command import Git, lined
 
-FILE, EXECUTABLE, FOLDER, SUBMODULE = "100644", "100755", "040000", "160000"
+FILE, EXECUTABLE, LINK, FOLDER, SUBMODULE = "100644", "100755", "120000", "040000", "160000"
+EXACT_CASE = {"core.ignorecase": "false"}
+"""Without it, git gives a new path the spelling of an old one that differs in case alone."""
 
 
 class Entry(Struct, frozen=True):
@@ -48,6 +50,15 @@ def entry(mode: str, id: str) -> Entry | None:
     return Entry(mode, id) if int(mode) else None
 
 
+def files(git: Git, commit: str) -> dict[str, Entry]:
+    found: dict[str, Entry] = {}
+    for row in git.fields("ls-tree", "-r", commit):
+        facts, _, path = row.partition("\t")
+        mode, _, id = facts.split()
+        found[path] = Entry(mode, id)
+    return found
+
+
 def deltas(git: Git, old: str, new: str) -> dict[str, Delta]:
     fields = git.fields("diff-tree", "-r", "--no-renames", "--ignore-submodules=none", old, new)
     return {path: _delta(line) for line, path in zip(fields[::2], fields[1::2], strict=True)}
@@ -83,15 +94,6 @@ def compare(git: Git, pairs: Sequence[tuple[str, str]]) -> dict[tuple[str, str],
     return dict(zip(pairs, found, strict=True))
 
 
-def line_counts(git: Git, old: str, new: str) -> tuple[int, int]:
-    """Lines added and removed. A binary file has none."""
-    rows = [
-        row.split("\t", 2) for row in git.fields("diff-tree", "-r", "--no-renames", "--numstat", old, new)
-    ]
-    counted = [row for row in rows if row[0] != "-"]
-    return sum(int(row[0]) for row in counted), sum(int(row[1]) for row in counted)
-
-
 def write(git: Git, onto: str | None, drafts: Sequence[Draft], author: str) -> tuple[Commit, ...]:
     """One commit for each draft, each above the one before. The same drafts give the same commits."""
     script: list[bytes] = []
@@ -111,7 +113,8 @@ def write(git: Git, onto: str | None, drafts: Sequence[Draft], author: str) -> t
         script.append(f'\nget-mark :{mark}\nls :{mark} ""\n'.encode())
     # An emptied branch is never written, so writers share no lock and a crash leaves none.
     script.append(b"reset refs/draft\n\ndone\n")
-    lines = git.run("fast-import", "--quiet", "--done", stdin=b"".join(script)).decode().splitlines()
+    exact = git.using(EXACT_CASE)
+    lines = exact.run("fast-import", "--quiet", "--done", stdin=b"".join(script)).decode().splitlines()
     return tuple(Commit(id, root.split()[2]) for id, root in zip(lines[::2], lines[1::2], strict=True))
 
 

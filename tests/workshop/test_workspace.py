@@ -49,7 +49,7 @@ def test_there_is_no_setup_without_a_lock_file_at_the_root(start):
 def test_setup_runs_once_and_again_only_when_a_manifest_changes(start, node):
     run = start(setup=INSTALL)
     run.prepare()
-    assert run.land("cat deps/package.json > a; touch deps/cache").files == ("a",)
+    assert run.land("cat deps/package.json > a; echo edit > deps/package.json").files == ("a",)
     assert run.sees("cat deps/package.json") == "one" and setups(run) == 1
     run.land("echo two > package.json")
     assert run.sees("ls deps; cat deps/package.json") == "package.json\ntwo" and setups(run) == 2
@@ -155,8 +155,7 @@ def test_what_the_default_setup_builds_is_built_again_for_each_tree_under_test(u
 def test_a_check_cannot_leave_altered_packages_to_the_next(user, start, node, setup):
     user.write({"node_modules/a": "sound\n"})
     run = start(setup=setup)
-    assert run.check("mkdir node_modules/.cache").passed
-    assert run.check("test -d node_modules/.cache && echo altered > node_modules/a").passed
+    assert run.check("echo altered > node_modules/a").passed
     assert run.check("grep sound node_modules/a").passed
 
 

@@ -15,6 +15,10 @@ from ..scope import Scope
 from .section import section
 
 NO_MENDING = "Run what you like in this checkout, but a `pass` does not count if you have altered a file."
+WHAT_NEVER_LANDS = (
+    "Add no link that is absolute or leads out of the repository, and no secret or real-looking key "
+    "(put EXAMPLE in a made-up one); a virtual environment is left out of your change."
+)
 READ_ONLY_CRITIC = section("What you may change", "Nothing.", NO_MENDING)
 
 
@@ -71,6 +75,7 @@ def ownership(run: Run, task: Task, scope: Scope) -> str:
         artifacts,
         derived and f"These are made again after your change, so your edits to them are dropped: {derived}",
         _dependencies(run, "To change a dependency, it is enough to edit its manifest."),
+        WHAT_NEVER_LANDS,
         "Leave your work in the files. There is no need to commit.",
     )
 

@@ -1,0 +1,73 @@
+"""Finds out which source files setup used, so that it runs again when they change, and not otherwise.
+
+A command does not say what it reads, but the file system does. The access time of each tracked file and
+folder is set to zero before setup, and those that have another one afterwards were read or listed.
+"""
+
+import os
+import stat
+from collections.abc import Collection, Mapping
+from pathlib import Path
+
+from msgspec import Struct
+
+from ..git.trees import Entry
+from . import disk
+from .setup import steers_setup
+
+_HEAD = ".git/HEAD"
+"""Every git command reads it."""
+
+
+class SetupInputs(Struct, frozen=True):
+    tree: Mapping[str, Entry]
+    """The tracked files that setup ran on."""
+    files: Collection[str]
+    """Those whose content it depends on."""
+    listed: Collection[str] = ()
+    """The folders in which a new or missing name could change what it makes."""
+    present: Collection[str] = ()
+    """The files and folders that it may have looked for, which leaves no trace."""
+    everything: bool = False
+
+    def differ_in(self, tree: Mapping[str, Entry]) -> bool:
+        if tree == self.tree:
+            return False
+        if self.everything or any(tree.get(path) != self.tree[path] for path in self.files):
+            return True
+        before, now = {*self.tree, *disk.folders_of(self.tree)}, {*tree, *disk.folders_of(tree)}
+        return any(path in self.present or _folder(path) in self.listed for path in before ^ now)
+
+
+def watch(root: Path, tracked: Collection[str]) -> None:
+    """Call this just before setup."""
+    for path, status in disk.statuses(root, (*tracked, _HEAD)).items():
+        os.utime(root / path, ns=(0, status.st_mtime_ns))
+
+
+def accessed(root: Path, tracked: Collection[str]) -> set[str] | None:
+    """Call this just after setup. Returns None on a file system that keeps no access times (noatime)."""
+    found = {path for path, status in disk.statuses(root, (*tracked, _HEAD)).items() if status.st_atime_ns}
+    probe = root.with_suffix(".probe")
+    probe.write_bytes(b"probe")
+    os.utime(probe, ns=(0, probe.stat().st_mtime_ns))
+    probe.read_bytes()
+    return found if probe.stat()[stat.ST_ATIME] else None
+
+
+def inputs(tree: Mapping[str, Entry], used: set[str] | None, *, builds: bool, is_custom: bool) -> SetupInputs:
+    """`builds`: setup made more than packages. `is_custom`: it is not a lock file's install command."""
+    if used is None:
+        return SetupInputs(tree, (), everything=builds or is_custom)
+    files = used & tree.keys()
+    if builds:
+        return SetupInputs(tree, files, listed=used - files, present=tree, everything=_HEAD in used)
+    # Installers list folders in search of manifests, and read the README at the root. Only a folder
+    # whose sources were read as well, as by `pip install .`, can have been copied into a package.
+    copied = {_folder(path) for path in files if not steers_setup(path)} - {""}
+    present = disk.folders_of(tree) if is_custom else ()
+    return SetupInputs(tree, files, listed=used & copied, present=present)
+
+
+def _folder(path: str) -> str:
+    return path.rpartition("/")[0]
