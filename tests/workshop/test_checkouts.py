@@ -40,8 +40,8 @@ def test_closing_removes_everything_and_follows_no_link(start, tmp_path):
     (precious / "data").write_text("keep")
     run = start()
     script = f"ln -s '{precious}' link; ln -s '{precious}' \"$TMPDIR\"/link; mkdir -p a/b; chmod 500 a/b a"
-    run.agent(script)
-    folders = run.sees(f'{script}; pwd; echo "$TMPDIR"').splitlines()
+    run.sees(script, measured=False)
+    folders = run.sees(f'{script}; pwd; echo "$TMPDIR"', measured=False).splitlines()
     run.workshop.close()
     assert not any(map(os.path.lexists, folders)) and (precious / "data").read_text() == "keep"
 
