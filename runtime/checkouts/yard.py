@@ -9,6 +9,7 @@ from functools import cached_property
 from itertools import count
 from pathlib import Path
 
+from ..disk_room import note_if_full
 from . import disk
 from .threads import in_thread
 
@@ -59,6 +60,7 @@ class Yard:
             if _is_pristine(path):
                 empty.append(path)
             else:
+                note_if_full(within)
                 await in_thread(disk.discard, path)
 
 

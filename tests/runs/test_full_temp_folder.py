@@ -37,8 +37,9 @@ def on_small_disk(project):
         ('head -c 8000000 /dev/zero > "$TMPDIR/other"', f"{FILL} 2>/dev/null"),
         ('for n in $(seq 188); do touch "$TMPDIR/$n"; done', 'cd "$TMPDIR" && touch $(seq 20) 2>/dev/null'),
         ("true", f'{FILL}; code=$?; rm "$TMPDIR/big"; exit $code'),
+        ("true", f"{FILL} 2>/dev/null"),
     ],
-    ids=["full already", "no inodes", "the job tidies up"],
+    ids=["full already", "no inodes", "the job tidies up", "the job says nothing"],
 )
 def test_a_job_is_not_blamed(project, on_small_disk, before, command):
     project.blueprint({"id": "work", "run": command, "retries": 0})
