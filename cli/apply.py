@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from ..runtime.git.command import shown
 from ..runtime.git.repository import Repository
 from ..runtime.home import Runs
 from .options import formats, names_run
@@ -20,19 +21,44 @@ def apply(run: str | None, partial: bool, format: str) -> None:
     """Merge a run's result into your files.
 
     The merge is three-way, so your own edits since the run began are kept. On a conflict nothing is
-    written. Nothing is staged or committed.
+    written. Nothing is staged or committed, and no file is deleted that git has no copy of.
     """
-    from ..runtime.results import apply_run
+    from ..runtime.applying import apply_run
 
     repository = Repository.find(Path.cwd())
     folder = Runs.of(repository.root).find(run)
-    files = apply_run(repository, folder, partial=partial)
+    applied = apply_run(repository, folder, partial=partial)
+    result = applied.result
     if format == "json":
-        show_json({"run": folder.id, "files": files})
-    elif files:
-        applied = Line(
-            f"Applied run {folder.id} to {count(len(files), 'file')}. Nothing is staged or committed."
+        show_json(
+            {
+                "run": folder.id,
+                "files": result.files,
+                "not_deleted": result.not_deleted,
+                "saved": result.saved,
+                "saved_in": shown(str(folder.replaced)) if result.saved else None,
+                "built_on": applied.built_on,
+            }
         )
-        show([applied, *(Line(path, 2) for path in files)])
+        return
+    if result.files:
+        summary = f"Applied run {folder.id} to {count(len(result.files), 'file')}."
+        lines = _listing(f"{summary} Nothing is staged or committed.", result.files)
     else:
-        show(f"Run {folder.id} has no change that your files lack.")
+        lines = [
+            Line(
+                f"Run {folder.id} has no {'other ' if result.not_deleted else ''}change that your files lack."
+            )
+        ]
+    if result.files and applied.built_on:
+        start = applied.built_on[:12]
+        lines.append(Line(f"The run was built on {start}, which HEAD lacks, so this includes that work."))
+    lines += _listing("The run deleted these, but they stay, because git has no copy:", result.not_deleted)
+    lines += _listing("Git had no copy of these before they were changed:", result.saved)
+    if result.saved:
+        lines.append(Line(f"Your versions are saved in {shown(str(folder.replaced))}"))
+    show(lines)
+
+
+def _listing(heading: str, paths: tuple[str, ...]) -> list[Line]:
+    return [Line(heading), *(Line(path, 2) for path in paths)] if paths else []

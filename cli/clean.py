@@ -18,10 +18,14 @@ from .views.words import count
 )
 @formats()
 def clean(everything: bool, format: str) -> None:
-    """Free the disk space of this repository's runs. Work that was never applied is kept."""
+    """Free the disk space of this repository's runs. Work that was never applied is kept.
+
+    So is a run that can be resumed.
+    """
     from ..runtime import cleaning
 
-    cleaned = cleaning.clean(Runs.of(Repository.find(Path.cwd()).root), everything=everything)
+    repository = Repository.find(Path.cwd())
+    cleaned = cleaning.clean(repository, Runs.of(repository.root), everything=everything)
     if format == "json":
         show_json(cleaned)
     else:

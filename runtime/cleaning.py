@@ -1,15 +1,20 @@
 """Frees the space that runs take, but never work that the user does not have."""
 
-from contextlib import suppress
+import os
+from contextlib import closing, suppress
 from pathlib import Path
 
 from msgspec import Struct
 
 from ..compiler.refusal import Refusal
+from .applying import is_applied
 from .checkouts.disk import remove
 from .checkouts.yard import clear
-from .git.command import Git
+from .engine.cycles import about_old_failures
+from .git import mirror
+from .git.repository import Repository
 from .home import RunFolder, Runs
+from .journal import Journal
 from .state import Run
 
 
@@ -20,45 +25,65 @@ class Cleaned(Struct, frozen=True):
     freed_bytes: int
 
 
-def clean(runs: Runs, *, everything: bool = False) -> Cleaned:
+def clean(repository: Repository, runs: Runs, *, everything: bool = False) -> Cleaned:
     """A run's branch stays, and so does its journal, for `history`, unless `everything` goes."""
     removed: list[str] = []
     kept: dict[str, str] = {}
+    if not runs.path.exists():
+        return Cleaned((), {}, 0)
     with runs.tidy():
         before = _size(runs.path)
-        folders = [RunFolder(path) for path in sorted(runs.path.glob("runs/*/"), reverse=True)]
-        for folder in (it for it in folders if everything or it.store.exists() or it.is_live()):
+        ids = {path.name for path in runs.path.glob("runs/*/")} - runs.foreign
+        for folder in map(runs.folder, sorted(ids, reverse=True)):
             try:
+                if not (everything or folder.store.exists() or folder.is_live()):
+                    continue
                 with folder.held():
-                    why = _clean(folder, everything)
+                    why = _clean(repository, folder, everything)
             except Refusal as refusal:
                 why = refusal.cause
+            except OSError as error:
+                why = f"its files cannot be removed or read: {error}"
             if why:
                 kept[folder.id] = why
             else:
                 removed.append(folder.id)
-        if not kept:
+        if kept or any(runs.folder(id).store.exists() for id in runs.foreign):
+            # If this fails, as it can on a full disk, the mirror is still whole.
+            with suppress(OSError):
+                mirror.compact(runs.mirror, repository)
+        else:
             remove(runs.mirror)
         return Cleaned(tuple(removed), kept, max(before - _size(runs.path), 0))
 
 
-def _clean(folder: RunFolder, everything: bool) -> str | None:
+def _clean(repository: Repository, folder: RunFolder, everything: bool) -> str | None:
     clear(folder.path / "checkouts")
     if not folder.journal.exists():
         return remove(folder.path)
     if everything:
         with suppress(Refusal):  # A damaged journal goes too.
-            _withdraw(folder, folder.read())
+            _withdraw(folder, _load(repository, folder))
         return remove(folder.path)
-    run = folder.read()
+    run = _load(repository, folder)
     if run.status in ("running", "interrupted", "paused", "waiting"):
         return "it can be resumed"
     _withdraw(folder, run)
-    why = _why_keep(folder, run)
+    why = _why_keep(repository, folder, run)
     if not why:
         remove(folder.path / "logs")
         remove(folder.store)
     return why
+
+
+def _load(repository: Repository, folder: RunFolder) -> Run:
+    with suppress(Refusal):
+        return folder.read()
+    # SQLite's readers share an index file, and a full disk has no room for one.
+    with closing(Journal(folder.journal, exclusive=True)) as journal:
+        run = journal.load()
+    run.repository = str(repository.root)
+    return run
 
 
 def _withdraw(folder: RunFolder, run: Run) -> None:
@@ -68,32 +93,40 @@ def _withdraw(folder: RunFolder, run: Run) -> None:
         withdraw(run, run.settings.runtime, folder)
 
 
-def _why_keep(folder: RunFolder, run: Run) -> str | None:
-    if run.landed and not _is_home(folder, run):
+def _why_keep(repository: Repository, folder: RunFolder, run: Run) -> str | None:
+    if run.landed and not (is_applied(folder, run) or _is_merged(repository, run)):
         return "its work was never applied"
-    if any(task.change and task.state != "done" for it in run.stages.values() for task in it.tasks):
+    if _can_be_retried(run):
+        return "it can be resumed with --retry-blocked"
+    if any(task.change and task.state != "done" for stage in run.stages.values() for task in stage.tasks):
         return "it holds work that did not land"
     return "it holds artifacts" if any(task.artifacts for task in run.finished) else None
 
 
-def _is_home(folder: RunFolder, run: Run) -> bool:
-    """Applied, or its branch merged."""
-    if folder.applied.exists() and folder.applied.read_text() == run.tip.id:
-        return True
+def _can_be_retried(run: Run) -> bool:
+    """These are the ended runs that `status` offers to resume."""
+    if run.status == "cancelled":
+        return False
+    is_stuck = any(task.state == "stuck" for stage in run.stages.values() for task in stage.tasks)
+    return is_stuck or (run.status == "failed" and bool(about_old_failures(run)))
+
+
+def _is_merged(repository: Repository, run: Run) -> bool:
     if not run.branch_tip or run.published < len(run.landed):
         return False
-    return (
-        not Git(Path(run.repository))
-        .attempt("merge-base", "--is-ancestor", run.branch_tip, "HEAD")
-        .returncode
-    )
+    return not repository.git.attempt("merge-base", "--is-ancestor", run.branch_tip, "HEAD").returncode
 
 
 def _size(folder: Path) -> int:
     """A file that the user's repository links as well takes no space of its own."""
     total = 0
-    for path in folder.rglob("*"):
-        with suppress(FileNotFoundError):
-            status = path.lstat()
-            total += status.st_size if status.st_nlink == 1 else 0
+    unvisited = [str(folder)]
+    while unvisited:
+        # What cannot be read, or lies deeper than a path can name, is not counted.
+        with suppress(OSError), os.scandir(unvisited.pop()) as entries:
+            for entry in entries:
+                if entry.is_dir(follow_symlinks=False):
+                    unvisited.append(entry.path)
+                elif (status := entry.stat(follow_symlinks=False)).st_nlink == 1:
+                    total += status.st_size
     return total

@@ -1,9 +1,7 @@
-"""What a run leaves: its diffs, and the way home for its work."""
+"""The diffs of a run."""
 
 from ..compiler.refusal import Refusal
 from ..compiler.suggestions import advice
-from .git.apply import apply
-from .git.repository import Repository
 from .git.store import Store
 from .home import RunFolder
 from .jobs import Pick
@@ -33,15 +31,3 @@ def _commits(folder: RunFolder, task: str | None) -> tuple[str, str] | None:
         raise Refusal(cause, "`orchestrate status` lists them.")
     changes = [it.change for it in run.all_tasks() if it.id == task and it.change]
     return Store(folder.kept_store()).alone(Pick(changes[-1].commit, changes[-1].files)) if changes else None
-
-
-def apply_run(repository: Repository, folder: RunFolder, *, partial: bool) -> tuple[str, ...]:
-    run = folder.read()
-    if run.status != "passed" and not partial:
-        raise Refusal(
-            f"Run {run.id} has not passed: it is {run.status}.",
-            f"To take what has landed all the same: orchestrate apply {run.id} --partial",
-        )
-    written = apply(repository, Store(folder.kept_store()), run.base.commit.id, run.tip.id)
-    folder.applied.write_text(run.tip.id)
-    return written

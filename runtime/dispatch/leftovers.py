@@ -4,6 +4,8 @@ import asyncio
 import sys
 from pathlib import Path
 
+from msgspec import DecodeError
+
 from ...compiler import extras
 from ...compiler.plan import Runtime
 from ...compiler.refusal import Refusal
@@ -26,6 +28,8 @@ def withdraw(run: Run, runtime: Runtime, folder: RunFolder) -> None:
             asyncio.run(_cancel(runtime, [activity_id(run.id, order) for order in orders]))
     except Refusal as refusal:
         print(f"Jobs of run {run.id} may still be running. {refusal.cause}", file=sys.stderr)
+    except DecodeError:
+        print(f"Jobs of run {run.id} may still be running. Its record of them is damaged.", file=sys.stderr)
     try:
         url = locate(runtime.git_remote, Repository(Path(run.repository)))
         Remote.of(url, folder.store).remove(f"{REFS}/{run.id}")

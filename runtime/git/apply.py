@@ -2,165 +2,214 @@
 
 import os
 import shutil
-import stat
 import tempfile
-import uuid
-from collections.abc import Collection
+from collections import defaultdict
+from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 
-from ...compiler.paths import parents
+from msgspec import Struct
+
 from ...compiler.refusal import Refusal
 from ...compiler.wording import at_most
-from . import index, trees
+from . import index, trees, user_files
 from .command import Git, GitError, joined, shown
+from .merging import Change, Conflict, Merger
 from .repository import Repository
 from .snapshot import writing_to
 from .store import Store
-from .trees import EXECUTABLE, FILE, Delta, Edits, Entry
+from .trees import Delta, Entry
 
 NAMED = 20
 
 
-def apply(repository: Repository, store: Store, base: str, result: str) -> tuple[str, ...]:
-    """Gives the paths that it wrote or deleted. On a conflict it writes none."""
-    deltas = trees.deltas(store.git, base, result)
-    with tempfile.TemporaryDirectory(dir=store.folder) as name:
+class Step(Struct, frozen=True):
+    """Two commits, whose difference belongs in the user's files."""
+
+    old: str
+    new: str
+    was_applied: bool = False
+
+
+class Applied(Struct, frozen=True):
+    files: tuple[str, ...]
+    """Written or deleted."""
+    not_deleted: tuple[str, ...]
+    """The run deleted these, but git has no copy of the user's version."""
+    saved: tuple[str, ...]
+    """The run changed these, and git had no copy of the user's version, so that was saved first."""
+
+
+def apply(
+    repository: Repository,
+    store: Store,
+    steps: Sequence[Step],
+    *,
+    history: Sequence[str] = (),
+    saving_to: Path,
+    before_writing: Callable[[], None] = lambda: None,
+) -> Applied:
+    """On a conflict it writes nothing. Only one `apply` may run in a repository at a time.
+
+    `history` names commits that the user's git keeps, besides HEAD: a file in one of them is safe to delete.
+    """
+    root = repository.root
+    changes = _changes_by_path(store, steps)
+    user_files.remove_spares(root, changes)
+    scratch_folders = store.folder / "applying"
+    shutil.rmtree(scratch_folders, ignore_errors=True)
+    scratch_folders.mkdir(exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=scratch_folders) as name:
         scratch = Path(name)
         # What is in the way may be a secret, so the user's files are hashed into a folder that goes away.
         (scratch / "objects/info").mkdir(parents=True)
         (scratch / "objects/info/alternates").write_bytes(os.fsencode(store.folder / "objects") + b"\n")
         git = writing_to(repository, scratch / "objects", store.mirror, scratch / "index")
+        twins = user_files.case_twins(changes)
+        if twins:
+            git = git.using({"core.ignoreCase": "false"})
         try:
-            current = _current(repository, git, base, deltas)
-            edits = _merge(git, current, deltas, scratch)
-            git.run("read-tree", result)
-            index.put(git, edits)
-            written = joined(path for path, new in edits.items() if new)
-            git.run("checkout-index", f"--prefix={scratch}/files/", "-z", "--stdin", stdin=written)
+            _require_in_checkout(repository, changes)
+            current = _current(git, steps[-1].old, changes, twins)
+            edits, conflicts = _merge(Merger(git, scratch), current, changes)
+            only_copies = _only_copies(repository, history, current, edits, changes)
+            not_deleted = {path for path in only_copies if not edits[path]}
+            edits = {path: new for path, new in edits.items() if path not in not_deleted}
+            _refuse_if_any([*conflicts, *_blocked(root, current, edits, twins)])
+            written = {path: new for path, new in edits.items() if new}
+            git.run("read-tree", steps[-1].new)
+            index.put(git, written)
+            git.run("checkout-index", f"--prefix={scratch}/files/", "-z", "--stdin", stdin=joined(written))
         except GitError as error:
             raise Refusal(f"Nothing was applied: {error}", "Put that right, then apply again.") from None
-        _write(repository.root, current, edits, scratch / "files")
-    return tuple(sorted(map(shown, edits)))
+        try:
+            for path in only_copies - not_deleted:
+                _save(root / path, saving_to / path, scratch)
+            before_writing()
+            user_files.write(root, current, edits, scratch / "files")
+        except OSError as error:
+            raise Refusal(
+                f"The result could not be written: {error}", "Put that right, then apply again."
+            ) from None
+    # A killed `apply` may have deleted a folder's files, but not yet the folder.
+    user_files.remove_empty_folders(root, (path for path in changes if not changes[path][-1].new))
+    return Applied(_shown(edits), _shown(not_deleted), _shown(only_copies - not_deleted))
 
 
-def _current(repository: Repository, git: Git, base: str, deltas: dict[str, Delta]) -> dict[str, Entry]:
-    """The user's version of each path that the run changed."""
+def _changes_by_path(store: Store, steps: Sequence[Step]) -> dict[str, list[Change]]:
+    changes: defaultdict[str, list[Change]] = defaultdict(list)
+    for step in steps:
+        try:
+            deltas = trees.deltas(store.git, step.old, step.new)
+        except GitError as error:
+            raise store.damaged(str(error)) from None
+        for path, delta in deltas.items():
+            changes[path].append(Change(delta.old, delta.new, step.was_applied))
+    return dict(changes)
+
+
+def _require_in_checkout(repository: Repository, paths: Collection[str]) -> None:
     rows = repository.git.fields("ls-files", "-t")
-    hidden = [row[2:] for row in rows if row.startswith("S") and row[2:] in deltas]
+    hidden = [row[2:] for row in rows if row.startswith("S") and row[2:] in paths]
     if absent := [path for path in hidden if not index.is_content(repository.root, path)]:
         raise Refusal(
             f"Nothing was applied: the run changed files outside your sparse checkout:{_listed(absent)}",
             "Bring them in with `git sparse-checkout add FOLDER` and apply again, or merge the run's branch.",
         )
+
+
+def _current(git: Git, base: str, paths: Collection[str], twins: set[str]) -> dict[str, Entry]:
+    """The user's version of each of these paths that they have."""
+    other_spellings = twins - user_files.spelt_exactly(git.folder, twins)
+    present = {path for path in paths if path not in other_spellings and index.is_content(git.folder, path)}
     git.run("read-tree", base)
-    index.stage(git, deltas)
-    return index.entries(git)
+    index.stage(git, present)
+    return {path: entry for path, entry in index.entries(git).items() if path in present}
 
 
-def _merge(git: Git, current: dict[str, Entry], deltas: dict[str, Delta], scratch: Path) -> Edits:
+def _merge(
+    merger: Merger, current: dict[str, Entry], changes: dict[str, list[Change]]
+) -> tuple[dict[str, Entry | None], list[str]]:
+    """What each path that has to change becomes, and the paths that conflict."""
     edits: dict[str, Entry | None] = {}
     conflicts: list[str] = []
-    for path, delta in deltas.items():
-        mine = current.get(path)
-        if mine == delta.new:
-            continue
-        if mine == delta.old or index.is_verbatim(git.folder / path, Delta(delta.old, mine)):
-            edits[path] = delta.new
-        elif not (merged := _merge_file(git, mine, delta, scratch)):
+    for path, series in changes.items():
+        try:
+            merged = merger.merge(path, current.get(path), series)
+        except Conflict:
             conflicts.append(path)
-        elif merged != mine:
+            continue
+        if merged != current.get(path):
             edits[path] = merged
+    return edits, conflicts
+
+
+def _only_copies(
+    repository: Repository,
+    history: Sequence[str],
+    current: dict[str, Entry],
+    edits: trees.Edits,
+    changes: dict[str, list[Change]],
+) -> set[str]:
+    """The files that are about to lose content of the user's which is nowhere else."""
+    renamed = {new.id for path, new in edits.items() if new and path not in current}
+    at_risk: set[str] = set()
+    for path in edits.keys() & current.keys():
+        mine, new = current[path], edits[path]
+        survives = mine.id == new.id if new else mine.id in renamed
+        if not survives and all(change.new != mine for change in changes[path]):
+            at_risk.add(path)
+    for commit in (None, "HEAD", *history):
+        if not at_risk:
+            break
+        for path, entry in _entries_among(repository.git, commit, at_risk).items():
+            # A merge keeps the user's edits, so only the version that the run changed needs a copy.
+            is_merged = edits[path] and entry == changes[path][0].old
+            is_verbatim = index.is_verbatim(repository.root / path, Delta(entry, current[path]))
+            if entry.id == current[path].id or is_merged or is_verbatim:
+                at_risk.discard(path)
+    return at_risk
+
+
+def _entries_among(git: Git, commit: str | None, paths: set[str]) -> dict[str, Entry]:
+    """As a commit has them or, without one, the user's index."""
+    if commit is None:
+        return {path: entry for path, entry in index.entries(git).items() if path in paths}
+    if not git.resolve(commit):
+        return {}
+    rows = (row.split("\t", 1) for row in git.fields("ls-tree", "-r", commit))
+    return {path: Entry(*facts.split()[::2]) for facts, path in rows if path in paths}
+
+
+def _blocked(root: Path, current: dict[str, Entry], edits: trees.Edits, twins: set[str]) -> list[str]:
     deleted = {path for path, new in edits.items() if not new}
-    conflicts += (path for path, new in edits.items() if new and _is_blocked(git.folder, path, deleted))
+    blocked = [path for path, new in edits.items() if new and user_files.is_blocked(root, path, deleted)]
+    # Where case is ignored, a new file would replace its twin, so the twin has to be on its way out.
+    leaving = {path.casefold() for path in deleted}
+    added = (path for path in twins if edits.get(path) and path not in current)
+    return blocked + [
+        path for path in added if index.is_content(root, path) and path.casefold() not in leaving
+    ]
+
+
+def _refuse_if_any(conflicts: list[str]) -> None:
     if conflicts:
         raise Refusal(
             f"Nothing was applied: the run's changes conflict with yours in:{_listed(conflicts)}",
             "Move your changes to them aside and apply again, or commit them and merge the run's branch.",
         )
-    return edits
 
 
-def _merge_file(git: Git, mine: Entry | None, delta: Delta, scratch: Path) -> Entry | None:
-    old, new = delta.old, delta.new
-    if not (mine and old and new) or {mine.mode, old.mode, new.mode} - {FILE, EXECUTABLE}:
-        return None
-    mode = new.mode if mine.mode == old.mode else mine.mode
-    if mine.id == old.id:
-        return Entry(mode, new.id)
-    if new.id in (old.id, mine.id):
-        return Entry(mode, mine.id)
-    for side in (mine, old, new):
-        (scratch / side.id).write_bytes(git.run("cat-file", "blob", side.id))
-    done = git.attempt("merge-file", "--stdout", *(scratch / side.id for side in (mine, old, new)))
-    if done.returncode:
-        return None
-    return Entry(mode, git.line("hash-object", "-w", "--stdin", stdin=done.stdout))
+def _save(file: Path, copy: Path, scratch: Path) -> None:
+    """The first copy stays, because it is the one from before the run."""
+    if not os.path.lexists(copy):
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy2(file, scratch / "saved", follow_symlinks=False)
+        (scratch / "saved").replace(copy)
 
 
-def _is_blocked(root: Path, path: str, deleted: Collection[str]) -> bool:
-    """Whether writing the path would go through a link, or destroy something that is to stay."""
-    for folder in reversed(list(parents(path))):
-        if (kind := index.kind_of(root / folder)) != stat.S_IFDIR:
-            return bool(kind) and folder not in deleted
-    return index.kind_of(root / path) not in (0, stat.S_IFREG, stat.S_IFLNK) and _stays(root, path, deleted)
-
-
-def _stays(root: Path, path: str, deleted: Collection[str]) -> bool:
-    if index.kind_of(root / path) != stat.S_IFDIR:
-        return path not in deleted
-    return any(_stays(root, f"{path}/{child.name}", deleted) for child in (root / path).iterdir())
-
-
-def _write(root: Path, current: Edits, edits: Edits, files: Path) -> None:
-    """Every file reaches the user's disk before any takes its place, so a full disk changes nothing."""
-    spares = {path: _spare(root, path) for path, new in edits.items() if new}
-    try:
-        for path, spare in spares.items():
-            shutil.copy(files / path, spare, follow_symlinks=False)
-            _keep_permissions(root / path, spare, Delta(current.get(path), edits[path]))
-        for path in edits.keys() - spares.keys():
-            _delete(root, path)
-        for path, spare in spares.items():
-            if index.kind_of(root / path) == stat.S_IFDIR:
-                shutil.rmtree(root / path)
-            (root / path).parent.mkdir(parents=True, exist_ok=True)
-            spare.replace(root / path)
-    except OSError as error:
-        raise Refusal(
-            f"The result could not be written: {error}", "Put that right, then apply again."
-        ) from None
-    finally:
-        for spare in spares.values():
-            spare.unlink(missing_ok=True)
-
-
-def _spare(root: Path, path: str) -> Path:
-    """An unused name in the nearest real folder above the path."""
-    folder = root
-    for name in path.split("/")[:-1]:
-        if index.kind_of(folder / name) != stat.S_IFDIR:
-            break
-        folder /= name
-    return folder / f".teamwright-{uuid.uuid4().hex}"
-
-
-def _keep_permissions(old: Path, new: Path, delta: Delta) -> None:
-    """Git knows only whether a file is executable. The rest is the user's choice."""
-    if delta.old and delta.new and index.kind_of(old) == index.kind_of(new) == stat.S_IFREG:
-        mode = stat.S_IMODE(old.stat().st_mode)
-        if delta.old.mode != delta.new.mode:
-            for_each_reader = (mode & 0o444) >> 2
-            mode = mode | for_each_reader if delta.new.mode == EXECUTABLE else mode & ~0o111
-        new.chmod(mode)
-
-
-def _delete(root: Path, path: str) -> None:
-    (root / path).unlink()
-    for folder in parents(path):
-        if any((root / folder).iterdir()) or root / folder == Path.cwd():
-            break
-        (root / folder).rmdir()
+def _shown(paths: Collection[str]) -> tuple[str, ...]:
+    return tuple(sorted(map(shown, paths)))
 
 
 def _listed(paths: list[str]) -> str:
-    return "".join(f"\n  {name}" for name in at_most(NAMED, sorted(map(shown, paths))))
+    return "".join(f"\n  {name}" for name in at_most(NAMED, sorted(set(map(shown, paths)))))

@@ -4,8 +4,10 @@ import os
 import re
 import shutil
 import uuid
+from contextlib import suppress
 from pathlib import Path
 
+from .command import Git, lined
 from .repository import Repository
 
 OBJECT = re.compile(r"[0-9a-f]{38,}|.+\.(pack|idx)")
@@ -19,6 +21,74 @@ def fill(mirror: Path, repository: Repository) -> None:
             pass
     for file in repository.lfs.glob("objects/??/??/*"):
         share(file, mirror / "lfs" / file.relative_to(repository.lfs))
+
+
+def compact(mirror: Path, repository: Repository) -> None:
+    """Drop the files that the user's `git gc` has replaced. The mirror loses no object.
+
+    It then holds the repository's current files, and one pack of the objects that those lack.
+    """
+    objects = mirror / "objects"
+    sources = _object_folders(repository.common / "objects", set())
+    current = {name for source in sources for name in _object_files(source)}
+    # Submodules share the mirror. Each has its git directory here, and may have submodules itself.
+    unvisited = [repository.common / "modules"]
+    while unvisited:
+        folder = unvisited.pop()
+        if (folder / "HEAD").is_file():
+            sources.add(folder / "objects")
+            current |= _object_files(folder / "objects")
+            unvisited.append(folder / "modules")
+        else:
+            unvisited += folder.glob("*/")
+    stale = _object_files(objects) - current
+    for source in sources:
+        if stale:
+            _fill_objects(source, objects)
+        _link_packs_again(source / "pack", objects / "pack")
+    if not stale:
+        return
+    git = repository.git.using({"pack.writeReverseIndex": "false"}, GIT_OBJECT_DIRECTORY=objects)
+    packs = [name.removesuffix(".idx") for name in stale if name.endswith(".idx")]
+    loose = [name for name in stale if not name.startswith("pack/")]
+    ids = [lined(name.replace("/", "") for name in loose)]
+    ids += (_ids_in(git, objects / f"{pack}.idx") for pack in packs)
+    kept = (f"--keep-pack={name.removeprefix('pack/')}" for name in current if name.endswith(".pack"))
+    made = git.line(
+        "pack-objects", "--quiet", "--non-empty", *kept, objects / "pack/pack", stdin=b"".join(ids)
+    )
+    for pack in set(packs) - {f"pack/pack-{id}" for id in made.split()}:
+        # Git finds a pack by its index, so the index goes first.
+        for suffix in (".idx", ".pack"):
+            (objects / f"{pack}{suffix}").unlink(missing_ok=True)
+    # The new pack has these too, unless a current one does.
+    for name in loose:
+        (objects / name).unlink(missing_ok=True)
+
+
+def _ids_in(git: Git, pack_index: Path) -> bytes:
+    rows = git.run("show-index", stdin=pack_index.read_bytes()).splitlines()
+    return b"".join(row.split()[1] + b"\n" for row in rows)
+
+
+def _link_packs_again(source: Path, target: Path) -> None:
+    """Git may write an equal pack under the same name, which turns our link into a second copy."""
+    for name in _names(source) & _names(target):
+        with suppress(OSError):  # Across file systems a copy is all that there can be.
+            if not (source / name).samefile(target / name):
+                link = target / f"tmp_{uuid.uuid4().hex}"
+                os.link(source / name, link)
+                link.replace(target / name)
+
+
+def _object_files(objects: Path) -> set[str]:
+    """The loose objects, packs and pack indexes, by their paths in the folder."""
+    folders = (*(name for name in _names(objects) if len(name) == 2), "pack")
+    return {f"{folder}/{name}" for folder in folders for name in _names(objects / folder) if _is_object(name)}
+
+
+def _is_object(name: str) -> bool:
+    return bool(OBJECT.fullmatch(name)) and not name.startswith((".", "tmp_"))
 
 
 def share(source: Path, target: Path) -> bool:
@@ -53,7 +123,7 @@ def _fill_objects(source: Path, target: Path) -> bool:
         missing = _names(source / folder) - _names(target / folder)
         # Git finds a pack by its index, so the index goes last.
         for name in sorted(missing, key=lambda name: name.endswith(".idx")):
-            if OBJECT.fullmatch(name) and not name.startswith((".", "tmp_")):
+            if _is_object(name):
                 whole &= share(source / folder / name, target / folder / name)
     return whole
 

@@ -16,7 +16,7 @@ from ...compiler.refusal import Refusal
 from ..base import Base
 from ..jobs import Commit, Landing, Pick
 from . import directory, habits, trees
-from .command import Git, joined, shown, split
+from .command import Git, GitError, joined, shown, split
 from .repository import Repository
 from .snapshot import Snapshot
 from .trees import Draft, Edits
@@ -167,7 +167,7 @@ class Store:
 
     def patch(self, old: str, new: str, *, stat: bool = False) -> str:
         """The diff of two commits or, with `stat`, only its table of files. It is for reading."""
-        return self.git.run(*_diff(old, new, stat)).decode(errors="replace")
+        return self._read(*_diff(old, new, stat)).decode(errors="replace")
 
     @contextmanager
     def open_patch(self, old: str, new: str, *, stat: bool = False) -> Generator[TextIO]:
@@ -180,7 +180,16 @@ class Store:
 
     def exact_patch(self, old: str, new: str) -> bytes:
         """One that `git apply` takes, whatever the files hold."""
-        return self.git.run(*DIFF, "--binary", old, new)
+        return self._read(*DIFF, "--binary", old, new)
+
+    def _read(self, *args: str) -> bytes:
+        """Run a command that only reads objects, so that it can fail only if they are damaged."""
+        try:
+            return self.git.run(*args)
+        except GitError as error:
+            if error.is_disk_fault:
+                raise
+            raise self.damaged(str(error)) from None
 
     def alone(self, pick: Pick) -> tuple[str, str]:
         """Two commits that differ by the pick."""

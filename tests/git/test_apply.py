@@ -101,3 +101,30 @@ def test_the_user_ends_up_with_exactly_what_the_agent_left(user, start, before, 
     run.land(f"rm -rf ./*; cp -R '{wanted.root}'/. .")
     run.apply()
     assert user.sh("diff -r -x .git . ../wanted") == ""
+
+
+@pytest.mark.parametrize("old, new", [("Util.py", "util.py"), ("util.py", "Util.py"), ("Lib/a", "lib/a")])
+def test_a_rename_of_case_alone_keeps_the_file(user, start, old, new):
+    user.commit({old: "content\n"})
+    run = start()
+    top_old, top_new = old.split("/")[0], new.split("/")[0]
+    run.land(f"mv {top_old} between; mv between {top_new}")
+    user.sh("git config core.ignorecase true")
+    assert run.apply() == tuple(sorted((old, new))) and run.apply() == ()
+    assert {path.name for path in user.root.iterdir()} == {".git", "README.md", top_new}
+    assert user.read(new) == "content\n"
+
+
+def test_deleting_many_files_lists_their_folder_only_a_few_times(user, start, monkeypatch):
+    user.commit({f"many/{n}": "" for n in range(200)})
+    run = start()
+    run.land("rm -r many")
+    listed = []
+
+    def counted(function):
+        return lambda path: listed.append(path) or function(path)
+
+    for name in ("listdir", "scandir"):
+        monkeypatch.setattr(os, name, counted(getattr(os, name)))
+    assert len(run.apply()) == 200 and not (user.root / "many").exists()
+    assert sum(str(path).endswith("many") for path in listed) <= 2

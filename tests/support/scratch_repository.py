@@ -9,7 +9,7 @@ from itertools import count
 import pytest
 
 from teamwright.compiler.plan import Executor, Role, Workspace
-from teamwright.runtime.git.apply import apply
+from teamwright.runtime.git.apply import Step, apply
 from teamwright.runtime.git.repository import Repository
 from teamwright.runtime.git.store import Store
 from teamwright.runtime.jobs import (
@@ -145,7 +145,8 @@ class Run:
         return self.perform(PublishJob(id=next(self.ids), branch=BRANCH, onto=onto, commits=commits))
 
     def apply(self):
-        return apply(self.repository, self.store, self.base.commit.id, self.tip.id)
+        steps = [Step(self.base.commit.id, self.tip.id)]
+        return apply(self.repository, self.store, steps, saving_to=self.folder / "replaced").files
 
 
 def pick(change):

@@ -1,0 +1,129 @@
+"""Works out which changes of a run the user's files need, and records what `apply` has brought them."""
+
+import os
+import re
+from contextlib import suppress
+from itertools import pairwise
+from pathlib import Path
+
+from msgspec import Struct
+
+from ..compiler.refusal import Refusal
+from .git.apply import Applied, Step, apply
+from .git.repository import Repository
+from .git.store import Store
+from .home import RunFolder
+from .state import Run
+
+_COMMIT = re.compile(rb"^[0-9a-f]{40}(?:[0-9a-f]{24})?$", re.MULTILINE)
+
+
+class AppliedRun(Struct, frozen=True):
+    result: Applied
+    built_on: str | None
+    """The commit that the run began on, if HEAD lacks it and its changes were therefore applied too."""
+
+
+def apply_run(repository: Repository, folder: RunFolder, *, partial: bool) -> AppliedRun:
+    run = folder.read()
+    if run.status != "passed" and not partial:
+        raise Refusal(
+            f"Run {run.id} has not passed: it is {run.status}.",
+            f"To take what has landed all the same: orchestrate apply {run.id} --partial",
+        )
+    with folder.runs.tidy():
+        store, tip = Store(folder.kept_store()), run.tip.id
+        applied, begun = _commits_in(folder.applied), _commits_in(folder.applying)
+        foundation = _steps_to_base(repository, store, folder, run, was_applied=bool(applied))
+        versions = pairwise([run.base.commit.id, *applied, *begun, tip])
+        own = [Step(old, new, number < len(applied)) for number, (old, new) in enumerate(versions)]
+        result = apply(
+            repository,
+            store,
+            [*foundation, *own],
+            history=_kept_commits(repository, run),
+            saving_to=folder.replaced,
+            before_writing=lambda: _record(folder.applying, begun, tip),
+        )
+        _record(folder.applied, [*applied, *begun], tip)
+        folder.applying.unlink()
+    return AppliedRun(result, run.base.survey.head if foundation else None)
+
+
+def is_applied(folder: RunFolder, run: Run) -> bool:
+    """Whether all that the run has landed was applied."""
+    return _commits_in(folder.applied)[-1:] == [run.tip.id]
+
+
+def _steps_to_base(
+    repository: Repository, store: Store, folder: RunFolder, run: Run, *, was_applied: bool
+) -> list[Step]:
+    """From HEAD's history to the commit that the run began on, as a merge of the run's branch would go."""
+    start = run.base.survey.head
+    if not start or _is_ancestor(repository, start, "HEAD") or _was_on_this_branch(repository, run):
+        return []
+    # The user's git may have pruned the start, and the store may lack HEAD.
+    git = store.git.using(GIT_ALTERNATE_OBJECT_DIRECTORIES=_quoted(repository.common / "objects"))
+    head = repository.git.resolve("HEAD")
+    fork = head and git.attempt("merge-base", head, start).stdout.decode().strip()
+    if not fork:
+        raise Refusal(
+            f"Nothing was applied: run {run.id} was built on {run.base.survey.ref} ({start[:12]}), "
+            "which shares no history with HEAD.",
+            f"Check that commit out and apply again, or take the branch {run.branch_name}.",
+        )
+    lacking = store.git.line("rev-list", "--topo-order", "--reverse", f"{fork}..{start}").split()
+    applied_tips = _applied_branch_tips(folder)
+    stops = [fork, *(commit for commit in lacking if commit in applied_tips)]
+    steps = [Step(old, new, was_applied=True) for old, new in pairwise(stops)]
+    return [*steps, Step(stops[-1], start, was_applied)]
+
+
+def _was_on_this_branch(repository: Repository, run: Run) -> bool:
+    """The user has then amended, rebased or dropped the run's start, and does not want it back."""
+    branch = repository.git.attempt("symbolic-ref", "--quiet", "HEAD").stdout.removesuffix(b"\n")
+    if not branch:
+        return False
+    if branch == f"refs/heads/{run.base.survey.ref}".encode():
+        return True
+    earlier_tips = repository.git.attempt("rev-list", "--walk-reflogs", os.fsdecode(branch), "--").stdout
+    return run.base.survey.head in earlier_tips.decode().split()
+
+
+def _applied_branch_tips(folder: RunFolder) -> set[str]:
+    """The branch tips of the earlier runs that were applied whole."""
+    tips: set[str] = set()
+    for other in folder.runs.all():
+        if other.id < folder.id and other.applied.exists():
+            with suppress(Refusal):  # A damaged run must not keep this one from being applied.
+                run = other.read()
+                if run.branch_tip and is_applied(other, run):
+                    tips.add(run.branch_tip)
+    return tips
+
+
+def _kept_commits(repository: Repository, run: Run) -> list[str]:
+    """The run's start and the commit of the user's uncommitted changes, while a branch holds them."""
+    commits = {commit for commit in (run.base.survey.head, run.base.branch_root) if commit}
+    holders = ("HEAD", f"refs/heads/{run.branch_name}")
+    return [commit for commit in commits if any(_is_ancestor(repository, commit, ref) for ref in holders)]
+
+
+def _is_ancestor(repository: Repository, commit: str, ref: str) -> bool:
+    return not repository.git.attempt("merge-base", "--is-ancestor", commit, ref).returncode
+
+
+def _quoted(path: Path) -> str:
+    """For a list of paths that git splits at colons."""
+    escaped = str(path).replace("\\", "\\\\").replace('"', '\\"')
+    return f'"{escaped}"'
+
+
+def _commits_in(file: Path) -> list[str]:
+    return [commit.decode() for commit in _COMMIT.findall(file.read_bytes())] if file.exists() else []
+
+
+def _record(file: Path, earlier: list[str], commit: str) -> None:
+    draft = file.with_suffix(".new")
+    draft.write_text("\n".join(dict.fromkeys([*earlier, commit])))
+    draft.replace(file)

@@ -1,0 +1,85 @@
+"""Merges a series of changes to one path into the user's version of it."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from msgspec import Struct
+
+from . import index
+from .command import Git
+from .trees import EXECUTABLE, FILE, SUBMODULE, Delta, Entry
+
+
+class Change(Struct, frozen=True):
+    old: Entry | None
+    new: Entry | None
+    was_applied: bool
+    """An earlier `apply` wrote it. The user may have kept it, edited it or reverted it since."""
+
+
+class Conflict(Exception):
+    """The user's version and the run's cannot both be kept."""
+
+
+class Merger:
+    def __init__(self, git: Git, scratch: Path) -> None:
+        self._git = git
+        self._scratch = scratch
+
+    def merge(self, path: str, mine: Entry | None, changes: Sequence[Change]) -> Entry | None:
+        """What the path is to become. Raises Conflict."""
+        if any(side and side.mode == SUBMODULE for change in changes for side in (change.old, change.new)):
+            raise Conflict
+        if mine == changes[-1].new:
+            return mine
+        # Where the file is exactly as a change left it, only the later changes are missing.
+        reached = max((number for number, change in enumerate(changes, 1) if change.new == mine), default=0)
+        merged = mine
+        unmerged: Change | None = None
+        for change in changes[reached:]:
+            # A change that did not merge is tried again together with the next, which may undo it.
+            old = unmerged.old if unmerged else change.old
+            is_untouched = merged == mine and index.is_verbatim(self._git.folder / path, Delta(old, mine))
+            try:
+                merged = change.new if is_untouched else self._three_way(merged, old, change.new)
+                unmerged = None
+            except Conflict:
+                # The user's edits to lines that were applied before are no conflict: they came later.
+                is_edited_since = change.was_applied and not self._is_reverted(merged, old, change.new)
+                unmerged = None if is_edited_since else Change(old, change.new, change.was_applied)
+        if unmerged:
+            raise Conflict
+        return merged
+
+    def _three_way(self, mine: Entry | None, old: Entry | None, new: Entry | None) -> Entry | None:
+        if mine == old:
+            return new
+        if new in (old, mine):
+            return mine
+        if not (mine and old and new) or {mine.mode, old.mode, new.mode} - {FILE, EXECUTABLE}:
+            raise Conflict
+        mode = new.mode if mine.mode == old.mode else mine.mode
+        if mine.id == old.id:
+            return Entry(mode, new.id)
+        if new.id in (old.id, mine.id):
+            return Entry(mode, mine.id)
+        done = self._git.attempt("merge-file", "--stdout", *map(self._file_of, (mine, old, new)))
+        if done.returncode:
+            raise Conflict
+        return Entry(mode, self._git.line("hash-object", "-w", "--stdin", stdin=done.stdout))
+
+    def _is_reverted(self, mine: Entry | None, old: Entry | None, new: Entry | None) -> bool:
+        """Whether the user's file has every line that the change removed, and none that it added."""
+        if not (mine and old and new):
+            return False
+        my_lines, old_lines, new_lines = (
+            set(self._file_of(side).read_bytes().splitlines()) for side in (mine, old, new)
+        )
+        removed = old_lines - new_lines
+        return bool(removed) and removed <= my_lines and my_lines.isdisjoint(new_lines - old_lines)
+
+    def _file_of(self, entry: Entry) -> Path:
+        file = self._scratch / entry.id
+        if not file.exists():
+            file.write_bytes(self._git.run("cat-file", "blob", entry.id))
+        return file
