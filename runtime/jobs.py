@@ -275,6 +275,10 @@ class Checked(AnyOutcome, frozen=True, kw_only=True, tag="checked"):
     rebuilt: bool = False
     """The default setup ran again for this tree, because it also builds the project."""
     flaky: bool = False
+    rows: dict[str, tuple[TestState, ...]] | None = None
+    """For each id that several tests share, their states in order. None in older versions' results."""
+    unreported: tuple[str, ...] = ()
+    """Test files of which a JUnit report shows no sign. One that cannot load may be among them."""
     home_hidden: bool = False
     """It failed, and the sandbox hid a part of the user's home folder from it."""
     obstacle: str = ""
@@ -284,6 +288,13 @@ class Checked(AnyOutcome, frozen=True, kw_only=True, tag="checked"):
     def tests(self) -> Mapping[str, TestState] | None:
         """By `FILE_OR_CLASS::NAME`, where a report was asked for; empty if none was written."""
         return None if self.report is None else _unpacked(self.report)
+
+    def states_of(self, test: str) -> tuple[TestState, ...]:
+        """Of each test with that id, in order."""
+        if self.rows and test in self.rows:
+            return self.rows[test]
+        state = (self.tests or {}).get(test)
+        return (state,) if state else ()
 
 
 def packed(tests: Mapping[str, TestState]) -> bytes:

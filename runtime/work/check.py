@@ -11,7 +11,7 @@ from ...compiler.plan import Command
 from ...compiler.wording import command_line
 from ..discovery import discover
 from ..discovery.locks import digest
-from ..jobs import Check, Checked, CheckJob, Failure, Runner, packed
+from ..jobs import Check, Checked, CheckJob, Failure, Runner, TestState, packed
 from ..processes.process import with_output
 from ..secrets import mask
 from ..site import Site
@@ -20,7 +20,7 @@ from .environment import first_on_path
 from .imports import own_environment
 from .pinned import restore
 from .reports import inquest_for, report_for
-from .reports.report import UNREADABLE, Report
+from .reports.report import UNREADABLE, Report, with_tests
 
 _NOT_SOURCE = ("node_modules", "target", "venv", "__pycache__")
 _NO_REPLAY = {"TURBO_FORCE": "true", "NX_SKIP_NX_CACHE": "true"}
@@ -33,15 +33,21 @@ async def run_check(job: CheckJob, site: Site) -> Checked:
     if problem := await _install_changed(runners, site, job.check.timeout):
         return replace(_failed(problem, None), commands=tuple(_masked(it.command) for it in runners))
     results = [await _with_reruns(localised(runner, site), job.check, site) for runner in runners]
-    reports = [result.tests for result in results if result.tests is not None]
-    return Checked(
+    combined = Checked(
         passed=all(result.passed for result in results) if results else None,
         commands=tuple(_masked(runner.command) for runner in runners),
         output="\n\n".join(result.output for result in results if result.output),
-        report=packed({test: state for it in reports for test, state in it.items()}) if reports else None,
         unexplained=any(result.unexplained for result in results),
         flaky=any(result.flaky for result in results),
+        unreported=tuple(path for result in results for path in result.unreported),
     )
+    if all(result.report is None for result in results):
+        return combined
+    rows: dict[str, list[TestState]] = {}
+    for result in results:
+        for test in result.tests or ():
+            rows.setdefault(test, []).extend(result.states_of(test))
+    return with_tests(combined, rows)
 
 
 def _masked(command: Command) -> Command:
@@ -105,11 +111,12 @@ async def _with_reruns(runner: Runner, check: Check, site: Site) -> Checked:
     if best.passed or best.unexplained or not (inquest := inquest_for(runner, site)):
         return result
     again = await _once(runner, check, site, inquest)
-    return replace(result, unexplained=again.unexplained or again.tests != best.tests)
+    differs = (again.tests, again.rows) != (best.tests, best.rows)
+    return replace(result, unexplained=again.unexplained or differs)
 
 
 def _badness(result: Checked) -> tuple[bool, bool, int]:
-    states = list((result.tests or {}).values())
+    states = [state for test in result.tests or () for state in result.states_of(test)]
     return not result.passed, result.unexplained, -states.count("passed")
 
 
@@ -143,12 +150,13 @@ def _by_report(report: Report, failure: Failure | None) -> Checked:
         # They count as one test, so that a report with no other is not taken for a suite that ran none.
         report.add(".", _UNREPORTED, "failed" if failure and not failed else "passed")
     if not (failure or failed):
-        return Checked(passed=True, report=packed(report.tests))
+        return with_tests(Checked(passed=True, unreported=report.unreported), report.rows)
     what = ", ".join(failed[:20])
     output = failure.detail if failure else f"It exited with status 0, but its report has failures: {what}."
     timed_out = bool(failure and failure.category == "timeout")
     unexplained = report.cut_short or timed_out or not failed
-    return Checked(passed=False, output=output, report=packed(report.tests), unexplained=unexplained)
+    checked = Checked(passed=False, output=output, unexplained=unexplained, unreported=report.unreported)
+    return with_tests(checked, report.rows)
 
 
 def _failed(output: str, report: Report | None) -> Checked:

@@ -156,13 +156,13 @@ class IsolatedCheck:
         return None
 
     def _confirm_each_other(self, earlier: _Try, latest: _Try) -> bool:
-        """Two tries with one result, each free of the listeners that the other met, depend on none of them."""
+        """If two tries agree, and met different listeners, then none of those decided the result."""
         if latest.met & (earlier.met | self._avoided | self._fixed):
             return False
         if any(latest.observation.others[address].reached for address in latest.met):
             return False
         first, second = earlier.checked, latest.checked
-        return first.passed == second.passed and first.tests == second.tests
+        return (first.passed, first.tests, first.rows) == (second.passed, second.tests, second.rows)
 
     def _known_among(self, addresses: set[Address]) -> set[Address]:
         """All but the ports that the system seems to have picked.

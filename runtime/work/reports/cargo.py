@@ -3,12 +3,13 @@
 import re
 
 from ....compiler.plan import Command
-from ...jobs import TestState
+from ...jobs import Runner, TestState
+from ...site import Site
 from .report import Report
 
 _TARGET = re.compile(r"\s+(?:Running .*/([\w-]+)-[0-9a-f]{16}\)?|Doc-tests (\S+))$")
 _TEST = re.compile(r"test (.{1,1000}?)(?: - should panic)? \.\.\. (.*)")
-_DOC_TEST = re.compile(r"\S+ - (.*?) ?\(line \d+\).*")
+_DOC_TEST = re.compile(r"(\S+) - (.*?) ?\(line (\d+)\).*")
 _CUT_SHORT = re.compile(r"error: could not compile|\s*process didn't exit successfully")
 _STATES: dict[str, TestState] = {"ok": "passed", "FAILED": "failed", "ignored": "skipped"}
 
@@ -19,6 +20,10 @@ class Cargo(Report):
     _running = ""
     _quoting = False
     """Within the output of failed tests, which may look like anything."""
+
+    def __init__(self, runner: Runner, site: Site) -> None:
+        super().__init__(runner, site)
+        self._doc_tests: list[tuple[str, str, str, int, TestState]] = []
 
     def prepare(self) -> Command:
         return (*self.runner.command, "--no-fail-fast", "--color=never")
@@ -36,9 +41,15 @@ class Cargo(Report):
     def _on_progress(self, line: str) -> None:
         """With one thread, what a test prints can come between its name and its result."""
         if test := _TEST.search(line):
-            # A doc test is named by its line, which any edit above it changes.
-            doc = _DOC_TEST.fullmatch(test[1])
-            self._running, line = f"{doc[1] or 'crate'}[doc]" if doc else test[1], test[2]
+            self._running, line = test[1], test[2]
         if self._running and (state := _STATES.get(line.partition(",")[0])):
-            self.add(self._crate, self._running, state)
+            if doc := _DOC_TEST.fullmatch(self._running):
+                self._doc_tests.append((self._crate, doc[2] or "crate", doc[1], int(doc[3]), state))
+            else:
+                self.add(self._crate, self._running, state)
             self._running = ""
+
+    def collect(self) -> None:
+        """Any edit changes the line of a doc test, so the line only orders those of one item."""
+        for crate, item, _, _, state in sorted(self._doc_tests):
+            self.add(crate, f"{item}[doc]", state)

@@ -1,6 +1,7 @@
 """JUnit XML: a gate's own `junit`, and pytest."""
 
 import os
+import re
 import shlex
 from collections.abc import Iterator, Mapping
 from functools import cache
@@ -9,7 +10,13 @@ from xml.etree.ElementTree import Element, ParseError, iterparse
 
 from ....compiler.plan import Command
 from ...jobs import TestState
+from ...secrets import mask
+from .omissions import omitted_files
 from .report import Report
+
+_FAILURES = ("failure", "error")
+_JEST_UNLOADED = "Test suite failed to run"
+_SCRIPT = re.compile(r"\.[cm]?[jt]sx?$")
 
 
 class JUnit(Report):
@@ -21,17 +28,44 @@ class JUnit(Report):
             os.utime(file, (0, 0))
         return self.runner.command
 
+    def variables(self, given: Mapping[str, str]) -> dict[str, str]:
+        # Without it, jest-junit leaves out a file that cannot load.
+        return {"JEST_JUNIT_REPORT_TEST_SUITE_ERRORS": "true"}
+
     def collect(self) -> None:
         written = [file for file in self._files() if file.stat().st_mtime]
         if not (written or self.runner.partial):
             raise ValueError(f"none was written at {self.runner.junit or 'the end of the test run'}")
         self.cut_short = self.runner.partial
         place_of = cache(self._place)
+        places: set[str] = set()
+        names: set[str] = set()
         for case, suites in (found for file in written for found in _cases(file)):
-            if not _is_no_test(case):
-                self.add(place_of(_owner(case, suites)), case.get("name", ""), _state(case))
-            elif _state(case) == "failed":
-                self.add_broken(place_of(".".join(filter(None, (_class(case), case.get("name"))))))
+            name = case.get("name", "")
+            places.update((*suites, case.get("classname", ""), case.get("file", "")))
+            names.add(name)
+            if case.tag == "testsuite":
+                self.add_broken(place_of(name or "test"))
+            elif not _is_no_test(case):
+                self._add_case(place_of(_owner(case, suites)), case)
+            else:
+                places.add(name)
+                if _state(case) == "failed":
+                    self.add_broken(place_of(_unloaded(case)))
+        if self.runner.junit:
+            self.unreported = omitted_files(self.site.folder, places, names)
+
+    def _add_case(self, place: str, case: Element) -> None:
+        """A further failure of one test, as in a subtest, gets an id, so that it cannot hide in the first."""
+        name, state = case.get("name", ""), _state(case)
+        failures = [child for child in case if child.tag in _FAILURES] if state == "failed" else []
+        if failures and _is_teardown(failures[0]) and mask(f"{place}::{name}") in self.rows:
+            # pytest lists a failed test a second time if its teardown fails too.
+            self.add(place, f"{name}[failure in teardown]", "failed")
+            return
+        self.add(place, name, state)
+        for number in range(2, len(failures) + 1):
+            self.add(place, f"{name}[failure {number}]", "failed")
 
     def _files(self) -> list[Path]:
         root, pattern = self.site.folder.resolve(), os.path.normpath(self.runner.junit or "")
@@ -80,13 +114,24 @@ class Pytest(JUnit):
 
 
 def _cases(file: Path) -> Iterator[tuple[Element, list[str]]]:
-    """Each test case with the names of the suites around it."""
+    """Each case, and each suite that failed outside its cases, with the names of the suites around it."""
     suites: list[str] = []
+    failed_cases = 0
+    failed_before: list[int] = []
     try:
         for event, element in iterparse(file, ("start", "end")):
-            if element.tag == "testsuite":
-                suites = [*suites, element.get("name", "")] if event == "start" else suites[:-1]
+            if element.tag == "testsuite" and event == "start":
+                suites = [*suites, element.get("name", "")]
+                failed_before.append(failed_cases)
+            elif element.tag == "testsuite":
+                has_failed_case = failed_cases > failed_before.pop()
+                counts_errors = element.get("errors", "0") not in ("0", "")
+                if any(child.tag in _FAILURES for child in element) or (counts_errors and not has_failed_case):
+                    failed_cases += 1
+                    yield element, suites
+                suites = suites[:-1]
             elif element.tag == "testcase" and event == "end":
+                failed_cases += any(child.tag in _FAILURES for child in element)
                 yield element, suites
                 element.clear()
     except (ParseError, LookupError) as error:
@@ -103,14 +148,28 @@ def _class(case: Element) -> str:
 
 
 def _is_no_test(case: Element) -> bool:
-    """pytest and Node list a file that did not load as a case. It goes when the file is mended."""
-    uncollected = any(child.get("message") == "collection failure" for child in case)
-    return uncollected or (case.get("classname") == "test" and case.get("name", "").startswith("/"))
+    """pytest, Node, Jest and Vitest list a file that did not load as a case. It goes when the file is fixed."""
+    owner, name = case.get("classname", ""), case.get("name", "")
+    if any(child.get("message") == "collection failure" for child in case):
+        return True
+    is_file = owner == name and bool(_SCRIPT.search(name))
+    return is_file or owner == _JEST_UNLOADED or (owner == "test" and name.startswith("/"))
+
+
+def _unloaded(case: Element) -> str:
+    """The file that such a case stands for."""
+    owner, name = _class(case), case.get("name", "")
+    return name if owner in ("", name, _JEST_UNLOADED) else f"{owner}.{name}"
+
+
+def _is_teardown(failure: Element) -> bool:
+    return failure.get("message", "").startswith("failed on teardown")
 
 
 def _state(case: Element) -> TestState:
-    """An expected failure is marked `skipped`, by Node along with its `failure`."""
+    """An expected failure is marked `skipped`. Node's `todo` has its `failure` too, and fails nothing."""
     marks = {child.tag for child in case}
-    if "skipped" in marks or case.get("status") in ("notrun", "disabled"):
-        return "skipped"
-    return "failed" if marks & {"failure", "error"} else "passed"
+    is_todo = any(child.tag == "skipped" and child.get("type") == "todo" for child in case)
+    if marks.intersection(_FAILURES) and not is_todo:
+        return "failed"
+    return "skipped" if "skipped" in marks or case.get("status") in ("notrun", "disabled") else "passed"

@@ -24,7 +24,7 @@ module.exports = async function* (events) {
     const file = data.file ?? "", failed = type === "test:fail";
     const isFile = data.nesting === 0 && ("/" + file).endsWith(data.name) && /\\.\\w+$/.test(data.name);
     const isSuite = data.details?.type === "suite";
-    let state = data.skip || data.todo ? "skipped" : failed ? "failed" : "passed";
+    let state = data.todo ? "skipped" : failed ? "failed" : data.skip ? "skipped" : "passed";
     if (isSuite && (state !== "failed" || data.details.error?.failureType === "subtestsFailed")) continue;
     if ((isFile || isSuite) && failed) state = "broken";
     const name = isFile ? file.split("/").pop() : [...names.slice(0, data.nesting), data.name].join(" ");
@@ -69,6 +69,7 @@ class _File(msgspec.Struct, rename="camel"):
     name: str
     status: str
     assertion_results: list[_Test]
+    message: str = ""
 
 
 class _JestReport(msgspec.Struct, rename="camel"):
@@ -154,6 +155,8 @@ def _from_jest(data: bytes) -> list[Line]:
     for file in msgspec.json.decode(data, type=_JestReport).test_results:
         tests = [Line(file.name, test.full_name, _state(test)) for test in file.assertion_results]
         unexplained = file.status == "failed" and all(test.state != "failed" for test in tests)
+        # Jest heads an error outside the tests, as in `afterAll`, with these words.
+        unexplained |= "Test suite failed to run" in file.message
         lines += [*tests, Line(file.name, "", "broken")] if unexplained else tests
     return lines
 

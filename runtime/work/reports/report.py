@@ -2,14 +2,15 @@
 
 import os
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 
 from msgspec import DecodeError, Struct, json
+from msgspec.structs import replace
 
 from ....compiler.plan import Command
-from ...jobs import Runner, TestState
+from ...jobs import Checked, Runner, TestState, packed
 from ...secrets import mask
 from ...site import Site
 
@@ -29,19 +30,32 @@ def lines_in(data: bytes) -> list[Line]:
     return json.Decoder(Line).decode_lines(data)
 
 
+def with_tests(checked: Checked, rows: Mapping[str, Sequence[TestState]]) -> Checked:
+    """An id that several tests share is listed in the worst of their states."""
+    tests: dict[str, TestState] = {test: _worst(states) for test, states in rows.items()}
+    shared = {test: tuple(states) for test, states in rows.items() if len(states) > 1}
+    return replace(checked, report=packed(tests), rows=shared)
+
+
+def _worst(states: Iterable[TestState]) -> TestState:
+    return max(states, key=_WORST_LAST.index)
+
+
 class Report:
     BY_LINE = False
     """Its results are in the command's output, which goes through `watch`."""
 
     def __init__(self, runner: Runner, site: Site) -> None:
         self.runner, self.site = runner, site
-        self.tests: dict[str, TestState] = {}
+        self.rows: dict[str, list[TestState]] = {}
+        """The states of the tests that have each id, in the report's order."""
+        self.unreported: tuple[str, ...] = ()
         self.cut_short = False
         """Something else may have failed, such as a build, so the failed tests are not the whole story."""
 
     @property
     def failed(self) -> list[str]:
-        return [test for test, state in self.tests.items() if state in ("failed", "broken")]
+        return [test for test, states in self.rows.items() if _worst(states) in ("failed", "broken")]
 
     def pinned(self) -> dict[str, str]:
         """The files that define the command, made to report."""
@@ -63,10 +77,7 @@ class Report:
         """Reads what the command left. Raises one of `UNREADABLE` where that is missing or unsound."""
 
     def add(self, place: str, name: str, state: TestState) -> None:
-        """Tests that share an id share the worst of their states."""
-        test = mask(f"{place}::{name}")
-        if _WORST_LAST.index(state) >= _WORST_LAST.index(self.tests.get(test, state)):
-            self.tests[test] = state
+        self.rows.setdefault(mask(f"{place}::{name}"), []).append(state)
 
     def add_broken(self, place: str) -> None:
         self.add(place, "(outside any test)", "broken")
