@@ -33,15 +33,39 @@ module.exports = async function* (events) {
 };
 """
 _MOCHA_HOOK = """
+const { appendFileSync } = require("fs");
+function write(test, state) {
+  const line = JSON.stringify({ file: test.file ?? "", name: test.fullTitle(), state });
+  appendFileSync(`${__dirname}/mocha-${process.pid}.jsonl`, line + "\\n");
+}
+function writeFailedHooks(suite) {
+  for (const kind of ["beforeAll", "beforeEach", "afterEach", "afterAll"])
+    for (const hook of suite.getHooks(kind)) if (hook.state === "failed") write(hook, "broken");
+  suite.suites.forEach(writeFailedHooks);
+}
 exports.mochaHooks = {
   afterAll() {
-    this.test.parent.eachTest((test) => {
-      const state = test.isPending() ? "skipped" : test.state ?? "broken";
-      const line = JSON.stringify({ file: test.file ?? "", name: test.fullTitle(), state });
-      require("fs").appendFileSync(`${__dirname}/mocha-${process.pid}.jsonl`, line + "\\n");
-    });
+    const root = this.test.parent;
+    process.once("exit", () => writeFailedHooks(root));  // The root's other hooks run after this one.
+    root.eachTest((test) => write(test, test.isPending() ? "skipped" : test.state ?? "broken"));
   },
 };
+"""
+# Vitest's JSON leaves out errors outside the tests. Version 3 has both callbacks, and version 4 the second.
+_VITEST_REPORTER = """
+import { writeFileSync } from "node:fs";
+const hasErred = (suite) => suite.tasks && (suite.result?.errors?.length || suite.tasks.some(hasErred));
+export default class {
+  onInit(vitest) { this.config = vitest.config; }
+  onFinished(files = [], errors = []) {
+    const unhandled = this.config.dangerouslyIgnoreUnhandledErrors ? [] : errors;
+    const paths = files.filter(hasErred).map((file) => file.filepath);
+    paths.push(...unhandled.map((error) => error.VITEST_TEST_PATH ?? ""));
+    const lines = paths.map((file) => JSON.stringify({ file, name: "", state: "broken" }) + "\\n");
+    writeFileSync(new URL(`vitest-${process.pid}.jsonl`, import.meta.url), lines.join(""));
+  }
+  onTestRunEnd(modules, errors) { this.onFinished(modules.map((module) => module.task), errors); }
+}
 """
 # Nx starts some runners with no script that could be given flags. Its Jest executor starts no program.
 _PRELOAD = """
@@ -94,6 +118,7 @@ class Node(Report):
     def prepare(self) -> Command:
         (self.folder / "reporter.cjs").write_text(_NODE_REPORTER)
         (self.folder / "hook.cjs").write_text(_MOCHA_HOOK)
+        (self.folder / "vitest.mjs").write_text(_VITEST_REPORTER)
         return self._made_to_report(self.runner.command)
 
     def variables(self, given: Mapping[str, str]) -> dict[str, str]:
@@ -118,7 +143,8 @@ class Node(Report):
             case "jest":
                 return ["--json", f"--outputFile={stem}.json"]
             case "vitest":
-                return ["--reporter=default", "--reporter=json", f"--outputFile.json={stem}.json"]
+                reporters = ("default", "json", self.folder / "vitest.mjs")
+                return [*(f"--reporter={each}" for each in reporters), f"--outputFile.json={stem}.json"]
             case "mocha":
                 return [f"--require={self.folder / 'hook.cjs'}"]
             case _:
