@@ -29,7 +29,7 @@ _AUTOMATIC_NAME = re.compile("@[0-9a-f]{5}")
 _AGENT_CLI = re.compile(rf"\.?({'|'.join(CLIS)})(\.\w+)?")
 
 Holder = Literal["job", "other run", "agent CLI", "unknown"]
-"""`unknown` is for a listener that came, and either went before its process was found or has no job."""
+"""`unknown` is for a new TCP listener that went before its process was found, or that no job holds."""
 
 
 class Sighting(Struct):
@@ -179,7 +179,7 @@ class Watcher:
             return _Listener(address, None, None, now)
         owner = processes.owners.get(key)
         if owner is None:
-            is_new = bool(self._open) and not _is_private(address, None)
+            is_new = bool(self._open) and address.kind == "TCP"
             return _Listener(address, "unknown" if is_new else None, None, now)
         if _is_private(address, owner.pid):
             return _Listener(address, None, None, now)
@@ -232,13 +232,13 @@ def _may_have_missed_a_connection(before: Counts | None, after: Counts | None) -
     return after.accepted != before.accepted and after.reset != before.reset
 
 
-def _is_private(address: Address, pid: int | None) -> bool:
+def _is_private(address: Address, pid: int) -> bool:
     """A Unix socket in a job's own checkout or temporary folder, or in a /tmp that only its sandbox has."""
     if not address.path or address.path.startswith("@"):
         return False
     if not (address.path.startswith("/") and os.path.lexists(address.path)):
         return True
-    variables = _variables(pid) if pid else {}
+    variables = _variables(pid)
     folders = (variables.get(name) for name in ("TMPDIR", "PWD"))
     return any(address.path.startswith(f"{folder}/") for folder in folders if folder and folder != "/tmp")
 

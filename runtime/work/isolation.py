@@ -21,7 +21,7 @@ from ..git.store import Store
 from ..jobs import Checked, CheckJob
 from ..log import Log
 from ..processes import clock, guardian
-from ..processes.listeners import Observation, Sighting, watcher
+from ..processes.listeners import Observation, watcher
 from ..processes.sockets import Address, automatic_ports
 from .turns import Turns
 
@@ -135,12 +135,14 @@ class IsolatedCheck:
             await in_thread(watcher().close, observation)
         seen = observation.own | observation.others.keys()
         known = await in_thread(self._known_among, seen) if seen else set[Address]()
-        self._fixed |= _own_choices(observation, known)
         met = {
             address
-            for address, sighting in observation.others.items()
-            if _may_have_decided(sighting, checked, observation, address in known, has_passed)
+            for address in observation.others
+            if self._may_have_decided(
+                address, checked, observation, is_known=address in known, has_passed=has_passed
+            )
         }
+        self._fixed |= _own_addresses(observation) & known
         seconds = time.monotonic() - observation.started
         return _Try(checked, observation, known, met, clock.suspended() > suspended, seconds)
 
@@ -165,53 +167,61 @@ class IsolatedCheck:
         return (first.passed, first.tests, first.rows) == (second.passed, second.tests, second.rows)
 
     def _known_among(self, addresses: set[Address]) -> set[Address]:
-        """All but the ports that the system seems to have picked.
+        """All but those that seem to have been picked at random.
 
-        Projects also choose ports in the system's range. Such a number is written down somewhere, or has
-        been listened on before.
+        Projects also choose ports in the range that the system picks from. Such a number, like the name of
+        a Unix socket, is written down somewhere or has been listened on before.
         """
         unsure = {
-            address
+            address: os.fsencode(address.path.rpartition("/")[2].lstrip("@") or str(address.port))
             for address in addresses - self._fixed
-            if address.port in automatic_ports() and not watcher().is_recurring(address)
+            if (address.path or address.port in automatic_ports()) and not watcher().is_recurring(address)
         }
         if not unsure:
             return addresses
-        patterns = "\n".join(str(address.port) for address in unsure).encode()
         search = ("grep", "-I", "-h", "--only-matching", "-w", "-F", "-f", "-", self._job.commit)
-        in_tree = self._store.git.attempt(*search, stdin=patterns).stdout
-        text = b"\n".join([in_tree, self._key, *os.environb.values()])
-        written = set(re.findall(rb"\d+", text))
-        return addresses - {address for address in unsure if b"%d" % address.port not in written}
+        in_tree = self._store.git.attempt(*search, stdin=b"\n".join(unsure.values())).stdout
+        text = b"\n".join([*set(in_tree.splitlines()), self._key, *os.environb.values()])
+        numbers = set(re.findall(rb"\d+", text))
+        unwritten = {
+            address for address, name in unsure.items() if name not in (text if address.path else numbers)
+        }
+        return addresses - unwritten
+
+    def _may_have_decided(
+        self,
+        address: Address,
+        checked: Checked,
+        observation: Observation,
+        *,
+        is_known: bool,
+        has_passed: bool,
+    ) -> bool:
+        """Whether another's listener may have answered the check, or kept it from binding."""
+        sighting, failed = observation.others[address], checked.passed is False
+        if sighting.reached:
+            return True
+        match sighting.holder:
+            case "agent CLI":
+                return False
+            case "unknown" if not observation.had_company:
+                # If it is there again in the next try, it is taken for the check's own.
+                return is_known and sighting.maybe_reached and address not in self._fixed
+            case "unknown" | "other run":
+                return is_known and (sighting.maybe_reached or failed)
+            case "job" if is_known or address.path or _says_in_use(checked):
+                return sighting.maybe_reached or failed
+            case "job":
+                # The check may compute its port, which shows only once it has run through.
+                return not has_passed and (sighting.maybe_reached or (failed and observation.had_company))
 
 
-def _may_have_decided(
-    sighting: Sighting, checked: Checked, observation: Observation, is_known: bool, has_passed: bool
-) -> bool:
-    """Whether another's listener may have answered the check, or kept it from binding."""
-    failed = checked.passed is False
-    if sighting.reached:
-        return True
-    match sighting.holder:
-        case "agent CLI":
-            return False
-        case "unknown":  # With no other check about, it is the check's own, or the user's.
-            return observation.had_company and is_known and (sighting.maybe_reached or failed)
-        case "other run":
-            return is_known and (sighting.maybe_reached or failed)
-        case "job" if is_known or _says_in_use(checked):
-            return sighting.maybe_reached or failed
-        case "job":
-            # The check may compute its port, which shows only once it has run through.
-            return not has_passed and (sighting.maybe_reached or (failed and observation.had_company))
-
-
-def _own_choices(observation: Observation, known: set[Address]) -> set[Address]:
-    own = set(observation.own)
-    if not observation.had_company:
-        # A listener that is too brief to be traced to its process.
-        own |= {address for address, each in observation.others.items() if each.holder == "unknown"}
-    return {address for address in own & known if address.port or watcher().is_recurring(address)}
+def _own_addresses(observation: Observation) -> set[Address]:
+    if observation.had_company:
+        return observation.own
+    # A listener may be too brief to be traced to its process.
+    untraced = {address for address, each in observation.others.items() if each.holder == "unknown"}
+    return observation.own | untraced
 
 
 def _says_in_use(checked: Checked) -> bool:

@@ -42,7 +42,9 @@ def test_an_agents_server_does_not_answer_a_gate_nor_cost_it_a_retry(project, po
         f"assert server.ask({port}) == b'42'\n",
     )
     gates = [{"run": f"{sys.executable} -B check.py"}]
-    project.blueprint(stage("b", owns=["b"], retries=0), stage("a", owns=["site.txt"], gates=gates, retries=0))
+    project.blueprint(
+        stage("b", owns=["b"], retries=0), stage("a", owns=["site.txt"], gates=gates, retries=0)
+    )
     holds = (
         f"import os, server, time; server.serve({port}, b'42'); open('{project.desk}/up', 'w')\n"
         f"while not os.path.exists('{project.desk}/done'): time.sleep(0.02)"

@@ -78,7 +78,7 @@ class Jobs:
 
     async def until(self, holds):
         async with asyncio.timeout(30):
-            while not holds():  # noqa: ASYNC110
+            while not holds():
                 await asyncio.sleep(0.01)
 
     def has_logged(self, text):

@@ -177,7 +177,9 @@ RED_ROW = "it('rounds', () => { throw new Error() });"
         pytest.param("jest", "", RED_ROW, marks=needs("jest")),
         pytest.param("jest", "", "afterAll(() => { throw new Error() })", marks=needs("jest")),
         pytest.param("vitest --globals", "", RED_ROW, marks=needs("vitest")),
-        pytest.param("vitest --globals", "", "afterAll(() => { throw new Error('x') })", marks=needs("vitest")),
+        pytest.param(
+            "vitest --globals", "", "afterAll(() => { throw new Error('x') })", marks=needs("vitest")
+        ),
         pytest.param("vitest --globals", "", "Promise.reject(new Error('x'))", marks=needs("vitest")),
         pytest.param("mocha", "", RED_ROW, marks=needs("mocha")),
         pytest.param("mocha", "", "after(() => { throw new Error() })", marks=needs("mocha")),

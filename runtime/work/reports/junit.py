@@ -126,7 +126,9 @@ def _cases(file: Path) -> Iterator[tuple[Element, list[str]]]:
             elif element.tag == "testsuite":
                 has_failed_case = failed_cases > failed_before.pop()
                 counts_errors = element.get("errors", "0") not in ("0", "")
-                if any(child.tag in _FAILURES for child in element) or (counts_errors and not has_failed_case):
+                if any(child.tag in _FAILURES for child in element) or (
+                    counts_errors and not has_failed_case
+                ):
                     failed_cases += 1
                     yield element, suites
                 suites = suites[:-1]
@@ -148,7 +150,7 @@ def _class(case: Element) -> str:
 
 
 def _is_no_test(case: Element) -> bool:
-    """pytest, Node, Jest and Vitest list a file that did not load as a case. It goes when the file is fixed."""
+    """Some runners list a file that did not load as a case. That case goes when the file is fixed."""
     owner, name = case.get("classname", ""), case.get("name", "")
     if any(child.get("message") == "collection failure" for child in case):
         return True
