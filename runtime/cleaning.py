@@ -1,6 +1,7 @@
 """Frees the space that runs take, but never work that the user does not have."""
 
 import os
+import tempfile
 from contextlib import closing, suppress
 from pathlib import Path
 
@@ -16,6 +17,8 @@ from .git.repository import Repository
 from .home import RunFolder, Runs
 from .journal import Journal
 from .state import Run
+
+_INDEX_BYTES = 2**15
 
 
 class Cleaned(Struct, frozen=True):
@@ -77,13 +80,25 @@ def _clean(repository: Repository, folder: RunFolder, everything: bool) -> str |
 
 
 def _load(repository: Repository, folder: RunFolder) -> Run:
-    with suppress(Refusal):
+    if _has_room_for_index(folder):
         return folder.read()
-    # SQLite's readers share an index file, and a full disk has no room for one.
     with closing(Journal(folder.journal, exclusive=True)) as journal:
         run = journal.load()
     run.repository = str(repository.root)
     return run
+
+
+def _has_room_for_index(folder: RunFolder) -> bool:
+    """The readers of a journal share an index file, which the first of them has to make."""
+    index = folder.journal.with_suffix(".db-shm")
+    if index.exists() and index.stat().st_size >= _INDEX_BYTES:
+        return True
+    try:
+        with tempfile.TemporaryFile(dir=folder.path) as trial:
+            trial.write(bytes(_INDEX_BYTES))
+    except OSError:
+        return False
+    return True
 
 
 def _withdraw(folder: RunFolder, run: Run) -> None:

@@ -61,6 +61,7 @@ def test_it_frees_space_on_a_full_disk(project):
         mkdir "$ORCHESTRATE_HOME"; {shlex.quote(mount)} -t tmpfs -o size=8m tmpfs "$ORCHESTRATE_HOME"
         orchestrate run flow --task Build --execute live; orchestrate apply
         cat /dev/zero > "$ORCHESTRATE_HOME/filler" || true
+        orchestrate status || true
         orchestrate clean
         head -c 400000 /dev/zero > "$ORCHESTRATE_HOME/room"
     """
