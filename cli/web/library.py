@@ -62,8 +62,8 @@ class Library:
         self._branches: dict[str, CheckedBranch | None] = {}
 
     def folder(self, id: str) -> RunFolder:
-        folder = RunFolder(self._runs.path / "runs" / id)
-        if not (id.replace("-", "").isalnum() and folder.journal.exists()):
+        folder = self._runs.folder(id)
+        if id in self._runs.foreign or not (id.replace("-", "").isalnum() and folder.journal.exists()):
             raise Refusal(f"There is no run named {id!r}.", "History lists the runs of this repository.")
         return folder
 
