@@ -47,7 +47,7 @@ def _page(found: "Diagnosis") -> Page:
     yield Heading("This machine")
     yield facts(
         ("repository", found.repository or ("none here, so no gate is checked" if found.team else "")),
-        ("sandbox", found.sandbox or Span("none: gates run unconfined. Install bubblewrap", "warning")),
+        ("sandbox", found.sandbox or Span("none: install bubblewrap, or set `sandbox: false`", "warning")),
         ("extras", ", ".join(extra.name for extra in found.extras if extra.installed) or "none"),
     )
     yield from section("Agent CLIs", [Table([_agent(agent) for agent in found.agents])])

@@ -27,12 +27,16 @@ def lower(flow: Flow, team: Spec, roles: Iterable[str]) -> Plan:
     handoffs = [each.handoff for each in (*cards.values(), *stages.values())] + ["report", "verdict"]
     tools = [*DEFAULT_TOOLS, *(name for role in cards.values() for name in role.tools or ())]
     restarts = [frame.start_of(frame.outline.spec["back_to"]) for frame in flow.frames]
+    workspace = (team["workspace"].value or {}) | {"key_variables": _key_variables(flow.catalog)}
+    derived = {
+        "name": team.name,
+        "members": [member.key for member in team["members"]],
+        "workspace": workspace,
+    }
     return Plan(
         blueprint=blueprint.name,
         description=blueprint["description"].value or "",
-        team=convert(
-            team.root.value | {"name": team.name, "members": [it.key for it in team["members"]]}, Team
-        ),
+        team=convert(team.root.value | derived, Team),
         inputs=blueprint["inputs"].value or {},
         stages=stages,
         waves=flow.graph.waves(),
@@ -44,6 +48,17 @@ def lower(flow: Flow, team: Spec, roles: Iterable[str]) -> Plan:
         tools={name: found for name in tools if (found := cast.tool(name))},
         executors={name: found for name in flow.catalog.names("executor") if (found := cast.executor(name))},
     )
+
+
+def _key_variables(catalog: Catalog) -> list[str]:
+    """Also those of specs that this run does not use, since its commands would see them all the same."""
+    entries: list[Entry] = []
+    for spec in catalog.own:
+        if spec.kind == "tool":
+            entries += [spec["search"]["api_key_env"], spec["image"]["api_key_env"], spec["mcp"]["token_env"]]
+        elif spec.kind in ("executor", "runtime"):
+            entries += [spec["api_key_env"], spec["tls_key_env"]]
+    return sorted({entry.value for entry in entries if isinstance(entry.value, str)})
 
 
 def _stage(flow: Flow, step: Step, chain: int) -> Stage:

@@ -250,6 +250,8 @@ class Workspace(Struct, frozen=True, kw_only=True):
     readable: tuple[str, ...] = ()
     writable: tuple[str, ...] = ()
     sandbox: bool = True
+    key_variables: tuple[str, ...] = ()
+    """The variables that any of the project's specs names as a key. This is no key of the team's spec."""
 
 
 class Team(Struct, frozen=True, kw_only=True):

@@ -9,6 +9,7 @@ from ..compiler.refusal import Refusal
 from . import executors
 from .git.repository import Repository
 from .jobs import AgentJob
+from .secrets import declare_names
 from .settings import Settings
 from .tools import needs as tool_needs
 from .worklists import assignable_roles
@@ -26,7 +27,7 @@ def problems(plan: Plan, settings: Settings, repository: Repository) -> list[Ref
     """Starts no agent and none of the specs' commands, so the preview can show them too."""
     from .work.imports import problem as import_problem
 
-    found = [*essentials(plan, settings), *_abilities(plan, settings), *_budgets(plan, settings)]
+    found = [*_of_request(plan, settings), *_abilities(plan, settings), *_budgets(plan, settings)]
     if not settings.runtime:
         found.append(import_problem(repository.root, has_setup=bool(plan.team.workspace.setup)))
     return _distinct([*found, *of_dispatch(settings, repository)])
@@ -34,7 +35,8 @@ def problems(plan: Plan, settings: Settings, repository: Repository) -> list[Ref
 
 def live_problems(plan: Plan, settings: Settings, repository: Repository) -> list[Refusal]:
     shell = None if settings.runtime else _shell(parts_of(plan, settings), plan.team.workspace)
-    return _distinct([*problems(plan, settings, repository), *health_problems(plan, settings), shell])
+    sandbox = _sandbox(plan, settings) or shell
+    return _distinct([*problems(plan, settings, repository), *health_problems(plan, settings), sandbox])
 
 
 def health_problems(plan: Plan, settings: Settings) -> list[Refusal]:
@@ -56,6 +58,20 @@ def health_problems(plan: Plan, settings: Settings) -> list[Refusal]:
 
 def essentials(plan: Plan, settings: Settings) -> Iterator[Refusal]:
     """What not even `--preflight none` can do without."""
+    yield from _of_request(plan, settings)
+    if refusal := _sandbox(plan, settings):
+        yield refusal
+
+
+def _sandbox(plan: Plan, settings: Settings) -> Refusal | None:
+    """A dispatched run leaves this to its workers, but `derived` commands run here."""
+    from . import confinement
+
+    workspace = plan.team.workspace
+    return confinement.problem(workspace) if workspace.derived or not settings.runtime else None
+
+
+def _of_request(plan: Plan, settings: Settings) -> Iterator[Refusal]:
     roles = cast_of(plan)
     if not (settings.task.strip() or settings.worklist) and _needs_a_task(plan):
         yield Refusal(
@@ -75,6 +91,10 @@ def of_dispatch(settings: Settings, repository: Repository) -> Iterator[Refusal]
 
 def of_worker(job: AgentJob, workspace: Workspace) -> Iterator[Refusal | None]:
     """All that is about the machine, which a dispatched run leaves to the worker that gets the job."""
+    from . import confinement
+
+    declare_names(*workspace.key_variables)
+    yield confinement.problem(workspace)
     kind, role = job.executor.kind, job.role
     yield executors.problem(job.executor, role)
     if not KINDS[kind].trusted:

@@ -29,11 +29,18 @@ _declared: set[str] = set()
 
 def declare(plan: Plan) -> None:
     """A variable that a spec names as a key is a secret, whatever it is called."""
-    keys = (executor.api_key_env for executor in plan.executors.values())
-    tokens = (tools.mcp.token_env for tools in plan.tools.values() if tools.mcp)
-    _declared.update(filter(None, (*keys, *tokens)))
-    looks_secret.cache_clear()
-    values.cache_clear()
+    names = [executor.api_key_env for executor in plan.executors.values()]
+    for tools in plan.tools.values():
+        names += [part.api_key_env for part in (tools.search, tools.image) if part]
+        names += [tools.mcp.token_env] if tools.mcp else []
+    declare_names(*filter(None, names), *plan.team.workspace.key_variables)
+
+
+def declare_names(*names: str) -> None:
+    if not _declared.issuperset(names):
+        _declared.update(names)
+        looks_secret.cache_clear()
+        values.cache_clear()
 
 
 @cache

@@ -22,7 +22,7 @@ class Site(Struct, frozen=True):
     readable: tuple[Path, ...] = ()
     """The git object stores that the checkout borrows from."""
     cache: Path | None = None
-    """For the caches that are not shared with the user. It lasts as long as the checkouts."""
+    """For the package caches. It lasts as long as the checkouts, and checks have one apart from agents'."""
     notes: Path | None = None
     """The file in which the run's agents keep their shared notes."""
     hidden: tuple[Path, ...] = ()

@@ -1,6 +1,10 @@
+import os
+
 import pytest
 
 pytest.register_assert_rewrite("scratch")
+# The tests' agents are scripted, so the suite may run on a machine that has no sandbox.
+os.environ["ORCHESTRATE_ALLOW_UNCONFINED"] = "1"
 
 
 @pytest.fixture

@@ -58,11 +58,18 @@ def _lint(repository: "Repository") -> Page:
 
 
 def _preview_and_run(repository: "Repository", format: str) -> "Run":
+    from msgspec.structs import replace
+
     from ...compiler.build import compile_plan
+    from ...runtime import confinement
     from ...runtime.choices import Choices, settle
     from ..execution import run_live, show_preview
 
     plan = compile_plan(repository.root)
+    if confinement.problem(plan.team.workspace):
+        # The demo runs only code that came with Teamwright.
+        workspace = replace(plan.team.workspace, sandbox=False)
+        plan = replace(plan, team=replace(plan.team, workspace=workspace))
     settings = settle(plan, Choices(), {})
     if format == "text":
         show([Heading("2. Preview"), BLANK])

@@ -1,13 +1,20 @@
 """Holds code that agents wrote to its checkout, by the best mechanism that the platform has."""
 
+import os
 from functools import cache
 from pathlib import Path
 from typing import Protocol
 
+from ...compiler.plan import Workspace
+from ...compiler.refusal import Refusal
 from ..site import Site
-from . import bubblewrap, caches, landlock, seatbelt
-from .rules import Rules, access_to, rules_for
+from . import bubblewrap, landlock, private_files, seatbelt
+from .access import Rules, access_to
+from .home_folder import paths_named_in
+from .rules import rules_for
 
+ALLOW_UNCONFINED = "ORCHESTRATE_ALLOW_UNCONFINED"
+"""For a machine that has no sandbox and is disposable. It changes nothing where a sandbox works."""
 _DENIALS = ("Read-only file system", "Permission denied", "Operation not permitted", "EROFS", "EACCES")
 _NO_SOCKETS = {"NX_DAEMON": "false", "NX_ISOLATE_PLUGINS": "false"}
 """In the sandbox, Nx puts its sockets in the checkout, whose path is too long for them."""
@@ -32,8 +39,25 @@ def available() -> str | None:
     return mechanism.NAME if mechanism else None
 
 
+def problem(workspace: Workspace) -> Refusal | None:
+    """Code that agents wrote runs unconfined only if the team says so."""
+    if not workspace.sandbox or available() or os.environ.get(ALLOW_UNCONFINED) == "1":
+        return None
+    return Refusal(
+        "This machine has no sandbox for the code that agents write, and the team has no `sandbox: false`.",
+        "Install bubblewrap and allow unprivileged user namespaces. On a machine that holds nothing of "
+        "value, set `sandbox: false` under `workspace` in the team's spec, such as specs/teams/default.yaml.",
+    )
+
+
+def is_on(site: Site) -> bool:
+    return site.workspace.sandbox and available() is not None
+
+
 def confined(argv: tuple[str, ...], site: Site, more: Rules | None = None) -> tuple[str, ...]:
-    """`more` opens an agent CLI's own folders to it."""
+    """`more` opens further paths, such as an agent CLI's own folders."""
+    if refusal := problem(site.workspace):
+        raise refusal
     mechanism = _mechanism() if site.workspace.sandbox else None
     return (*mechanism.prefix(rules_for(site, more)), *argv) if mechanism else argv
 
@@ -45,24 +69,29 @@ def hides_home(site: Site) -> bool:
 
 def is_hidden(path: Path, site: Site) -> bool:
     """Whether the sandbox keeps the site's commands from reading an absolute path, which need not exist."""
-    if not (site.workspace.sandbox and available()):
-        return False
-    return access_to(path.resolve(), rules_for(site)) == "none"
+    return is_on(site) and access_to(path.resolve(), rules_for(site)) == "none"
 
 
 def variables(site: Site) -> dict[str, str]:
     """What confined code needs to find caches that it can write, and to start at all."""
-    is_confined = site.workspace.sandbox and available()
-    return caches.variables(site.cache or site.temp / "cache") | _NO_SOCKETS if is_confined else {}
+    return private_files.variables(site) | _NO_SOCKETS if is_on(site) else {}
 
 
 def advice(output: str, site: Site) -> str:
     """What to add to a failed command's output, where the sandbox may be the cause."""
+    if not is_on(site):
+        return ""
+    for path in paths_named_in(output):
+        if os.access(path, os.F_OK) and is_hidden(path, site) and not path.is_relative_to(site.home):
+            return (
+                f"\nThe sandbox ({available()}) hides {path}. If the command needs it, list it in the team's "
+                "spec under `workspace.readable`, or under `workspace.writable` to change it."
+            )
     lowered = output.lower()
-    if site.workspace.sandbox and available() and any(denial.lower() in lowered for denial in _DENIALS):
+    if any(denial.lower() in lowered for denial in _DENIALS):
         return (
             f"\nThe command ran in a sandbox ({available()}), where it writes only its checkout, $TMPDIR and "
-            "package caches, and reads no credentials. If it needs another path, list that under "
-            "`workspace.writable` in the team's spec."
+            "the run's caches, and reads little of your home folder. If it needs another path, list that "
+            "under `workspace.writable` or `workspace.readable` in the team's spec."
         )
     return ""

@@ -1,79 +1,146 @@
-"""Confined code shares the package caches that the user has. Any other cache is the run's own."""
+"""Gives confined code package caches of the run's own, filled from the user's, which it can only read.
+
+A run's cache is a tree of small copies and of symbolic links to the user's large files. A tool can add to it
+and replace its entries, but a write through a link is denied. This works under every sandbox.
+"""
+# ruff: noqa: PTH103, PTH115, PTH211
 
 import os
+import re
+import shutil
+import sys
+import tempfile
+import threading
 from contextlib import suppress
+from fnmatch import fnmatchcase
 from functools import cache
 from pathlib import Path
 
-_IN_CACHE_HOME = (
-    *("pip", "uv", "pypoetry/cache", "pypoetry/artifacts", "pdm", "pipenv"),
-    *("yarn", "pnpm", "node", "node-gyp", "deno", "go-build", "composer"),
-    *("ms-playwright", "puppeteer", "Cypress", "prisma", "huggingface/hub", "huggingface/datasets", "torch"),
-)
-"""Downloads only. The rest may hold what runs unconfined, as pre-commit's and Poetry's environments do."""
-_IN_PNPM_HOME = ("store", ".tools")
-"""Its packages, and the versions of itself that projects ask for. The rest is on the user's PATH."""
-_IN_HOME = {
-    "npm_config_cache": ".npm",
-    "YARN_GLOBAL_FOLDER": ".yarn/berry",
-    "BUN_INSTALL_CACHE_DIR": ".bun/install/cache",
-    "GOPATH": "go/pkg",
-    "GRADLE_USER_HOME": ".gradle/caches",
-}
-"""By the variable that moves each."""
-_INTERPRETERS = {"UV_PYTHON_INSTALL_DIR": ".local/share/uv/python"}
-"""Moved in the same way where the user has none, but never written: the user's own programs run on them."""
-_VARIABLES = (
-    *("PIP_CACHE_DIR", "UV_CACHE_DIR", "POETRY_CACHE_DIR", "npm_config_cache", "NPM_CONFIG_CACHE"),
-    *("YARN_CACHE_FOLDER", "YARN_GLOBAL_FOLDER", "BUN_INSTALL_CACHE_DIR", "GOCACHE", "GOMODCACHE"),
-)
+from . import tool_settings
+from .cache_table import CACHES, Cache
+from .home_folder import entries_of, expand_all, is_file, is_folder, text_of
+from .survey import notable_files
+
+_SETTINGS_INSIDE = {"cargo": ("config", "config.toml"), "gradle": ("gradle.properties",)}
+"""These tools keep their settings beside their cache."""
+_filling = threading.Lock()
+_filled: set[Path] = set()
 
 
 def cache_home() -> Path:
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    return expand_all("$XDG_CACHE_HOME")[0]
 
 
-def shared() -> list[Path]:
-    """The usual places, which need not exist."""
-    in_home = (*_IN_HOME.values(), ".cargo/registry", ".cargo/git", ".m2/repository", "Library/Caches")
-    return [*_linked().values(), *(Path.home() / name for name in in_home)]
-
-
-def needed(user_root: Path) -> list[Path]:
-    """To be made, as their tools would: those that the user has named, and those that no variable moves."""
-    paths = [Path(os.environ[name]) for name in _VARIABLES if name in os.environ]
-    for name, part in (("GOPATH", "pkg"), ("GRADLE_USER_HOME", "caches")):
-        paths += [Path(os.environ[name], part)] if name in os.environ else []
-    if _has(user_root, "Cargo.toml") or "CARGO_HOME" in os.environ:
-        cargo = Path(os.environ.get("CARGO_HOME") or Path.home() / ".cargo")
-        paths += [cargo / "registry", cargo / "git"]
-    return paths + ([Path.home() / ".m2/repository"] if _has(user_root, "pom.xml") else [])
+def of_user() -> list[Path]:
+    """What confined code must be able to read."""
+    paths = [cache_home(), Path.home() / "Library/Caches"]
+    for entry in CACHES:
+        if source := source_of(entry):
+            paths += [source / part for part in entry.parts]
+    return paths
 
 
 @cache
-def variables(own: Path) -> dict[str, str]:
-    """Sends tools to the run's own folder, from which links lead to the shared caches."""
-    own.mkdir(parents=True, exist_ok=True)
-    for name, theirs in _linked().items():
-        with suppress(OSError):
-            if theirs.is_dir():
-                (own / name).parent.mkdir(exist_ok=True)
-                (own / name).symlink_to(theirs)
-    named = {name.lower() for name in os.environ}
-    moved = {
-        name: str(own / name.lower())
-        for name, path in (_IN_HOME | _INTERPRETERS).items()
-        if name.lower() not in named and not os.access(Path.home() / path, os.F_OK)
+def source_of(entry: Cache) -> Path | None:
+    """The user's cache, if there is one."""
+    named = [f"${name}" for name in (*entry.variables, *entry.only_if_set)]
+    usual = (f"$XDG_CACHE_HOME/{entry.name}", f"~/Library/Caches/{entry.name}")
+    return next(filter(is_folder, expand_all(*named, *(entry.defaults or usual))), None)
+
+
+def variables(own: Path, entries: tuple[Cache, ...]) -> dict[str, str]:
+    """Sends the tools of these caches to the run's folder."""
+    env: dict[str, str] = {}
+    for entry in entries:
+        names = [*entry.variables, *(name for name in entry.only_if_set if name in os.environ)]
+        for name in names:
+            # Any other value lies in the checkout, or is a switch as in PLAYWRIGHT_BROWSERS_PATH=0.
+            if (os.environ.get(name) or "/").startswith(("/", "~")):
+                env[name] = str(own / entry.name)
+        if entry.name == "maven":
+            env["MAVEN_OPTS"] = f"{os.environ.get('MAVEN_OPTS', '')} -Dmaven.repo.local={own}/maven".strip()
+        if entry.name == "uv" and sys.platform == "linux":
+            # With hard links, a write to an installed file would alter the cache.
+            env["UV_LINK_MODE"] = "copy"
+    return env
+
+
+def pnpm_variables(own: Path) -> dict[str, str]:
+    """Node would resolve a hard link to one of our links into the user's store. npm warns of these names."""
+    settings = {"store_dir": str(own / "pnpm-home/store"), "package_import_method": "clone-or-copy"}
+    return {f"{tool}_config_{key}": value for tool in ("npm", "pnpm") for key, value in settings.items()}
+
+
+def is_filled(own: Path, name: str) -> bool:
+    return own / name in _filled
+
+
+def wanted(own: Path, entries: tuple[Cache, ...], user_root: Path, command: str) -> list[Cache]:
+    """The caches that the repository or the command calls for, and that are not filled yet."""
+    words = set(re.split(r"[^a-z]+", command.lower()))
+    for_repository = _for_repository(user_root)
+    needed = [entry for entry in entries if entry.name in for_repository or not words.isdisjoint(entry.words)]
+    return [entry for entry in needed if not is_filled(own, entry.name)]
+
+
+def fill(own: Path, entries: list[Cache], staging: Path) -> None:
+    """Each cache is made in `staging`, where no job can write, and then moved into place."""
+    with _filling:
+        for entry in entries:
+            if is_filled(own, entry.name):
+                continue
+            if source := source_of(entry):
+                draft = Path(tempfile.mkdtemp(dir=staging))
+                _mirror_parts(entry, source, draft)
+                _move_into_place(draft, own / entry.name, own)
+            _filled.add(own / entry.name)
+
+
+@cache
+def _for_repository(user_root: Path) -> set[str]:
+    names = {path.name for path in notable_files(user_root)} | {""}
+    return {
+        entry.name
+        for entry in CACHES
+        if any(fnmatchcase(name, pattern) for pattern in entry.files for name in names)
     }
-    return moved | {"XDG_CACHE_HOME": str(own), "PNPM_HOME": str(own / "pnpm-home")}
 
 
-def _linked() -> dict[str, Path]:
-    """The user's folders, by their names in the run's own."""
-    pnpm = Path(os.environ.get("PNPM_HOME") or Path.home() / ".local/share/pnpm")
-    of_pnpm = {f"pnpm-home/{name}": pnpm / name for name in _IN_PNPM_HOME}
-    return {name: cache_home() / name for name in _IN_CACHE_HOME} | of_pnpm
+def _move_into_place(draft: Path, place: Path, own: Path) -> None:
+    """If a tool has begun to use the place already, that cache stays as it is."""
+    with suppress(OSError):
+        place.parent.mkdir(exist_ok=True)
+        if place.parent.resolve().is_relative_to(own.resolve()):
+            draft.rename(place)
+    shutil.rmtree(draft, ignore_errors=True)
 
 
-def _has(root: Path, manifest: str) -> bool:
-    return (root / manifest).exists() or any(root.glob(f"*/{manifest}"))
+def _mirror_parts(entry: Cache, source: Path, draft: Path) -> None:
+    linked, skipped = re.compile(entry.linked), re.compile(entry.skipped)
+    waiting: list[tuple[str, bool]] = []
+    for part in entry.parts:
+        if os.access(source / part, os.F_OK):
+            (draft / part).parent.mkdir(parents=True, exist_ok=True)
+            waiting.append((f"{part}/" if part and is_folder(source / part) else part, False))
+    # A cache may have 100,000 entries, so this loop works on strings.
+    while waiting:
+        inner, is_link = waiting.pop()
+        theirs, ours = f"{source}/{inner}".rstrip("/"), f"{draft}/{inner}".rstrip("/")
+        # An entry that cannot be taken is only a miss, and the tool downloads it.
+        with suppress(OSError):
+            if inner and skipped.fullmatch(inner):
+                continue
+            if is_link:
+                os.symlink(os.readlink(theirs), ours)
+            elif inner and linked.fullmatch(inner) and not inner.endswith((".lock", ".lck")):
+                os.symlink(theirs, ours)
+            elif inner.endswith("/") or not inner:
+                os.makedirs(ours, exist_ok=True)
+                for child in entries_of(Path(theirs)):
+                    slash = "/" if child.is_dir(follow_symlinks=False) else ""
+                    waiting.append((inner + child.name + slash, child.is_symlink()))
+            else:
+                shutil.copy2(theirs, ours)
+    for name in _SETTINGS_INSIDE.get(entry.name, ()):
+        if is_file(source / name):
+            (draft / name).write_bytes(os.fsencode(tool_settings.without_logins(text_of(source / name))))

@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 from ..processes.probe import probe
-from .rules import Rules
+from .access import Rules
 
 NAME = "Landlock"
 _LAUNCHER = Path(__file__).with_name("landlock_launcher.py")
@@ -17,5 +17,5 @@ def works() -> bool:
 
 def prefix(rules: Rules) -> list[str]:
     devices = [f"write:/dev/{name}" for name in _DEVICES]
-    listed = [f"{access}:{path}" for path, access in rules.items()]
+    listed = [f"{access}:{path}" for path, access in rules.items() if access != "link"]
     return [sys.executable, "-I", "-S", str(_LAUNCHER), *devices, *listed, "--"]

@@ -1,87 +1,130 @@
-"""What confined code may do with each path, whichever mechanism enforces it."""
+"""Works out the rules for a job: the home folder is hidden, and what builds need in it is opened again."""
 
 import os
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import Literal
 
 from ..site import Site
-from . import caches
+from . import caches, credentials, dependencies, installs, tool_settings
+from .access import Rules, access_to, existing, outermost_first, simplified
+from .home_folder import has_any, is_file, is_in_home
+from .survey import notable_files
 
-Access = Literal["none", "read", "write"]
-Rules = dict[Path, Access]
-"""Real paths that exist, outermost first. The innermost rule holds; a path under none is read-only."""
-
-_CREDENTIALS = (
-    *(".ssh", ".gnupg", ".password-store", ".local/share/keyrings", "Library/Keychains"),
-    *(".aws", ".azure", ".config/gcloud", ".kube", ".docker/config.json", ".oci", ".vault-token"),
-    *(".netrc", ".git-credentials", ".config/git/credentials", ".config/gh", ".config/glab-cli"),
-    *(".pypirc", ".cargo/credentials", ".cargo/credentials.toml", ".gem/credentials", ".pgpass"),
-    *(".config/pypoetry/auth.toml", ".terraform.d/credentials.tfrc.json", ".cache/huggingface/token"),
-    *(".codex", ".claude", ".claude.json", ".gemini", ".local/share/opencode", ".config/opencode"),
-)
 _ENV_FILE_DEPTH = 3
+"""How deep to look for `.env*` files in folders that git does not list for us."""
 
 
 def rules_for(site: Site, more: Rules | None = None) -> Rules:
-    rules = _standing_rules(site.user_root, site.home, site.workspace.readable, site.workspace.writable)
-    rules = rules | existing("none", *site.hidden) | (more or {})
+    """Outermost first."""
+    rules = standing_rules(site) | existing("none", *site.hidden) | (more or {})
     rules |= existing("read", *site.readable)
     rules |= existing("write", site.folder, site.temp, site.cache or site.temp)
-    return dict(sorted(rules.items(), key=lambda rule: len(rule[0].parts)))
+    return outermost_first(rules)
 
 
-def _writable(user_root: Path, writable: tuple[str, ...]) -> Rules:
-    """The package caches, and what `workspace.writable` lists."""
-    listed = [user_root / Path(path).expanduser() for path in writable]
-    paths = [path for path in (*caches.needed(user_root), *listed) if path.is_absolute()]
-    for path in (path for path in paths if not path.suffix):  # One with a suffix is meant as a file.
-        with suppress(OSError):
-            path.mkdir(parents=True, exist_ok=True)  # Only what exists can be opened.
-    return existing("write", *caches.shared(), *paths)
+def standing_rules(site: Site) -> Rules:
+    """Those that are the same for every job of a run."""
+    workspace = site.workspace
+    return _standing_rules(
+        site.user_root, site.home, workspace.readable, workspace.writable, workspace.pass_env
+    )
+
+
+def for_command(program: str, env: Mapping[str, str], site: Site) -> Rules:
+    """Opens a program that a spec names by its path, and what the spec's own variables name."""
+    home = str(Path.home())
+    naming_home = {name: value for name, value in env.items() if home in value}
+    paths = installs.of_variables(naming_home, ())
+    for folder in installs.path_entries(naming_home):
+        paths += installs.of_path_entry(folder)
+    if program.startswith(home):
+        paths += installs.of_program(Path(program))
+    standing = standing_rules(site)
+    paths = [path for path in paths if access_to(path, standing) == "none"]
+    return _opened(paths, [site.home, *site.hidden]) if paths else {}
 
 
 @cache
 def _standing_rules(
-    user_root: Path, home: Path, readable: tuple[str, ...], writable: tuple[str, ...]
+    user_root: Path,
+    state: Path,
+    readable: tuple[str, ...],
+    writable: tuple[str, ...],
+    passed: tuple[str, ...],
 ) -> Rules:
-    secrets = [*_credentials(), *_env_files(user_root, _ENV_FILE_DEPTH), user_root / ".git/config"]
-    # The hook that redirects imports is read by confined interpreters, wherever this package is installed.
-    own_code = Path(__file__).parent.parent / "work/startup"
-    closed = existing("read", user_root, own_code) | existing("none", home, *secrets)
-    listed = [user_root / Path(path).expanduser() for path in readable]
-    return closed | existing("read", *listed) | _writable(user_root, writable)
+    rules: Rules = {}
+    # A service account may have `/` or `/usr` as its home, and no program would start with that hidden.
+    if not Path("/usr/bin").is_relative_to(Path.home().resolve()):
+        rules |= existing("none", Path.home())
+    rules |= _opened(_needed(user_root, passed), [state])
+    if not installs.is_shared(user_root):
+        rules |= existing("read", user_root)
+    env_files = [path for path in notable_files(user_root) if path.name.startswith(".env") and is_file(path)]
+    rules |= existing("none", state, *env_files, *credentials.of_project(user_root, _ENV_FILE_DEPTH))
+    rules |= existing("none", *credentials.of_user(), *settings_with_logins())
+    # Confined interpreters read the hook that redirects imports, wherever this package is installed.
+    rules |= existing("read", Path(__file__).parent.parent / "work/startup")
+    rules |= existing("read", *_listed(readable, user_root))
+    rules |= _writable(_listed(writable, user_root), rules, user_root)
+    rules = simplified(rules)
+    if access_to(caches.cache_home().resolve(), rules) == "read":
+        rules |= existing("read", caches.cache_home())  # bubblewrap lets a command add to this folder.
+    return rules
 
 
-def _credentials() -> list[Path]:
-    paths = [Path.home() / path for path in _CREDENTIALS]
-    paths += [Path(os.environ[name]) for name in ("CODEX_HOME", "CLAUDE_CONFIG_DIR") if os.environ.get(name)]
-    with suppress(OSError):
-        # Without a login in it, this file only names the registry, which setup needs.
-        npmrc = Path.home() / ".npmrc"
-        paths += [npmrc] if any(key in npmrc.read_bytes() for key in (b"_auth", b"_password")) else []
-    return paths
+@cache
+def settings_with_logins() -> list[Path]:
+    candidates = (*tool_settings.files(), *tool_settings.paths_named())
+    return [path for path in candidates if tool_settings.holds_login(path)]
 
 
-def _env_files(folder: Path, depth: int) -> list[Path]:
-    found: list[Path] = []
-    with suppress(OSError), os.scandir(folder) as entries:
-        for entry in entries:
-            if entry.name.startswith(".env") and entry.is_file():
-                found.append(Path(entry))
-            elif depth and entry.is_dir(follow_symlinks=False) and not entry.name.startswith((".", "node_")):
-                found += _env_files(Path(entry), depth - 1)
-    return found
+def _needed(user_root: Path, passed: tuple[str, ...]) -> list[Path]:
+    """The paths that builds may need, whether or not they are in the home folder."""
+    tools = [*installs.of_machine(), *installs.of_variables(os.environ, passed)]
+    environments = [user_root / ".venv", user_root / "venv"]
+    for environment in environments:
+        tools += installs.of_path_entry(environment / "bin")
+    for path in tool_settings.paths_named():
+        tools += installs.of_named_path(path)
+    on_path = [folder.parent for folder in installs.path_entries(os.environ)]
+    prefixes = dict.fromkeys((*on_path, *environments, Path.home() / ".local", *tools))
+    declared = dependencies.declared(notable_files(user_root), user_root.resolve())
+    declared += dependencies.editable_installs(filter(os.path.isdir, prefixes))
+    declared = [path for path in declared if not installs.is_shared(path)]
+    return [*tools, *declared, *tool_settings.files(), *caches.of_user()]
 
 
-def access_to(path: Path, rules: Rules) -> Access:
-    """The access that holds for a real path."""
-    for candidate in (path, *path.parents):
-        if candidate in rules:
-            return rules[candidate]
-    return "read"
+def _opened(paths: Iterable[Path], closed: list[Path]) -> Rules:
+    """Read access to paths that we found ourselves. None of them may reveal a credential."""
+    in_home = [path for path in dict.fromkeys(paths) if is_in_home(path)]
+    forbidden = existing("none", *closed, *credentials.of_user())
+    rules: Rules = {}
+    for path, access in existing("read", *in_home).items():
+        if access_to(path, forbidden) != "none" and not (path.name.startswith(".env") and is_file(path)):
+            rules[path] = access
+    # A search of every cache and toolchain would be slow, so only projects are searched in depth.
+    for folder in [path for path, access in rules.items() if access == "read"]:
+        is_project = has_any(folder, "package.json", "pyproject.toml", "Cargo.toml", "go.mod", "Gemfile")
+        rules |= existing("none", *credentials.of_project(folder, _ENV_FILE_DEPTH if is_project else 0))
+        rules |= {path: "none" for path in forbidden if path.is_relative_to(folder)}
+    return rules
 
 
-def existing(access: Access, *paths: Path) -> Rules:
-    return {path.resolve(): access for path in paths if os.access(path, os.F_OK)}
+def _listed(paths: tuple[str, ...], user_root: Path) -> list[Path]:
+    return [user_root / os.path.expanduser(path) for path in paths]  # noqa: PTH111
+
+
+def _writable(paths: list[Path], rules: Rules, user_root: Path) -> Rules:
+    for path in paths:
+        if not path.suffix:  # One with a suffix is meant as a file.
+            with suppress(OSError):
+                path.mkdir(parents=True, exist_ok=True)  # Only what exists can be opened.
+    opened = existing("write", *paths)
+    # A tool's folder inside a listed one is writable too. The repository stays read-only unless it is listed.
+    around = opened | {user_root.resolve(): opened.get(user_root.resolve(), "read")}
+    for path, access in rules.items():
+        if access == "read" and access_to(path, around) == "write":
+            opened[path] = "write"
+    return opened

@@ -3,7 +3,7 @@
 import sys
 
 from ..processes.probe import probe
-from .rules import Rules
+from .access import Rules
 
 NAME = "sandbox-exec"
 _BASE = '(version 1) (allow default) (deny file-write*) (allow file-write* (subpath "/dev"))'
@@ -19,6 +19,8 @@ def works() -> bool:
 
 
 def prefix(rules: Rules) -> list[str]:
+    # To follow a link takes no right to read its folder.
+    rules = {path: access for path, access in rules.items() if access != "link"}
     clauses = [
         _CLAUSES[access].format(f'(subpath (param "P{n}"))') for n, access in enumerate(rules.values())
     ]

@@ -11,6 +11,7 @@ from ...compiler.plan import Executor, Json, Plan, Stage
 from ...compiler.spec import Entry, Spec
 from ...compiler.suggestions import advice
 from ...compiler.values import listed
+from .. import confinement
 from ..events import JobStarted
 from ..state import Run
 from ..summary import Summary
@@ -30,6 +31,8 @@ def scripted(scenario: Scenario, folder: Path) -> Plan:
     script = _turns(spec["agents"])
     patience = _HANG + max((turn.get("sleep", 0) for turns in script.values() for turn in turns), default=0)
     workspace = replace(plan.team.workspace, writable=(*plan.team.workspace.writable, str(folder)))
+    if confinement.problem(workspace) and not spec["really_run"].value:
+        workspace = replace(workspace, sandbox=False)  # No model wrote anything that the gates will run.
     return replace(
         plan,
         team=replace(plan.team, executor=PROVIDER, notify=None, workspace=workspace),

@@ -9,6 +9,7 @@ from ...compiler.plan import DEFAULT_TOOLS
 from ...compiler.refusal import Refusal
 from ...compiler.wording import fenced
 from .. import confinement, executors
+from ..confinement import private_files
 from ..executors import health
 from ..executors.call import Call, Reply
 from ..jobs import AgentJob, Failure, Worked
@@ -28,6 +29,8 @@ _REMINDER = (
 
 
 async def run_agent(job: AgentJob, site: Site, diff: str | None) -> Worked:
+    if job.executor.kind in CLIS and (confinement.is_on(site) or CLIS[job.executor.kind].sandbox == "own"):
+        await private_files.prepare(site)
     call = Call(job=job, site=site, prompt=_prompt(job, diff), env=_variables(job, site), timeout=job.timeout)
     if job.executor.kind not in CLIS:
         return await _converse(call)

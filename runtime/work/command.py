@@ -4,6 +4,8 @@ import json
 from pathlib import Path
 
 from ...compiler.plan import Command, Json
+from .. import confinement
+from ..confinement.private_files import lasting_cache
 from ..executors.call import LONGEST_ANSWER
 from ..jobs import CommandJob, Done, Failure, NotifyJob, Worked
 from ..log import Log
@@ -42,7 +44,8 @@ def _default_handoff(stdout: Tail) -> Json:
 
 async def run_chore(command: Command, site: Site, timeout: float) -> str | None:
     """Runs a setup or `derived` command. Gives the problem, if there is one."""
-    failure = await run_confined(command, site, {}, timeout)
+    env = {"XDG_CACHE_HOME": str(lasting_cache(site))} if confinement.is_on(site) else {}
+    failure = await run_confined(command, site, env, timeout)
     return failure.detail if failure else None
 
 

@@ -3,7 +3,11 @@
 from collections.abc import Callable, Mapping
 
 from ...compiler.plan import Command
+from ...compiler.wording import command_line
 from .. import confinement
+from ..confinement import private_files
+from ..confinement.access import Rules
+from ..confinement.rules import for_command
 from ..jobs import Failure
 from ..processes.output import Lines, Reader, Stream, Tail
 from ..processes.process import Launch, Process, argv_of, with_output
@@ -26,8 +30,13 @@ async def run_confined(
 
     `stdout` gets that stream alone. `watch` gets each line of both, and gives the text to show for it.
     """
+    argv = argv_of(command)
+    opened: Rules = {}
+    if confinement.is_on(site):
+        await private_files.prepare(site, command_line(command))
+        opened = for_command(argv[0], env, site)
     launch = Launch(
-        argv=confinement.confined(argv_of(command), site),
+        argv=confinement.confined(argv, site, opened),
         folder=site.folder / within if within else site.folder,
         env=environment.for_confined(site, env),
         timeout=timeout,

@@ -9,8 +9,9 @@ from pathlib import Path
 
 from .. import confinement
 from ..jobs import Caller
-from ..secrets import looks_secret
+from ..secrets import declare_names, looks_secret
 from ..site import Site
+from . import build_folders
 from .imports import own_environment, redirected
 from .search_paths import turned
 
@@ -35,7 +36,8 @@ def inherited() -> Mapping[str, str]:
 
 
 @cache
-def _without_secrets(passed: tuple[str, ...]) -> Mapping[str, str]:
+def _without_secrets(passed: tuple[str, ...], keys: tuple[str, ...]) -> Mapping[str, str]:
+    declare_names(*keys)  # A worker has no plan, and learns of them here.
     return {
         name: value
         for name, value in inherited().items()
@@ -54,7 +56,9 @@ def first_on_path(*folders: Path, env: Mapping[str, str] = os.environ) -> dict[s
 def for_confined(site: Site, extra: Mapping[str, str]) -> dict[str, str]:
     """For code that agents wrote. `ORCHESTRATE_RUN` is always set, so that it cannot approve anything."""
     ours = {"ORCHESTRATE_RUN": "check", **confinement.variables(site)}
-    env = _at(site, _without_secrets(site.workspace.pass_env), {**ours, **extra})
+    env = _at(
+        site, _without_secrets(site.workspace.pass_env, site.workspace.key_variables), {**ours, **extra}
+    )
     return env | turned(env, site)
 
 
@@ -73,7 +77,9 @@ def of_caller(caller: Caller, role: str = "") -> dict[str, str]:
 
 
 def _at(site: Site, base: Mapping[str, str], extra: Mapping[str, str]) -> dict[str, str]:
-    env = {**base, "TMPDIR": str(site.temp), **extra}
+    env = {**base, "TMPDIR": str(site.temp), **build_folders.variables(site.folder, site.user_root), **extra}
+    if programs := build_folders.program_folders(site.folder, site.user_root):
+        env |= first_on_path(*programs, env=env)
     if environment := own_environment(site):
         env |= first_on_path(environment / "bin", env=env) | {"VIRTUAL_ENV": str(environment)}
     return env | redirected(env, site)

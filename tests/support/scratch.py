@@ -124,6 +124,7 @@ class Project:
             "GIT_CONFIG_NOSYSTEM": "1",
             "ORCHESTRATE_HOME": str(folder / "state"),
             "ORCHESTRATE_SUBAGENT_CLIENT": "stand-in",
+            "ORCHESTRATE_ALLOW_UNCONFINED": "1",
         }
         self._started = []
         self._fill_path()

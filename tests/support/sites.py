@@ -84,6 +84,7 @@ class Place:
         for name in list(os.environ):
             monkeypatch.delenv(name)
         self.setenv(HOME=self.home, PATH=self.path, LANG="C.UTF-8", RUSTUP_HOME=rustup)
+        self.setenv(ORCHESTRATE_ALLOW_UNCONFINED=1)
 
     def setenv(self, **values):
         for name, value in values.items():

@@ -1,5 +1,4 @@
 import os
-import sys
 
 import pytest
 from sites import write
@@ -7,17 +6,7 @@ from sites import write
 from teamwright.compiler.plan import Workspace
 from teamwright.runtime import confinement
 
-
-@pytest.fixture(
-    autouse=True, params=["bubblewrap", "Landlock"] if sys.platform == "linux" else ["sandbox-exec"]
-)
-def mechanism(request, place):
-    if request.param == "Landlock":  # As on a host that has bubblewrap but forbids user namespaces.
-        write(place.root, {"bin/bwrap": "#!/bin/sh\nexit 1\n"})
-        (place.root / "bin/bwrap").chmod(0o755)
-        place.setenv(PATH=f"{place.root / 'bin'}:{place.path}")
-    if confinement.available() != request.param:
-        pytest.skip(f"{request.param} does not work here")
+pytestmark = pytest.mark.usefixtures("mechanism")
 
 
 def test_a_command_writes_its_checkout_its_temporary_folder_and_caches(place):
@@ -73,22 +62,6 @@ def test_writable_opens_a_path(place):
 def test_the_sandbox_can_be_turned_off(place):
     place.workspace = Workspace(sandbox=False)
     assert place.run("touch ~/made").handoff and (place.home / "made").exists()
-
-
-def test_package_caches_are_shared_and_other_tools_caches_are_not(place):
-    write(place.home, {".cache/pip/old": "", ".npm/old": "", ".cache/pre-commit/hook": "mine"})
-    assert place.run('touch "$XDG_CACHE_HOME/pip/a" ~/.cache/pip/b ~/.npm/c').handoff
-    assert all((place.home / path).exists() for path in (".cache/pip/a", ".cache/pip/b", ".npm/c"))
-    assert place.run("echo theirs > ~/.cache/pre-commit/hook").failure
-    assert place.run('cd "$XDG_CACHE_HOME" && mkdir pre-commit && echo theirs > pre-commit/hook').handoff
-    assert (place.home / ".cache/pre-commit/hook").read_text() == "mine"
-
-
-def test_installers_have_room_for_the_tools_that_a_project_asks_for(place):
-    write(place.home, {".local/share/pnpm/store/old": "", ".local/share/pnpm/pnpm": ""})
-    work = 'mkdir -p "$UV_PYTHON_INSTALL_DIR" "$PNPM_HOME/.tools" && touch "$PNPM_HOME/store/new"'
-    assert place.run(work).handoff and (place.home / ".local/share/pnpm/store/new").exists()
-    assert place.run("echo theirs > ~/.local/share/pnpm/pnpm").failure
 
 
 def test_a_new_folder_among_the_users_caches_does_not_outlive_the_job(place):

@@ -8,7 +8,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from ....compiler.plan import Json, McpServer
-from ...confinement import caches
+from ...confinement import private_files
 from ...confinement.rules import rules_for
 from ...processes.probe import answer
 from ...site import Site
@@ -35,7 +35,7 @@ async def call(call: Call) -> Reply:
     schema = strict(call.job.schema)
     launch = call.launch(*_argv(call, json.dumps(schema) if schema else None))
     # Its sandbox is always on, so its shell always needs caches that it may write.
-    env = call.env | caches.variables(call.site.cache or call.site.temp / "cache")
+    env = call.env | private_files.variables(call.site)
     env["TMPDIR"] = str(_shared_temp(call.site))
     reply = await CodexTranscript(call, replace(launch, env=env)).follow()
     if schema and (handoff := last_object(reply.text)):

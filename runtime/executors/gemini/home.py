@@ -9,7 +9,7 @@ import os
 from pathlib import Path
 
 from ....compiler.plan import Json
-from ...confinement.rules import Rules, existing
+from ...confinement.access import Rules, existing
 from .. import jsonc
 
 _LOGIN = ("oauth_creds.json", "google_accounts.json", "gemini-credentials.json")
@@ -49,7 +49,8 @@ def rules() -> Rules:
     folder = _users_home() / ".gemini"
     by_vertex = "GOOGLE_GENAI_USE_VERTEXAI" in os.environ or "vertex-ai" in json.dumps(_users_settings())
     cloud = [Path.home() / ".config/gcloud"] if by_vertex else []
-    return existing("read", folder, *cloud) | existing("write", *(folder / name for name in _LOGIN))
+    shared = [_users_home() / ".env", *(folder / name for name in _SHARED)]
+    return existing("read", folder, *shared, *cloud) | existing("write", *(folder / name for name in _LOGIN))
 
 
 def _users_home() -> Path:

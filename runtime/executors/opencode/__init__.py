@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 from contextlib import suppress
 from pathlib import Path
@@ -10,7 +11,8 @@ from msgspec.structs import replace
 
 from ....compiler.plan import Json, McpServer
 from ...confinement import confined
-from ...confinement.rules import Rules, existing
+from ...confinement.access import Rules, existing
+from ...confinement.home_folder import entries_of, paths_named_in, text_of
 from ...jobs import Failure
 from .. import jsonc
 from ..aside import set_aside
@@ -127,7 +129,11 @@ def _rules() -> Rules:
     for folder in state:
         folder.mkdir(parents=True, exist_ok=True)
     settings = _folder("XDG_CONFIG_HOME", ".config") / "opencode"
-    return existing("read", settings) | existing("write", *state)
+    # Its settings may take a key or a prompt from a file elsewhere, as `{file:~/path}`.
+    files = [Path(entry) for entry in entries_of(settings)]
+    text = "\n".join(text_of(file) for file in files if file.suffix in (".json", ".jsonc"))
+    named = [path for reference in re.findall(r"\{file:([^}]+)", text) for path in paths_named_in(reference)]
+    return existing("read", settings, *files, *named) | existing("write", *state)
 
 
 def _folder(variable: str, default: str) -> Path:
