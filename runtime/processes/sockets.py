@@ -12,9 +12,9 @@ from typing import Literal, NamedTuple
 import psutil
 from msgspec import Struct
 
-_TCP_LISTEN, _UDP_UNCONNECTED, _UNIX_ACCEPTS, _UNIX_DATAGRAM = "0A", "07", "00010000", "0002"
-_IPV4_LOOPBACK = "7F"
-"""How an address in 127.0.0.0/8 ends in /proc, which prints the bytes in reverse."""
+from . import tcp_sockets
+
+_UDP_UNCONNECTED, _UNIX_ACCEPTS, _UNIX_DATAGRAM = "07", "00010000", "0002"
 
 SocketId = Hashable
 """On Linux the inode, which is 0 once the socket is closed."""
@@ -49,16 +49,14 @@ def read_table(job_pids: Iterable[int]) -> Table:
     if sys.platform != "linux":
         return Table({key: address for pid in job_pids for key, address in _listeners_of(pid).items()})
     table = Table()
-    for row in _rows("tcp", "tcp6"):
-        host, port = _endpoint(row[1])
-        peer_host, peer_port = _endpoint(row[2])
-        if row[3] == _TCP_LISTEN:
-            table.listeners[int(row[9])] = Address("TCP", port)
-        elif host == peer_host or peer_host.endswith(_IPV4_LOOPBACK):
-            table.connections[port, peer_port] = int(row[9])
+    for each in tcp_sockets.read():
+        if each.is_listening:
+            table.listeners[each.inode] = Address("TCP", each.port)
+        elif each.is_local:
+            table.connections[each.port, each.peer_port] = each.inode
     for row in _rows("udp", "udp6"):
         if row[3] == _UDP_UNCONNECTED:
-            table.listeners[int(row[9])] = Address("UDP", _endpoint(row[1])[1])
+            table.listeners[int(row[9])] = Address("UDP", int(row[1].partition(":")[2], 16))
     for row in _rows("unix"):
         if len(row) > 7 and (row[3] == _UNIX_ACCEPTS or row[4] == _UNIX_DATAGRAM):
             table.listeners[int(row[6])] = Address("Unix", path=" ".join(row[7:]))
@@ -103,11 +101,6 @@ def _rows(*names: str) -> Iterator[list[str]]:
         with suppress(FileNotFoundError):  # A kernel without IPv6.
             lines = Path("/proc/net", name).read_text(errors="replace").split("\n")
             yield from (line.split() for line in lines[1:] if line.strip())
-
-
-def _endpoint(text: str) -> tuple[str, int]:
-    host, _, port = text.partition(":")
-    return host, int(port, 16)
 
 
 def _listeners_of(pid: int) -> dict[SocketId, Address]:

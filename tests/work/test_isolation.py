@@ -12,7 +12,7 @@ import pytest
 from teamwright.compiler.plan import Workspace
 from teamwright.runtime.git.store import Store
 from teamwright.runtime.jobs import Check, CheckJob, Runner
-from teamwright.runtime.processes import family, guardian, sockets
+from teamwright.runtime.processes import family, guardian, sockets, tcp_sockets
 from teamwright.runtime.work.check import run_check
 from teamwright.runtime.work.command import run_command
 from teamwright.runtime.work.isolation import IsolatedCheck
@@ -231,6 +231,14 @@ def test_the_table_without_proc_has_the_listeners_of_the_given_processes(monkeyp
         listeners = sockets.read_table([os.getpid()]).listeners
         assert sockets.Address("TCP", server.getsockname()[1]) in listeners.values()
         assert set(sockets.held_by(os.getpid())) == set(listeners) and sockets.read_counts() is None
+
+
+def test_sock_diag_and_proc_agree():
+    with socket.create_server(("127.0.0.2", 0)) as server, socket.create_connection(server.getsockname()):
+        port = server.getsockname()[1]
+        readings = (tcp_sockets.read(), tcp_sockets.from_proc())
+        fast, slow = ({each for each in found if port in (each.port, each.peer_port)} for found in readings)
+    assert fast == slow and len(fast) == 3 and sum(each.is_local for each in fast) == 2
 
 
 def test_turns_come_in_order_and_a_cancelled_one_holds_up_nobody():
