@@ -116,7 +116,11 @@ class Follower:
     def _take(self, entries: list[Entry]) -> None:
         for place, entry in enumerate(entries):
             job = self._job_of(entry.event)
-            fold.apply(self.run, entry.event, entry.at)
+            try:
+                fold.apply(self.run, entry.event, entry.at)
+            except (LookupError, AssertionError, ValueError):
+                self.folder.read()  # If the journal is damaged, this raises the Refusal that says how.
+                raise
             if job is not None:
                 start = self._starts.setdefault(job, self.run.elapsed)
                 self._jobs.enter(self._version, [(str(job), JobRow.of(self.run, job, start))])
