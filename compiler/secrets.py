@@ -1,6 +1,7 @@
 """Recognising credentials in text."""
 
 import re
+import string
 from collections.abc import Iterator
 
 _TOKENS = {
@@ -25,6 +26,7 @@ _ASSIGNED = r"""(?aix)(?=[tspab:])(?:
   | ://[\w.-]{1,64}:(?P<password>[^\s@/$]{8,200})@(?!localhost|127\.))"""
 _SIGNS_OF_ASSIGNED = ("token", "secret", "passw", "key", "bearer", "://")
 _PLACEHOLDER = r"(?i)test|example|dummy|fake|changeme|placeholder|your|^[/~]|(?-i:^[A-Z0-9]+_[A-Z0-9_]+$)"
+_LONGEST_TOKEN, _LONGEST_PRIVATE_KEY = 512, 16_384
 _FAKE_KEY = r"(?i)example|sample|dummy|fake|test|mock|placeholder|your|redacted|changeme|x{6}|(.)\1{15}"
 _PRIVATE_KEY = (
     r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
@@ -40,6 +42,20 @@ def keys_in(text: str) -> set[str]:
         for body in re.findall(_PRIVATE_KEY, text):
             found.update(re.findall(r"[A-Za-z0-9+/=]{32,}", re.sub(r"\\[rn]", " ", body)))
     return {key for key in found if not re.search(_FAKE_KEY, key)}
+
+
+def unfinished_key_from(text: str) -> int:
+    """Where a key starts that more text could continue, or else the length of the text."""
+    header = text.rfind("-----BEGIN ", -_LONGEST_PRIVATE_KEY)
+    if header >= 0 and "-----END " not in text[header:]:
+        first_line, newline, _ = text[header:].partition("\n")
+        if "PRIVATE KEY" in first_line or not newline:
+            return header
+    ending = text[-_LONGEST_TOKEN:]
+    word = ending[len(ending.rstrip(string.ascii_letters + string.digits + "_-")) :]
+    if any(start.startswith(word) or word.startswith(start) for start in _PATTERNS):
+        return len(text) - len(word)
+    return len(text)
 
 
 def secret_spans(text: str) -> Iterator[tuple[int, int]]:
