@@ -37,6 +37,7 @@ def apply(run: str | None, partial: bool, format: str) -> None:
                 "not_deleted": result.not_deleted,
                 "saved": result.saved,
                 "saved_in": shown(str(folder.replaced)) if result.saved else None,
+                "overridden": result.overridden,
                 "built_on": applied.built_on,
             }
         )
@@ -47,12 +48,13 @@ def apply(run: str | None, partial: bool, format: str) -> None:
     else:
         lines = [
             Line(
-                f"Run {folder.id} has no {'other ' if result.not_deleted else ''}change that your files lack."
+                f"Run {folder.id} has no {'other ' if result.not_deleted or result.overridden else ''}change that your files lack."
             )
         ]
     if result.files and applied.built_on:
         start = applied.built_on[:12]
         lines.append(Line(f"The run was built on {start}, which HEAD lacks, so this includes that work."))
+    lines += _listing("You have edited what was applied before in these, and that stays:", result.overridden)
     lines += _listing("The run deleted these, but they stay, because git has no copy:", result.not_deleted)
     lines += _listing("Git had no copy of these before they were changed:", result.saved)
     if result.saved:

@@ -63,6 +63,8 @@ def clean(repository: Repository, runs: Runs, *, everything: bool = False) -> Cl
 def _clean(repository: Repository, folder: RunFolder, everything: bool) -> str | None:
     clear(folder.path / "checkouts")
     if not folder.journal.exists():
+        if folder.replaced.exists() and not everything:
+            return "its journal is missing, and it holds files that `apply` saved"
         return remove(folder.path)
     if everything:
         with suppress(Refusal):  # A damaged journal goes too.

@@ -44,8 +44,14 @@ class Stamp(Struct, frozen=True):
         # A repository that was made without a template has no description.
         for name in ("commondir", "description", "config"):
             with suppress(OSError):
-                status = (git_directory / name).stat()
-                return cls(status.st_ino, status.st_ctime_ns, status.st_mtime_ns, name == "commondir")
+                status = (git_directory / name).lstat()
+                # A tool that links equal files would give unrelated repositories one description.
+                if status.st_nlink == 1:
+                    return cls(status.st_ino, status.st_ctime_ns, status.st_mtime_ns, name == "commondir")
+        # This stamp changes often, and each time the history has to decide.
+        with suppress(OSError):
+            status = git_directory.stat()
+            return cls(status.st_ino, status.st_ctime_ns, status.st_mtime_ns)
         return None
 
 
@@ -82,7 +88,7 @@ class Owner(Struct, frozen=True):
 
 def locate(root: Path, repositories: Path) -> tuple[Path, Owner]:
     """The folder for the repository's runs, which may not exist yet, and the repository as its owner."""
-    owner = Owner(os.fsencode(root), Stamp.of(root) or Stamp(0, 0, 0))
+    owner = Owner(os.fsencode(root), Stamp.of(root) or Stamp(int(_digest(root), 16), 0, 0))
     usual = repositories / _digest(root)
     if recorded := _read_owner(owner.file_in(usual)):
         return _claim(usual, owner, recorded.foreign)

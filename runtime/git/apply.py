@@ -37,6 +37,8 @@ class Applied(Struct, frozen=True):
     """The run deleted these, but git has no copy of the user's version."""
     saved: tuple[str, ...]
     """The run changed these, and git had no copy of the user's version, so that was saved first."""
+    overridden: tuple[str, ...]
+    """The user has changed what an earlier `apply` wrote in these, and that stays."""
 
 
 def apply(
@@ -65,12 +67,11 @@ def apply(
         (scratch / "objects/info/alternates").write_bytes(os.fsencode(store.folder / "objects") + b"\n")
         git = writing_to(repository, scratch / "objects", store.mirror, scratch / "index")
         twins = user_files.case_twins(changes)
-        if twins:
-            git = git.using({"core.ignoreCase": "false"})
         try:
             _require_in_checkout(repository, changes)
             current = _current(git, steps[-1].old, changes, twins)
-            edits, conflicts = _merge(Merger(git, scratch), current, changes)
+            merger = Merger(git, scratch)
+            edits, conflicts = _merge(merger, current, changes)
             only_copies = _only_copies(repository, history, current, edits, changes)
             not_deleted = {path for path in only_copies if not edits[path]}
             edits = {path: new for path, new in edits.items() if path not in not_deleted}
@@ -92,7 +93,12 @@ def apply(
             ) from None
     # A killed `apply` may have deleted a folder's files, but not yet the folder.
     user_files.remove_empty_folders(root, (path for path in changes if not changes[path][-1].new))
-    return Applied(_shown(edits), _shown(not_deleted), _shown(only_copies - not_deleted))
+    return Applied(
+        files=_shown(edits),
+        not_deleted=_shown(not_deleted),
+        saved=_shown(only_copies - not_deleted),
+        overridden=_shown(merger.overridden),
+    )
 
 
 def _changes_by_path(store: Store, steps: Sequence[Step]) -> dict[str, list[Change]]:

@@ -25,6 +25,8 @@ class Merger:
     def __init__(self, git: Git, scratch: Path) -> None:
         self._git = git
         self._scratch = scratch
+        self.overridden: set[str] = set()
+        """The paths in which the user's later edit won over a change that was applied before."""
 
     def merge(self, path: str, mine: Entry | None, changes: Sequence[Change]) -> Entry | None:
         """What the path is to become. Raises Conflict."""
@@ -45,8 +47,11 @@ class Merger:
                 unmerged = None
             except Conflict:
                 # The user's edits to lines that were applied before are no conflict: they came later.
-                is_edited_since = change.was_applied and not self._is_reverted(merged, old, change.new)
-                unmerged = None if is_edited_since else Change(old, change.new, change.was_applied)
+                if change.was_applied and not self._is_reverted(merged, old, change.new):
+                    self.overridden.add(path)
+                    unmerged = None
+                else:
+                    unmerged = Change(old, change.new, change.was_applied)
         if unmerged:
             raise Conflict
         return merged

@@ -54,9 +54,13 @@ def compact(mirror: Path, repository: Repository) -> None:
     ids = [lined(name.replace("/", "") for name in loose)]
     ids += (_ids_in(git, objects / f"{pack}.idx") for pack in packs)
     kept = (f"--keep-pack={name.removeprefix('pack/')}" for name in current if name.endswith(".pack"))
-    made = git.line(
-        "pack-objects", "--quiet", "--non-empty", *kept, objects / "pack/pack", stdin=b"".join(ids)
-    )
+    options = ("--quiet", "--non-empty", *kept)
+    try:
+        made = git.line("pack-objects", *options, objects / "pack/pack", stdin=b"".join(ids))
+    finally:
+        # Git leaves its unfinished pack behind when the disk fills up.
+        for unfinished in objects.glob("pack/tmp_pack_*"):
+            unfinished.unlink()
     for pack in set(packs) - {f"pack/pack-{id}" for id in made.split()}:
         # Git finds a pack by its index, so the index goes first.
         for suffix in (".idx", ".pack"):

@@ -8,6 +8,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from teamwright.compiler.refusal import Refusal
+from teamwright.runtime.git.apply import Step, apply
 
 LINES = "".join(f"line {n}\n" for n in range(10))
 
@@ -101,6 +102,23 @@ def test_the_user_ends_up_with_exactly_what_the_agent_left(user, start, before, 
     run.land(f"rm -rf ./*; cp -R '{wanted.root}'/. .")
     run.apply()
     assert user.sh("diff -r -x .git . ../wanted") == ""
+
+
+@settings(max_examples=8, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
+@given(first=TREES, second=TREES, reverts=st.booleans())
+def test_a_second_apply_ends_with_exactly_the_latest_result(user, start, first, second, reverts):
+    user.sh("git clean -fdq; git checkout -q .")
+    run, steps = start(), []
+    for number, tree in enumerate((first, second)):
+        wanted = user.beside("wanted", "rm -rf wanted; mkdir wanted")
+        wanted.write({"README.md": f"version {number}", **tree})
+        old = run.tip.id
+        run.land(f"rm -rf ./*; cp -R '{wanted.root}'/. .")
+        if reverts:
+            user.sh("git clean -fdq; git checkout -q .")
+        apply(run.repository, run.store, [*steps, Step(old, run.tip.id)], saving_to=run.folder / "replaced")
+        steps.append(Step(old, run.tip.id, was_applied=True))
+        assert user.sh("diff -r -x .git . ../wanted") == ""
 
 
 @pytest.mark.parametrize("old, new", [("Util.py", "util.py"), ("util.py", "Util.py"), ("Lib/a", "lib/a")])

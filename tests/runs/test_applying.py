@@ -46,7 +46,7 @@ def test_a_second_apply_goes_on_from_the_first(project, meanwhile):
         edit(project, line, "mine\n")
         expected = FINAL.replace(line, "mine\n")
     project.resume("--retry-blocked").passed()
-    applied(project)
+    assert applied(project)["overridden"] == (["app"] if meanwhile == "edit applied" else [])
     assert (project.read("app"), project.read("new")) == (expected, "1\n2\n")
     assert not (project.root / "scratch").exists()
     assert applied(project)["files"] == []

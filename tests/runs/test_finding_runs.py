@@ -92,6 +92,19 @@ def test_copies_clones_and_worktrees_have_runs_of_their_own(project):
     assert listed(project, project.folder / "moved") == [other] and listed(project) == [run]
 
 
+@pytest.mark.parametrize("link", ["symlink_to", "hardlink_to"])
+def test_repositories_that_share_their_template_files_do_not_share_runs(project, link):
+    other, shared = project.folder / "other", project.folder / "description"
+    init_unrelated(project, other)
+    shared.touch()
+    for root in (project.root, other):
+        (root / ".git/description").unlink(missing_ok=True)
+        getattr(root / ".git/description", link)(shared)
+    project.commit()
+    run = stuck(project)
+    assert listed(project, other) == [] and listed(project) == [run]
+
+
 def test_a_new_clone_in_the_old_place_takes_nothing_from_the_original(project):
     project.commit()
     run = stuck(project)
