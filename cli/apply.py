@@ -46,11 +46,8 @@ def apply(run: str | None, partial: bool, format: str) -> None:
         summary = f"Applied run {folder.id} to {count(len(result.files), 'file')}."
         lines = _listing(f"{summary} Nothing is staged or committed.", result.files)
     else:
-        lines = [
-            Line(
-                f"Run {folder.id} has no {'other ' if result.not_deleted or result.overridden else ''}change that your files lack."
-            )
-        ]
+        change = "other change" if result.not_deleted or result.overridden else "change"
+        lines = [Line(f"Run {folder.id} has no {change} that your files lack.")]
     if result.files and applied.built_on:
         start = applied.built_on[:12]
         lines.append(Line(f"The run was built on {start}, which HEAD lacks, so this includes that work."))

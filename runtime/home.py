@@ -3,7 +3,7 @@
 import fcntl
 import time
 from collections.abc import Generator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import TextIO
 
@@ -65,7 +65,9 @@ class RunFolder(Struct, frozen=True):
                 f"`orchestrate clean` has removed the files of run {self.id}.",
                 "What it landed is still on its branch, and `orchestrate report` still describes it.",
             )
-        Store(self.store).follow_move(self.runs.mirror, self.root)
+        # Logs and diffs can be read without the store's facts. Whatever needs them reports the damage.
+        with suppress(Refusal):
+            Store(self.store).follow_move(self.runs.mirror, self.root)
         return self.store
 
     def log(self, job: int) -> Path:

@@ -193,7 +193,7 @@ class Store:
 
     def alone(self, pick: Pick) -> tuple[str, str]:
         """Two commits that differ by the pick."""
-        parent = self.git.line("rev-parse", f"{pick.commit}^")
+        parent = self._read("rev-parse", f"{pick.commit}^").decode().strip()
         return parent, self.lay(parent, [Landing(pick, "")], 0)[0].id
 
     def at(self, folder: Path, index: Path) -> Git:
