@@ -130,6 +130,15 @@ def test_a_new_file_that_the_report_omits(place, old, new, owners, text):
     assert standing(base, reported(place, known + cases("P", owners[1], "test_new"))).green
 
 
+def test_jest_junits_report_of_a_file_that_does_not_load(place):
+    write(place.folder, {"a.test.js": "it('loads a.js', () => 0)", "b.test.js": "require('gone')"})
+    old = cases("P", " loads a.js", " loads a.js") + cases("FF", "Test suite failed to run", "b.test.js")
+    base = reported(place, old)
+    assert base.tests == {" loads a.js:: loads a.js": "passed", "b.test.js::(outside any test)": "broken"}
+    write(place.folder, {"c.test.js": "it('adds', () => 0)"})
+    assert standing(base, reported(place, old + cases("P", " adds", " adds"))).green
+
+
 OLD = "import pytest\ndef test_old(): assert False\n"
 BAD_TEARDOWN = "@pytest.fixture\ndef bad():\n    yield\n    raise OSError\n"
 

@@ -16,7 +16,7 @@ from .report import Report
 
 _FAILURES = ("failure", "error")
 _JEST_UNLOADED = "Test suite failed to run"
-_SCRIPT = re.compile(r"\.[cm]?[jt]sx?$")
+_SCRIPT = re.compile(r"\S+\.[cm]?[jt]sx?")
 
 
 class JUnit(Report):
@@ -40,20 +40,20 @@ class JUnit(Report):
         place_of = cache(self._place)
         places: set[str] = set()
         names: set[str] = set()
+        without_tests: set[str] = set()
         for case, suites in (found for file in written for found in _cases(file)):
             name = case.get("name", "")
-            places.update((*suites, case.get("classname", ""), case.get("file", "")))
-            names.add(name)
-            if case.tag == "testsuite":
-                self.add_broken(place_of(name or "test"))
-            elif not _is_no_test(case):
-                self._add_case(place_of(_owner(case, suites)), case)
+            if case.tag == "testsuite" or _is_no_test(case):
+                place = _unloaded(case) or "test"
+                without_tests.add(place)
+                if case.tag == "testsuite" or _state(case) == "failed":
+                    self.add_broken(place_of(place))
             else:
-                places.add(name)
-                if _state(case) == "failed":
-                    self.add_broken(place_of(_unloaded(case)))
+                places.update((*suites, case.get("classname", ""), case.get("file", "")))
+                names.add(name)
+                self._add_case(place_of(_owner(case, suites)), case)
         if self.runner.junit:
-            self.unreported = omitted_files(self.site.folder, places, names)
+            self.unreported = omitted_files(self.site.folder, places, names, without_tests)
 
     def _add_case(self, place: str, case: Element) -> None:
         """A further failure of one test, as in a subtest, gets an id, so that it cannot hide in the first."""
@@ -154,7 +154,7 @@ def _is_no_test(case: Element) -> bool:
     owner, name = case.get("classname", ""), case.get("name", "")
     if any(child.get("message") == "collection failure" for child in case):
         return True
-    is_file = owner == name and bool(_SCRIPT.search(name))
+    is_file = owner == name and bool(_SCRIPT.fullmatch(name))
     return is_file or owner == _JEST_UNLOADED or (owner == "test" and name.startswith("/"))
 
 

@@ -28,15 +28,20 @@ _TITLE = re.compile(
 _OTHER_TEST = re.compile(r"\b(?:it|test)(?:\.each|\.for|\(`)|@Test\b|#\[test\]")
 
 
-def omitted_files(root: Path, places: Collection[str], names: Collection[str]) -> tuple[str, ...]:
-    """`places` are the report's class, suite and file names, and `names` those of its tests."""
+def omitted_files(
+    root: Path, places: Collection[str], names: Collection[str], without_tests: Collection[str]
+) -> tuple[str, ...]:
+    """`names` are those of the report's tests, and `places` those of their classes, suites and files.
+
+    `without_tests` are the places that it lists for another reason, such as an error.
+    """
     by_language: defaultdict[str, dict[PurePosixPath, str]] = defaultdict(dict)
     for path, text in _test_files(root):
         by_language[".js" if path.suffix in _JAVASCRIPT else path.suffix][path] = text
-    mentions = {mention for place in places for mention in _runs_of(re.split(r"[\s./\\:$]+", place))}
     shown: dict[str, set[PurePosixPath]] = {}
     for language, files in by_language.items():
-        shown[language] = _shown_by_path(files, mentions) or _shown_by_titles(files, names)
+        shown[language] = _shown_by_path(files, places) or _shown_by_titles(files, names)
+        shown[language] |= _shown_by_path(files, without_tests)
     # Where the report is about other languages, a file is some other gate's.
     languages = [language for language, files in shown.items() if files] or shown
     return tuple(sorted(str(path) for each in languages for path in by_language[each].keys() - shown[each]))
@@ -64,8 +69,9 @@ def _runs_of(words: list[str]) -> Iterator[str]:
             yield ".".join(words[start : start + length])
 
 
-def _shown_by_path(files: Collection[PurePosixPath], mentions: set[str]) -> set[PurePosixPath]:
+def _shown_by_path(files: Collection[PurePosixPath], places: Collection[str]) -> set[PurePosixPath]:
     """A bare word such as `cart` may be a suite's title, so a file of that name needs its folder too."""
+    mentions = {mention for place in places for mention in _runs_of(re.split(r"[\s./\\:$]+", place))}
     stems = Counter(path.stem for path in files)
     shown: set[PurePosixPath] = set()
     for path in files:
