@@ -11,9 +11,10 @@ from msgspec.structs import replace
 
 from ..compiler.plan import Workspace
 from ..compiler.refusal import Refusal
-from .checkouts.checkout import Checkout, GateCheckout
+from .checkouts.admission import judged
+from .checkouts.checkout import Checkout
 from .checkouts.chores import merge_and_derive, set_up
-from .checkouts.measure import Measured, capture, measure
+from .checkouts.measure import capture, measure
 from .checkouts.pool import Pool
 from .checkouts.setup import setup_of
 from .checkouts.threads import in_thread
@@ -67,8 +68,8 @@ class Workshop:
         self._readable = (store.folder, store.mirror)
         self._yard = Yard(folder.absolute() / "checkouts")
         # Apart, so that nothing an agent leaves among the installed packages can reach a gate.
-        self._for_work = Pool(lambda: self._new(Checkout))
-        self._for_gates = Pool(lambda: self._new(GateCheckout))
+        self._for_work = Pool(self._new)
+        self._for_gates = Pool(self._new)
 
     async def perform(self, job: Job) -> Outcome:
         with closing(Log(self._logs / f"{job.id}.log")) as log:
@@ -130,7 +131,7 @@ class Workshop:
             if not start.measured:
                 return worked
             measured = await in_thread(measure, checkout, start, commit, _claimed(job, worked))
-            return _judged(job, worked, measured)
+            return judged(job, worked, measured)
 
     async def _in_scratch(self, job: AgentJob | CommandJob, log: Log) -> Worked:
         yard = self._yard
@@ -196,7 +197,11 @@ class Workshop:
     @asynccontextmanager
     async def _visit(self, pool: Pool, commit: str, log: Log) -> AsyncGenerator[tuple[Checkout, Site]]:
         async with pool.at(commit) as checkout, self._yard.scratch(self._yard.temp) as temp:
-            yield checkout, self._site(checkout.folder, temp, log)
+            site = self._site(checkout.folder, temp, log)
+            if pool is self._for_gates:
+                # What an agent does to a cached package must not reach a check.
+                site = replace(site, cache=self._yard.cache / "checks")
+            yield checkout, site
 
     def _site(self, folder: Path, temp: Path, log: Log) -> Site:
         return Site(
@@ -207,14 +212,14 @@ class Workshop:
             user_root=self._repository.root,
             home=self._home,
             readable=self._readable,
-            cache=self._yard.cache,
+            cache=self._yard.cache / "work",
             notes=self._notes,
             hidden=(self._yard.temp,),
         )
 
-    def _new(self, kind: type[Checkout]) -> Checkout:
+    def _new(self) -> Checkout:
         folder = self._yard.place(self._yard.folder)
-        return kind(folder, self._store, self._workspace, self._repository.root)
+        return Checkout(folder, self._store, self._workspace, self._repository.root)
 
 
 async def _ready(checkout: Checkout, site: Site, commit: str, laid: str) -> str | None:
@@ -239,11 +244,3 @@ def _claimed(job: AgentJob | CommandJob, worked: Worked) -> list[str]:
     files: object = worked.handoff.get("files") if worked.handoff and _writes(job) else None
     names = cast(list[object], files) if isinstance(files, list) else []
     return [name for name in names if isinstance(name, str)]
-
-
-def _judged(job: AgentJob | CommandJob, worked: Worked, measured: Measured) -> Worked:
-    """Work that cannot land fails a job that has not failed or given up already."""
-    worked = replace(worked, change=measured.change)
-    if measured.failure and _writes(job) and worked.handoff and worked.handoff.get("status") != "blocked":
-        return replace(worked, handoff=None, failure=measured.failure)
-    return worked

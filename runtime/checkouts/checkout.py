@@ -218,8 +218,5 @@ class Checkout:
         return head.stat().st_ctime_ns
 
 
-GateCheckout = Checkout
-
-
 def _attributes(tree: dict[str, Entry]) -> dict[str, Entry]:
     return {path: entry for path, entry in tree.items() if path.endswith(".gitattributes")}

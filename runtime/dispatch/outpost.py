@@ -2,6 +2,7 @@
 
 import asyncio
 import codecs
+import tempfile
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
@@ -14,10 +15,11 @@ from msgspec.structs import replace
 
 from ...compiler.plan import Workspace
 from ...compiler.refusal import Refusal
-from .. import preflight
+from .. import confinement, preflight
 from ..checkouts.disk import discard
 from ..checkouts.threads import in_thread
 from ..discovery import discover, locks
+from ..disk_room import disk_to_blame
 from ..executors import health
 from ..git import directory
 from ..git.repository import Repository
@@ -53,6 +55,8 @@ class Outpost:
                 # No agent is paid on a machine that could not send its work back.
                 await self.post.send(GREETING, b"")
                 self._workshop = await in_thread(self._open, terms)
+        if refusal := confinement.problem(self._workspace):
+            raise refusal
         job = order.job
         if isinstance(job, AgentJob):
             await self._require_fit(job)
@@ -101,7 +105,11 @@ class Outpost:
     async def _work(self, order: Order) -> Worked | Checked:
         assert self._workshop
         if order.trial is None:
+            began = time.monotonic()
             outcome = await self._workshop.perform(order.job)
+            # The job is given up and not declined, because one that acts `once` may have acted.
+            if full := disk_to_blame(outcome, [self._folder, Path(tempfile.gettempdir())], since=began):
+                raise OSError(full)
             assert isinstance(outcome, Worked | Checked)
             return outcome
         try:
