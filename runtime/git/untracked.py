@@ -22,6 +22,7 @@ LITTER = (
     ".eslintcache",
     ".nyc_output/",
     ".pnpm-store/",
+    ".teamwright-build/",
     ".DS_Store",
     ".aider.chat.history.md",
     ".aider.input.history",
