@@ -1,6 +1,7 @@
 """Installed packages: the folders that outlive a job, and that every later check depends on."""
 
 import os
+import re
 from collections.abc import Collection
 from itertools import pairwise
 from pathlib import Path
@@ -8,6 +9,7 @@ from pathlib import Path
 FOLDERS = ("node_modules", ".venv")
 _STORES = (".pnpm", ".store", ".bun", ".bin")
 """Any other name that starts with a dot, at the top of a package folder, is a cache or a lock."""
+_OF_INSTALLERS = re.compile(r"\.(husky|yarn|pnp\..*|pnpm-store|.*cache|tox|nox|bundle|eggs)|.*\.egg-info")
 
 
 def is_package_file(path: str) -> bool:
@@ -21,8 +23,7 @@ def is_package_file(path: str) -> bool:
 
 def is_built(path: str) -> bool:
     """Whether something that an installer left was made from the project's own source."""
-    names = path.split("/")
-    return not any(name.startswith(".") or name in FOLDERS or name.endswith(".egg-info") for name in names)
+    return not any(name in FOLDERS or _OF_INSTALLERS.fullmatch(name) for name in path.split("/"))
 
 
 def node_folders(paths: Collection[str]) -> list[str]:

@@ -5,7 +5,7 @@ folder is set to zero before setup, and those that have another one afterwards w
 """
 
 import os
-import stat
+import re
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
@@ -17,6 +17,8 @@ from .setup import steers_setup
 
 _HEAD = ".git/HEAD"
 """Every git command reads it."""
+_METADATA = re.compile(r"\.|readme|licen[cs]e|copying|notice|authors|changelog|manifest", re.IGNORECASE)
+"""The start of the names of files at the root that an installer reads to describe the project."""
 
 
 class SetupInputs(Struct, frozen=True):
@@ -52,7 +54,7 @@ def accessed(root: Path, tracked: Collection[str]) -> set[str] | None:
     probe.write_bytes(b"probe")
     os.utime(probe, ns=(0, probe.stat().st_mtime_ns))
     probe.read_bytes()
-    return found if probe.stat()[stat.ST_ATIME] else None
+    return found if probe.stat().st_atime_ns else None
 
 
 def inputs(tree: Mapping[str, Entry], used: set[str] | None, *, builds: bool, is_custom: bool) -> SetupInputs:
@@ -62,9 +64,10 @@ def inputs(tree: Mapping[str, Entry], used: set[str] | None, *, builds: bool, is
     files = used & tree.keys()
     if builds:
         return SetupInputs(tree, files, listed=used - files, present=tree, everything=_HEAD in used)
-    # Installers list folders in search of manifests, and read the README at the root. Only a folder
-    # whose sources were read as well, as by `pip install .`, can have been copied into a package.
-    copied = {_folder(path) for path in files if not steers_setup(path)} - {""}
+    # Installers list folders in search of manifests. Only a folder whose sources were read as well,
+    # as by `pip install .`, can have been copied into a package.
+    sources = [path for path in files if not (steers_setup(path) or _METADATA.match(path))]
+    copied = disk.folders_of(sources) | set(map(_folder, sources))
     present = disk.folders_of(tree) if is_custom else ()
     return SetupInputs(tree, files, listed=used & copied, present=present)
 

@@ -105,6 +105,18 @@ def test_setup_runs_again_when_the_sources_that_it_used_change(start, project, o
     assert run.check(f"grep new {out}/a").passed
 
 
+@pytest.mark.parametrize(
+    "setup, out",
+    [("cp *.py node_modules/", "node_modules"), ("git archive HEAD | tar -xC .build", ".build")],
+)
+def test_a_new_file_at_the_root_reaches_what_setup_copies(user, start, setup, out):
+    user.commit({"old.py": ""})
+    run = start(setup=f"mkdir {out}; {setup}")
+    run.check("true")
+    run.land("touch new.py")
+    assert run.check(f"test -e {out}/new.py").passed
+
+
 def test_a_change_to_what_setup_did_not_read_costs_no_install(start, project, tmp_path):
     if setup_inputs.accessed(tmp_path / "probe", ()) is None:
         pytest.skip("the file system keeps no access times")

@@ -17,7 +17,7 @@ from .section import section
 NO_MENDING = "Run what you like in this checkout, but a `pass` does not count if you have altered a file."
 WHAT_NEVER_LANDS = (
     "Add no link that is absolute or leads out of the repository, and no secret or real-looking key "
-    "(put EXAMPLE in a made-up one); a virtual environment is left out of your change."
+    "(it would become [masked], so put EXAMPLE in a made-up one); a virtual environment is left out."
 )
 READ_ONLY_CRITIC = section("What you may change", "Nothing.", NO_MENDING)
 
