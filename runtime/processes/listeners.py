@@ -9,6 +9,7 @@ import re
 import threading
 import time
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import cache, cached_property
 from typing import Literal
 
@@ -149,7 +150,8 @@ class Watcher:
                     self._thread = None
                     return
                 started = time.thread_time()
-                self._sample()
+                with suppress(OSError):  # A passing lack of descriptors must not end the watch.
+                    self._sample()
                 pause = max(_SHORTEST_PAUSE, (time.thread_time() - started) * _PAUSE_PER_WORK)
 
     def _sample(self) -> None:
