@@ -20,6 +20,7 @@ from .environment import first_on_path
 from .imports import own_environment
 from .pinned import restore
 from .reports import inquest_for, report_for
+from .reports.later_steps import LaterSteps, has_later_steps
 from .reports.report import UNREADABLE, Report, with_tests
 
 _NOT_SOURCE = ("node_modules", "target", "venv", "__pycache__")
@@ -108,7 +109,14 @@ async def _with_reruns(runner: Runner, check: Check, site: Site) -> Checked:
             break
         best = min(best, await _once(runner, check, site, report_for(runner, site)), key=_badness)
     result = replace(best, flaky=best is not first)
-    if best.passed or best.unexplained or not (inquest := inquest_for(runner, site)):
+    if best.passed or best.unexplained:
+        return result
+    if not (inquest := inquest_for(runner, site)):
+        if has_later_steps(runner):
+            whole = await _once(runner, check, site, LaterSteps(runner, site))
+            # That run ignores how the tests exit, so it can add failures but never make a pass.
+            if not whole.passed and whole.tests != best.tests:
+                return replace(whole, output=f"{result.output}\n\n{whole.output}", flaky=result.flaky)
         return result
     again = await _once(runner, check, site, inquest)
     differs = (again.tests, again.rows) != (best.tests, best.rows)

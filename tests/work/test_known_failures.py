@@ -199,6 +199,21 @@ def test_node(place, script, head, more):
     assert not before_and_after(place, files, {"test/a.test.js": head + RED_ROW + more}).green
 
 
+@needs("node")
+@pytest.mark.parametrize(
+    "scripts",
+    [
+        {"test": "node --test test/a.js 2>&1 && node test/b.js"},
+        {"test": "node --test test/a.js", "posttest": "node test/b.js"},
+        {"test": "node --test test/a.js && node --test test/b.js"},
+    ],
+    ids=["step", "posttest", "second-suite"],
+)
+def test_a_step_after_the_tests(place, scripts):
+    files = {"package.json": json.dumps({"scripts": scripts}), "test/a.js": NODE + RED_ROW, "test/b.js": ""}
+    assert before_and_after(place, files, {"test/b.js": NODE + RED_ROW}).failing
+
+
 @needs("cargo")
 def test_the_doc_tests_of_one_item(place):
     library = "/// ```\n/// assert!({});\n/// ```\n/// ```\n/// assert!({});\n/// ```\npub fn f() {{}}"
