@@ -88,6 +88,16 @@ def test_a_secret_is_masked_and_the_attempt_fails_naming_the_file(start, tmp_pat
     assert secret not in run.store.patch(run.tip.id, worked.change.commit)
 
 
+def test_the_users_repository_gets_no_object_with_a_secret_of_an_earlier_attempt(user, start):
+    run = start()
+    first = run.agent(f"echo {TOKEN} > app.py").change
+    second = run.agent("touch other", carried=pick(first)).change
+    run.landed += [commit.id for commit in run.merge(second).commits]
+    run.publish()
+    assert user.on_branch() == {"app.py", "other"}
+    assert TOKEN not in user.sh("git cat-file --batch-all-objects --batch")
+
+
 @pytest.mark.parametrize("script", [r"printf '\0%s' S > file", "touch S", "ln -s S link"])
 def test_a_secret_that_cannot_be_masked_is_left_out(start, script):
     worked = start().agent(script.replace("S", TOKEN))

@@ -55,7 +55,8 @@ def mischief(dice):
         "node_modules/.cache/a",
     )  # fmt: skip
     verbs = (
-        "echo x > P", "mkdir -p P/.new/er", "echo x > P/new", "rm -rf P", "chmod 700 P", "chmod o+w,g+s P",
+        "echo x > P", "mkdir -p P/.new/er", "echo x > P/new", "rm -rf P", "chmod 700 P", "chmod 0 P",
+        "chmod o+w,g+s P",
         "rm -rf P && ln -s README.md P", "rm -rf P && mkfifo P.tmp", "mv P P.moved",
         "cp -p P ref && echo z > P && touch -r ref P",
     )  # fmt: skip

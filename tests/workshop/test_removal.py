@@ -1,6 +1,7 @@
 """Removing a folder, whatever a job left in it."""
 
 import os
+import sys
 
 import pytest
 
@@ -25,3 +26,10 @@ def test_a_folder_of_any_depth_is_removed_and_no_link_is_followed(tmp_path, name
     remove(tmp_path / "top")
 
     assert sorted(path.name for path in tmp_path.rglob("*")) == ["file", "theirs"]
+
+
+def test_a_job_that_leaves_a_very_deep_folder_is_measured_and_cleaned_up_after(start):
+    deep = f'{sys.executable} -Sc \'import os\nfor _ in range(1200): os.mkdir("deep"); os.chdir("deep")\''
+    run = start(setup="mkdir made")
+    assert run.land(f"touch a; {deep}; cd made; {deep}").files == ("a",)
+    assert run.sees("find . -name deep") == ""
