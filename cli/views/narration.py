@@ -13,8 +13,8 @@ from .words import count, duration, first_line, mark, some
 
 _FIRST_LISTED = re.compile(r"^(.*:)\n- (.+)", re.MULTILINE)
 _REBUILDS = (
-    "The default setup builds the project, so it runs again for each tree that is checked. If the gates need "
-    "no such build, name the command as `workspace.setup` in the team: it then runs once for each checkout."
+    "Setup builds from the source files, so it runs again for each tree in which they differ. If the gates "
+    "need no such build, name a command that only installs as `workspace.setup` in the team."
 )
 
 

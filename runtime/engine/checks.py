@@ -62,7 +62,8 @@ class Baseline:
 def bind(gate: RunGate, scope: Scope) -> Check:
     if gate.command:
         junit = gate.junit and scope.render(gate.junit)
-        runners = (Runner(command=scope.command(gate.command), junit=junit),)
+        locks = tuple(lock for lock in scope.run.base.survey.other_locks if lock.install)
+        runners = (Runner(command=scope.command(gate.command), junit=junit, locks=locks),)
     else:
         runners = scope.run.base.survey.found.get(gate.find or "", ())
     find = None if runners else gate.find
@@ -188,7 +189,7 @@ def fails_without_the_fix(agenda: Agenda, gate: RunGate, check: Check, task: Tas
 def _fails_anew(agenda: Agenda, gate: RunGate, check: Check, outcome: Checked, onto: Commit) -> bool:
     """In a compiled language, a test of what is not there yet fails before any report is written."""
     earlier = checked(agenda, gate, check, onto)
-    newly_red = set(suites.failing(outcome)).difference(suites.failing(earlier))
+    newly_red = suites.newly_red(outcome, earlier)
     return bool(newly_red) or (outcome.unexplained and not earlier.unexplained)
 
 

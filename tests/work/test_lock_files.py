@@ -81,7 +81,8 @@ def test_go_sum_covers_what_one_task_requires_and_a_later_one_imports(project):
     assert project.show(ended, "api/go.mod") == first["api/go.mod"]
 
 
-def test_a_subfolders_lock_file_is_remade_and_its_tests_get_the_new_packages(project):
+@pytest.mark.parametrize("gate", ["tests", {"run": "node web/test.js"}], ids=["found", "own"])
+def test_a_subfolders_lock_file_is_remade_and_its_tests_get_the_new_packages(project, gate):
     install(project, "npm", "node")
     project.env["npm_config_update_notifier"] = "false"
 
@@ -94,7 +95,7 @@ def test_a_subfolders_lock_file_is_remade_and_its_tests_get_the_new_packages(pro
     start_from(project, files, "cd web && npm install --package-lock-only --no-audit")
     a = {"web/a/package.json": manifest("a", dependencies={"x": "file:../x"}), "web/test.js": "require('x')"}
     b = {"web/b/package.json": manifest("b", dependencies={"y": "file:../y"})}
-    lock = json.loads(project.show(side_by_side(project, "tests", a=a, b=b), "web/package-lock.json"))
+    lock = json.loads(project.show(side_by_side(project, gate, a=a, b=b), "web/package-lock.json"))
     assert {"node_modules/x", "node_modules/y"} <= lock["packages"].keys()
 
 
