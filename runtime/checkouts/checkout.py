@@ -126,13 +126,15 @@ class Checkout:
         modes = self._unusual_modes()
         made = disk.strays(self.folder, self.tracked, {".git", *self.kept})
         made = [path for path in made if not path.endswith("__pycache__")]
+        files = Inventory(self.folder, made, self.folder.with_suffix(".installed"))
+        if used is not None:
+            used |= setup_inputs.copied(self.folder, self.tracked, files.file_sizes())
         inputs = setup_inputs.inputs(
             self.tracked,
             used,
             builds=any(packages.is_built(path) and not is_environment(self.folder / path) for path in made),
             is_custom=self.workspace.setup not in (None, default_setup(self.tracked)),
         )
-        files = Inventory(self.folder, made, self.folder.with_suffix(".installed"))
         self._installation = installation = Installation(files, inputs, modes)
         if self._copied and not self._copied.is_unchanged():
             installation.altered_copies = True

@@ -33,8 +33,8 @@ class Inventory:
     def __contains__(self, path: str) -> bool:
         return path in self._records
 
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._records)
+    def file_sizes(self) -> dict[str, int]:
+        return {path: size for path, (mode, size, *_) in self._records.items() if stat.S_ISREG(mode)}
 
     def is_unchanged(self) -> bool:
         seen = 0

@@ -4,15 +4,21 @@ A command does not say what it reads, but the file system does. The access time 
 folder is set to zero before setup, and those that have another one afterwards were read or listed.
 """
 
+import hashlib
 import os
+import posixpath
 import re
+import stat
+from collections import defaultdict
 from collections.abc import Collection, Mapping
+from functools import cache
 from pathlib import Path
 
 from msgspec import Struct
 
 from ..git.trees import Entry
 from . import disk
+from .packages import is_package_file
 from .setup import steers_setup
 
 _HEAD = ".git/HEAD"
@@ -57,6 +63,42 @@ def accessed(root: Path, tracked: Collection[str]) -> set[str] | None:
     return found if probe.stat().st_atime_ns else None
 
 
+def copied(root: Path, tracked: Collection[str], made: Mapping[str, int]) -> set[str]:
+    """The tracked files of which setup made a copy. `made` has the size of each file that it made.
+
+    A hard link or a copy-on-write clone reads nothing, so it leaves no access time.
+    """
+    by_size: defaultdict[int, list[str]] = defaultdict(list)
+    by_name: defaultdict[tuple[str, int], list[str]] = defaultdict(list)
+    for path, size in made.items():
+        if is_package_file(path):  # There are too many to compare them by size alone.
+            by_name[posixpath.basename(path), size].append(path)
+        elif size:
+            by_size[size].append(path)
+
+    @cache
+    def digest(path: str) -> bytes | None:
+        try:
+            with (root / path).open("rb") as file:
+                return hashlib.file_digest(file, "sha256").digest()
+        except OSError:
+            return None
+
+    @cache
+    def digests(size: int) -> set[bytes | None]:
+        return set(map(digest, by_size[size]))
+
+    found: set[str] = set()
+    for path, status in disk.statuses(root, tracked).items():
+        size = status.st_size
+        namesakes = by_name.get((posixpath.basename(path), size), [])
+        if not (stat.S_ISREG(status.st_mode) and size and (namesakes or size in by_size)):
+            continue
+        if digest(path) in digests(size) or digest(path) in map(digest, namesakes):
+            found.add(path)
+    return found
+
+
 def inputs(tree: Mapping[str, Entry], used: set[str] | None, *, builds: bool, is_custom: bool) -> SetupInputs:
     """`builds`: setup made more than packages. `is_custom`: it is not a lock file's install command."""
     if used is None:
@@ -67,9 +109,9 @@ def inputs(tree: Mapping[str, Entry], used: set[str] | None, *, builds: bool, is
     # Installers list folders in search of manifests. Only a folder whose sources were read as well,
     # as by `pip install .`, can have been copied into a package.
     sources = [path for path in files if not (steers_setup(path) or _METADATA.match(path))]
-    copied = disk.folders_of(sources) | set(map(_folder, sources))
+    folders = disk.folders_of(sources) | set(map(_folder, sources))
     present = disk.folders_of(tree) if is_custom else ()
-    return SetupInputs(tree, files, listed=used & copied, present=present)
+    return SetupInputs(tree, files, listed=used & folders, present=present)
 
 
 def _folder(path: str) -> str:

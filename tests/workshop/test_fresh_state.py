@@ -28,7 +28,7 @@ raise SystemExit(1)
 
 @pytest.fixture
 def project(user):
-    user.commit({"src/a": "a\n", "src/b": "b\n", "docs/a": "a\n", "package.json": "{}\n"})
+    user.commit({"src/a": "a\n", "src/b": "b\n", "docs/a": "docs\n", "package.json": "{}\n"})
     user.commit({".gitignore": "dist/\nlocal/\n"})
     user.write({"local/deep/one": "1\n", "local/deep/two": "2\n"})
 
@@ -116,6 +116,14 @@ def test_a_new_file_at_the_root_reaches_what_setup_copies(user, start, setup, ou
     run.check("true")
     run.land("touch new.py")
     assert run.check(f"test -e {out}/new.py").passed
+
+
+@pytest.mark.parametrize("out", ["dist/renamed", "node_modules/mine/a"])
+def test_a_source_that_setup_links_without_reading_it_counts_too(start, project, out):
+    run = start(setup=f"mkdir -p $(dirname {out}); cd src; ln a ../{out}")
+    run.check("true")
+    run.land("echo new > src/a")
+    assert run.check(f"grep new {out}").passed
 
 
 def test_a_change_to_what_setup_did_not_read_costs_no_install(start, project, tmp_path):
