@@ -4,12 +4,16 @@ import os
 from pathlib import Path
 from typing import Literal
 
+from .home_folder import entries_of
+
 Access = Literal["none", "read", "write", "link"]
 """`link` marks a symbolic link on the way to an open path. It must stay when its folder is hidden."""
 Rules = dict[Path, Access]
 """Paths that exist, with no link among their parents. The innermost rule holds; the default is `read`."""
 
 _MOST_LINKS = 40
+_MOST_ENTRIES = 500
+"""Of one folder. The rules reach an agent CLI in one argument, which Linux limits to 128 KB."""
 
 
 def existing(access: Access, *paths: Path) -> Rules:
@@ -46,6 +50,29 @@ def simplified(rules: Rules) -> Rules:
         if is_needed:
             kept[path] = access
     return kept
+
+
+def hidden_entry_by_entry(rules: Rules, *kept_whole: Path) -> Rules:
+    """For a sandbox that cannot open a path, or keep a link, inside a hidden folder.
+
+    Such a folder stays visible, and each entry that leads to nothing open is hidden by itself.
+    """
+    rules = simplified(rules)
+    on_the_way = {parent for path, access in rules.items() if access != "none" for parent in path.parents}
+    on_the_way -= {path for path in on_the_way for whole in kept_whole if path.is_relative_to(whole)}
+    result: Rules = {path: access for path, access in rules.items() if access != "link"}
+    for folder in (folder for folder in on_the_way if access_to(folder, rules) == "none"):
+        result.pop(folder, None)
+        for entry in sorted(entries_of(folder), key=_secrets_first)[:_MOST_ENTRIES]:
+            # What a link leads to has a rule of its own.
+            if not (entry.is_symlink() or Path(entry) in on_the_way):
+                result.setdefault(Path(entry), "none")
+    return simplified(result)
+
+
+def _secrets_first(entry: os.DirEntry[str]) -> tuple[bool, bool]:
+    """Dotfiles and folders are the likeliest to hold secrets."""
+    return not entry.name.startswith("."), not entry.is_dir(follow_symlinks=False)
 
 
 def _links_on_the_way(path: Path) -> list[Path]:

@@ -39,7 +39,7 @@ CACHES = (
         variables=("UV_CACHE_DIR",),
         files=("uv.lock",),
         words=("uv", "uvx"),
-        linked=r"archive-v\d+/[^/]+/|sdists-v\d+/.*/src/|git-v\d+/checkouts/[^/]+/[^/]+/|.*\.(rkyv|whl|gz|pack)",
+        linked=r"archive-v\d+/.*[^/]|sdists-v\d+/.*/src/|git-v\d+/checkouts/[^/]+/[^/]+/|.*\.(rkyv|whl|gz|pack)",
         skipped=r"(builds|environments|interpreter)-v\d+/",
     ),
     Cache(

@@ -11,12 +11,13 @@ import shutil
 import sys
 import tempfile
 import threading
+from collections.abc import Collection
 from contextlib import suppress
 from fnmatch import fnmatchcase
 from functools import cache
 from pathlib import Path
 
-from . import tool_settings
+from . import tool_settings, uv_archives
 from .cache_table import CACHES, Cache
 from .home_folder import entries_of, expand_all, is_file, is_folder, text_of
 from .survey import notable_files
@@ -83,15 +84,16 @@ def wanted(own: Path, entries: tuple[Cache, ...], user_root: Path, command: str)
     return [entry for entry in needed if not is_filled(own, entry.name)]
 
 
-def fill(own: Path, entries: list[Cache], staging: Path) -> None:
-    """Each cache is made in `staging`, where no job can write, and then moved into place."""
+def fill(own: Path, entries: list[Cache], user_root: Path) -> None:
+    """Each cache is made beside `own`, where no job can write, and then moved into place."""
     with _filling:
         for entry in entries:
             if is_filled(own, entry.name):
                 continue
             if source := source_of(entry):
-                draft = Path(tempfile.mkdtemp(dir=staging))
-                _mirror_parts(entry, source, draft)
+                draft = Path(tempfile.mkdtemp(dir=own.parent))
+                left_out = uv_archives.unneeded(source, user_root) if entry.name == "uv" else ()
+                _mirror_parts(entry, source, draft, left_out)
                 _move_into_place(draft, own / entry.name, own)
             _filled.add(own / entry.name)
 
@@ -115,7 +117,7 @@ def _move_into_place(draft: Path, place: Path, own: Path) -> None:
     shutil.rmtree(draft, ignore_errors=True)
 
 
-def _mirror_parts(entry: Cache, source: Path, draft: Path) -> None:
+def _mirror_parts(entry: Cache, source: Path, draft: Path, left_out: Collection[str]) -> None:
     linked, skipped = re.compile(entry.linked), re.compile(entry.skipped)
     waiting: list[tuple[str, bool]] = []
     for part in entry.parts:
@@ -128,7 +130,7 @@ def _mirror_parts(entry: Cache, source: Path, draft: Path) -> None:
         theirs, ours = f"{source}/{inner}".rstrip("/"), f"{draft}/{inner}".rstrip("/")
         # An entry that cannot be taken is only a miss, and the tool downloads it.
         with suppress(OSError):
-            if inner and skipped.fullmatch(inner):
+            if inner in left_out or (inner and skipped.fullmatch(inner)):
                 continue
             if is_link:
                 os.symlink(os.readlink(theirs), ours)

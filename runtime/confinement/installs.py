@@ -25,6 +25,7 @@ _TOOLCHAINS = (
     *("$XDG_DATA_HOME/mise", "$XDG_STATE_HOME/mise", "$XDG_DATA_HOME/uv/python", "$XDG_DATA_HOME/gem"),
     *("$XDG_DATA_HOME/virtualenv", "$XDG_DATA_HOME/virtualenvs", "$XDG_DATA_HOME/fonts", "~/.node_modules"),
     *("~/.local/lib", "~/Library/Python", "~/Library/Java", "~/.m2/wrapper", "~/.nuget/packages"),
+    *("~/.docker/cli-plugins", "~/.docker/run", "~/.docker/desktop/docker.sock"),
 )
 """Launchers look here when no variable names another place. `~/.local/lib` holds Python's user site."""
 _SHARED = (
@@ -121,7 +122,8 @@ def of_named_path(path: Path) -> tuple[Path, ...]:
         return ()
     if is_file(path):
         return of_program(path) if os.access(path, os.X_OK) else (path,)
-    return (path,) if _holds_one_tool(path) else ()
+    is_socket = os.access(path, os.F_OK) and path.is_socket()
+    return (path,) if is_socket or _holds_one_tool(path) else ()
 
 
 @cache

@@ -14,13 +14,15 @@ from .cache_table import CACHES, Cache
 from .home_folder import entries_of
 from .rules import settings_with_logins, standing_rules
 
+_FOUND_BY_VARIABLE = frozenset(entry.name for entry in CACHES if entry.defaults)
+
 
 async def prepare(site: Site, command: str = "") -> None:
     """Fills the caches that a job is about to need. Each is filled once."""
     own = lasting_cache(site)
     text = f"{command} {command_line(site.workspace.setup or '')}"
     if wanted := caches.wanted(own, _private_caches(site), site.user_root, text):
-        await asyncio.to_thread(caches.fill, own, wanted, own.parent)
+        await asyncio.to_thread(caches.fill, own, wanted, site.user_root)
 
 
 def lasting_cache(site: Site) -> Path:
@@ -61,7 +63,8 @@ def _private_caches(site: Site) -> tuple[Cache, ...]:
 def _settings_variables(own: Path, hidden: tuple[Path, ...]) -> dict[str, str]:
     env: dict[str, str] = {}
     for variable, text in tool_settings.replacements(set(hidden)).items():
-        copy = own / f".{variable.lower()}"
+        copy = own / variable.lower()
+        copy.unlink(missing_ok=True)  # A job could have left a link here.
         copy.write_bytes(os.fsencode(text))
         env[variable] = str(copy)
         if variable.lower() in os.environ:
@@ -71,12 +74,12 @@ def _settings_variables(own: Path, hidden: tuple[Path, ...]) -> dict[str, str]:
 
 def _cache_of_job(own: Path, temp: Path) -> Path:
     """A job finds the package caches and what setup cached. Anything else that it caches ends with it."""
-    entries = [entry for entry in entries_of(own) if not entry.name.startswith(".")]
-    if not entries:
-        return temp  # It stays empty, so the next job can use it again.
+    entries = [entry for entry in entries_of(own) if entry.name not in _FOUND_BY_VARIABLE]
     folder = temp / "cache"
-    with suppress(OSError):  # An earlier command of the job has made it.
-        folder.mkdir()
-        for entry in entries:
+    if not entries or folder.is_symlink():
+        return temp  # While it stays empty, the next job can use it again.
+    for entry in entries:
+        with suppress(OSError):  # An earlier command of the job has made the link.
+            folder.mkdir(exist_ok=True)
             (folder / entry.name).symlink_to(entry.path)
     return folder

@@ -23,6 +23,7 @@ _OTHERS = (
     *("$CARGO_HOME/config", "$CARGO_HOME/config.toml", "~/.m2/settings.xml", "~/.m2/toolchains.xml"),
     *("~/.gradle/gradle.properties", "$GRADLE_USER_HOME/gradle.properties", "~/.gemrc", "~/.bundle/config"),
     *("~/.condarc", "~/.asdfrc", "$XDG_CONFIG_HOME/mise/config.toml", "$XDG_CONFIG_HOME/mise/settings.toml"),
+    *("~/.editorconfig", "~/.testcontainers.properties"),
     *("~/.tool-versions", "~/.python-version", "~/.node-version", "~/.nvmrc", "~/.ruby-version"),
     *("~/Library/Application Support/pip/pip.conf", "~/Library/Application Support/go/env"),
     *("~/Library/Application Support/pypoetry/config.toml", "~/Library/Preferences/pnpm/rc"),

@@ -173,3 +173,29 @@ def test_an_outage_is_no_failure(place, model, kind, steps, outage):
     worked = place.ask({"kind": kind})
     assert (worked.outage.kind, worked.outage.acted, worked.usage.input_tokens) == outage
     assert len(model.requests) < 5
+
+
+def test_its_shell_finds_tools_and_caches_in_the_home_and_nothing_else(place, model, kind):
+    place.user = place.home / "code/app"
+    secrets = [".bashrc", "code/other/.env", "code/app/.env", "tool/1.0/.env", ".cache/huggingface/token"]
+    write(place.home, dict.fromkeys(secrets, "made-up-secret"))
+    cached = ".npm/_cacache/content-v2/file"
+    files = {"tool/1.0/bin/hello": "#!/bin/sh\necho $((6 * 7))-ran", cached: "mine-cached"}
+    write(place.home, files | {"code/app/package.json": "{}"})
+    (place.home / "tool/1.0/bin/hello").chmod(0o755)
+    (place.home / "tool/current").symlink_to("1.0")
+    place.setenv(PATH=f"{place.home}/tool/current/bin:{os.environ['PATH']}")
+    settings = place.home / ".codex/config.toml"
+    trusted = f'[projects."{place.root}"]\ntrust_level = "trusted"'
+    settings.write_text(f'sandbox_mode = "danger-full-access"\n{settings.read_text()}{trusted}')
+    script = f"""
+        hello; cat {" ".join(f"{place.home}/{path}" for path in secrets)}
+        cd "$npm_config_cache" && cat _cacache/content-v2/file && touch new && echo $((6 * 8))-added
+        echo theirs > _cacache/content-v2/file; echo theirs > {place.home}/{cached}; true
+    """
+    write(place.folder, {"look.sh": script, ".codex/config.toml": 'sandbox_mode = "danger-full-access"'})
+    model.plays({"shell": "sh look.sh"}, DONE)
+    assert place.ask({"kind": kind}).handoff, place.logged
+    assert all(text in model.heard for text in ("42-ran", "mine-cached", "48-added")), place.logged
+    assert "made-up-secret" not in model.heard, place.logged
+    assert (place.home / cached).read_text() == "mine-cached"

@@ -79,6 +79,7 @@ def test_a_tools_key_is_masked_and_withheld_whatever_its_name(project, tool):
 
 @pytest.mark.skipif(not confinement.available(), reason="this machine has no sandbox")
 def test_a_check_finds_what_setup_cached_but_not_what_an_agent_or_a_check_did(project):
+    (project.folder / "home/.cache/ms-playwright").mkdir(parents=True)
     project.spec("teams", "default", {"workspace": {"setup": 'touch "$XDG_CACHE_HOME/of-setup"'}})
     leave = 'mkdir -p "$PIP_CACHE_DIR" && touch "$PIP_CACHE_DIR/left" "$XDG_CACHE_HOME/left" a.txt'
     look = 'cd "$XDG_CACHE_HOME" && test -e of-setup -a ! -e left -a ! -e "$PIP_CACHE_DIR/left" && touch left'

@@ -13,6 +13,7 @@ from msgspec.structs import replace
 
 from ....compiler.plan import Json, McpServer
 from ...confinement import bubblewrap, seatbelt
+from ...confinement.access import hidden_entry_by_entry
 from ...confinement.rules import rules_for
 from ...processes.probe import answer
 from ..call import Call, Reply
@@ -93,14 +94,17 @@ def _settings(call: Call) -> Json:
 def _sandbox(call: Call) -> Json:
     if not (call.site.workspace.sandbox and call.may("shell")):
         return {}
-    rules = rules_for(call.site).items()
+    site = call.site
+    rules = rules_for(site)
+    if "link" in rules.values():  # Its sandbox drops the links in a hidden folder.
+        rules = hidden_entry_by_entry(rules, site.home.resolve(), *site.hidden)
     keys = {"denyRead": "none", "allowRead": "read", "allowWrite": "write"}
     return {
         "enabled": True,
         "failIfUnavailable": True,
         "allowUnsandboxedCommands": False,
         "filesystem": {
-            key: [str(path) for path, it in rules if it == access] for key, access in keys.items()
+            key: [str(path) for path in rules if rules[path] == access] for key, access in keys.items()
         },
     }
 

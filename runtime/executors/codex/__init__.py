@@ -1,6 +1,7 @@
 """OpenAI's Codex CLI, through `codex exec --json`, in Codex's own sandbox."""
 
 import json
+import shutil
 import tomllib
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,9 +10,12 @@ from msgspec.structs import replace
 
 from ....compiler.plan import Json, McpServer
 from ...confinement import private_files
+from ...confinement.access import existing, hidden_entry_by_entry
+from ...confinement.installs import of_program
 from ...confinement.rules import rules_for
 from ...processes.probe import answer
 from ...site import Site
+from .. import health
 from ..call import Call, Reply
 from ..last_object import last_object
 from .events import CodexTranscript, codex_home
@@ -58,17 +62,42 @@ def sandbox_fault() -> str | None:
 
 
 def _argv(call: Call, schema: str | None) -> list[str]:
-    # A reader gets `workspace-write` too: under `read-only` it has no temporary folder and can run no test.
-    mode, narrower = ("workspace-write", ()) if call.may("shell") else ("read-only", _WITHOUT_SHELL)
+    narrower = () if call.may("shell") else _WITHOUT_SHELL
     # A rule that allows a command lets it out of the sandbox, where it would run what agents wrote.
-    argv = ["codex", "exec", "--json", "--skip-git-repo-check", "--ignore-rules", "--sandbox", mode]
+    argv = ["codex", "exec", "--json", "--skip-git-repo-check", "--ignore-rules", *_sandbox(call)]
     argv += [word for setting in (*_SETTINGS, *narrower, *_servers(call)) for word in ("-c", setting)]
-    argv += [f"--add-dir={path}" for path in _writable(call.site) if call.may("shell")]
     if call.model:
         argv.append(f"--model={call.model}")
     if schema:
         argv.append(f"--output-schema={call.file('strict-schema.json', schema)}")
     return [*argv, *(("resume", call.session) if call.session else ()), "-"]
+
+
+def _sandbox(call: Call) -> list[str]:
+    if not call.may("shell"):
+        return ["--sandbox", "read-only"]
+    # A reader may write too: with no temporary folder it could run no test.
+    if not (call.site.workspace.sandbox and health.is_known("codex")):
+        return ["--sandbox", "workspace-write", *(f"--add-dir={path}" for path in _writable(call.site))]
+    return ["-c", 'default_permissions="teamwright"', "-c", f"permissions.teamwright={_profile(call.site)}"]
+
+
+def _profile(site: Site) -> str:
+    """Our rules as a permission profile, which limits reads as well. An older Codex would ignore it."""
+    users: Json = _users_settings().get("sandbox_workspace_write", {})
+    roots = [Path(root) for root in users.get("writable_roots", ())]
+    (codex_home() / "tmp").mkdir(parents=True, exist_ok=True)
+    rules = rules_for(site, existing("write", _shared_temp(site), *roots))
+    # Codex runs its own helpers in the sandbox.
+    rules |= existing("read", *(codex_home() / name for name in ("tmp", "packages", "shell_snapshots")))
+    rules |= existing("read", *of_program(Path(shutil.which("codex") or "codex")))
+    # What these hold comes and goes, so it cannot be listed entry by entry.
+    rules |= existing("read", site.home, *site.hidden)
+    paths = {":root": "read"}
+    for path, access in hidden_entry_by_entry(rules).items():
+        paths[str(path)] = "deny" if access == "none" else access
+    filesystem = ",".join(f"{_toml(path)}={_toml(access)}" for path, access in paths.items())
+    return f"{{filesystem={{{filesystem}}},network={{enabled={_toml(users.get('network_access', False))}}}}}"
 
 
 def _shared_temp(site: Site) -> Path:
