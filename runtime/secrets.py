@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, cast
 
 from ..compiler.plan import Plan
-from ..compiler.secrets import secret_spans
+from ..compiler.secrets import keys_in, secret_spans, unfinished_key_from
 
 MASK = "[masked]"
 SHORTEST = 8
@@ -72,6 +72,8 @@ def mask(text: str) -> str:
     """The text without secrets, and without lone surrogates, which UTF-8 cannot hold."""
     for value in values():
         text = text.replace(value, MASK)
+    for key in keys_in(text):
+        text = text.replace(key, MASK)
     return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
 
 
@@ -95,7 +97,7 @@ class StreamMask:
     def feed(self, piece: str) -> str:
         text = self._held + piece
         cut = min((_unfinished_from(text, value) for value in values()), default=len(text))
-        cut = _before_any_secret(text, cut)
+        cut = _before_any_secret(text, min(cut, unfinished_key_from(text)))
         self._held = text[cut:]
         return mask(text[:cut])
 

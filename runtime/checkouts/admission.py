@@ -9,7 +9,6 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from ...compiler.paths import parents, within
-from ...compiler.secrets import keys_in
 from ...compiler.wording import at_most
 from ..git import trees
 from ..git.command import shown
@@ -95,10 +94,7 @@ def commit_of(store: Store, parent: str | None, edits: Edits) -> str:
 
 def listed(heading: str, lines: Iterable[str]) -> str:
     """Even a file's name can be a secret."""
-    text = mask("\n- ".join([f"{heading}:", *map(shown, at_most(NAMED, list(lines)))]))
-    for key in keys_in(text):
-        text = text.replace(key, MASK)
-    return text
+    return mask("\n- ".join([f"{heading}:", *map(shown, at_most(NAMED, list(lines)))]))
 
 
 def _environments(store: Store, parent: str, deltas: dict[str, Delta]) -> set[str]:

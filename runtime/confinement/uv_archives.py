@@ -1,6 +1,6 @@
 """Picks the unpacked wheels in uv's cache that a project may need.
 
-uv takes no link in place of a wheel's folder, so each file gets a link, and a whole cache would take too long.
+uv takes no link in place of a wheel's folder, so each file gets one. For a whole cache that is too slow.
 """
 
 import re

@@ -158,3 +158,17 @@ def test_a_rename_of_case_alone_is_a_rename(user, start, script, files):
     user.sh(script)
     run = start()
     assert run.store.git.fields("ls-tree", "-r", "--name-only", run.tip.id) == ["README.md", *files]
+
+
+@pytest.mark.parametrize("size", [1, 7, 1000])
+def test_a_key_is_masked_in_output_however_that_is_cut(size):
+    text, stream = f"a {TOKEN} b\n{PRIVATE_KEY}c", secrets.StreamMask()
+    pieces = [stream.feed(text[at : at + size]) for at in range(0, len(text), size)]
+    body = "-----BEGIN PRIVATE KEY-----\n[masked]\n[masked]\n-----END PRIVATE KEY-----"
+    assert "".join(pieces) + stream.finish() == f"a [masked] b\n{body}\nc"
+
+
+def test_a_key_that_an_agent_repeats_reaches_neither_its_handoff_nor_its_log(start):
+    run = start()
+    assert run.sees(f"echo {TOKEN}; echo {TOKEN} >&2") == "[masked]"
+    assert not any(TOKEN in log.read_text() for log in (run.folder / "logs").iterdir())

@@ -8,6 +8,7 @@ from typing import Any
 
 from ....compiler.plan import Json
 from ...jobs import Failure, Outage, Usage
+from ...processes import clock
 from ...secrets import mask, masked
 from ...tools.toolbox import Toolbox
 from ..call import Call
@@ -62,6 +63,7 @@ class Model:
     async def _with_retries(self, litellm: Any, messages: list[Json], offered: list[Json]) -> Any:
         pauses = list(_PAUSES)
         while True:
+            suspended = clock.suspended()
             try:
                 return await self._request(litellm, messages, offered)
             except litellm.ContextWindowExceededError:
@@ -69,6 +71,8 @@ class Model:
             except Stop:
                 raise
             except Exception as error:  # LiteLLM raises errors of many libraries.
+                if isinstance(error, litellm.Timeout) and clock.suspended() > suspended:
+                    continue  # The HTTP client's time limit ran on while the run was suspended.
                 why, passes = self._meaning(litellm, error)
                 pause = isinstance(why, Outage) and why.retry_after
                 if not (passes and pauses) or (pause or 0) > _LONGEST_PAUSE:
