@@ -56,6 +56,10 @@ def first_on_path(*folders: Path, env: Mapping[str, str] = os.environ) -> dict[s
 def for_confined(site: Site, extra: Mapping[str, str]) -> dict[str, str]:
     """For code that agents wrote. `ORCHESTRATE_RUN` is always set, so that it cannot approve anything."""
     ours = {"ORCHESTRATE_RUN": "check", **confinement.variables(site)}
+    if confinement.is_on(site):
+        # mise trusts a project's settings by their path, and its shims start nothing without that.
+        trusted = (os.environ.get("MISE_TRUSTED_CONFIG_PATHS"), str(site.folder))
+        ours["MISE_TRUSTED_CONFIG_PATHS"] = os.pathsep.join(filter(None, trusted))
     env = _at(
         site, _without_secrets(site.workspace.pass_env, site.workspace.key_variables), {**ours, **extra}
     )
