@@ -11,7 +11,7 @@ from ..compiler.refusal import Refusal
 from .applying import is_applied
 from .checkouts.disk import remove
 from .checkouts.yard import clear
-from .engine.cycles import about_old_failures
+from .engine.cycles import retry_options
 from .git import mirror
 from .git.repository import Repository
 from .home import RunFolder, Runs
@@ -113,19 +113,11 @@ def _withdraw(folder: RunFolder, run: Run) -> None:
 def _why_keep(repository: Repository, folder: RunFolder, run: Run) -> str | None:
     if run.landed and not (is_applied(folder, run) or _is_merged(repository, run)):
         return "its work was never applied"
-    if _can_be_retried(run):
-        return "it can be resumed with --retry-blocked"
+    if options := retry_options(run):
+        return f"it can be resumed with {' '.join(options)}"
     if any(task.change and task.state != "done" for stage in run.stages.values() for task in stage.tasks):
         return "it holds work that did not land"
     return "it holds artifacts" if any(task.artifacts for task in run.finished) else None
-
-
-def _can_be_retried(run: Run) -> bool:
-    """These are the ended runs that `status` offers to resume."""
-    if run.status == "cancelled":
-        return False
-    is_stuck = any(task.state == "stuck" for stage in run.stages.values() for task in stage.tasks)
-    return is_stuck or (run.status == "failed" and bool(about_old_failures(run)))
 
 
 def _is_merged(repository: Repository, run: Run) -> bool:

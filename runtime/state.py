@@ -233,6 +233,11 @@ class Run(Struct, kw_only=True, eq=False, dict=True):
         return self.status == "passed" and not self.unverified
 
     @property
+    def stuck_tasks(self) -> list[Task]:
+        """Those of each stage's latest instance."""
+        return [task for stage in self.stages.values() for task in stage.tasks if task.state == "stuck"]
+
+    @property
     def branch_name(self) -> str:
         return f"teamwright/{self.id}"
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ...runtime.engine.cycles import about_old_failures
+from ...runtime.engine.cycles import retry_options
 from ...runtime.state import Run
 from .notices import step
 from .page import Page, Shell, section
@@ -50,18 +50,18 @@ def _decide(run: Run) -> Iterator[Shell]:
 
 
 def _retry(run: Run) -> Iterator[Shell]:
-    stuck = [task for stage in run.stages.values() for task in stage.tasks if task.state == "stuck"]
+    stuck = run.stuck_tasks
     if stuck:
         yield step("See what happened", "logs", run.id, "--task", stuck[0].id)
     if any(failure.category == "blocked" for task in stuck for failure in task.failures[-1:]):
         yield step("Answer what blocks it", "say", run.id, "YOUR ANSWER")
     elif stuck and run.status == "passed":
         yield step("Advise the stuck tasks", "say", run.id, "YOUR ADVICE")
-    if run.status == "failed" and about_old_failures(run):
-        options = ("--known-failures", "--retry-blocked")
+    options = retry_options(run)
+    if "--known-failures" in options:
         yield step("Try again, and allow the tests that were red", "resume", run.id, *options, live=True)
-    elif stuck:
-        yield step("Try the stuck tasks again", "resume", run.id, "--retry-blocked", live=True)
+    elif options:
+        yield step("Try the stuck tasks again", "resume", run.id, *options, live=True)
 
 
 def _salvage(run: Run) -> Iterator[Shell]:

@@ -51,6 +51,15 @@ def about_old_failures(run: Run) -> str:
     return " Tests were red before the run. To allow that, resume with --known-failures --retry-blocked."
 
 
+def retry_options(run: Run) -> tuple[str, ...]:
+    """The options with which `resume` takes up a run that has ended. Empty if it has nothing to try again."""
+    if run.status == "failed" and about_old_failures(run):
+        return ("--known-failures", "--retry-blocked")
+    if run.status in ("passed", "failed") and run.stuck_tasks:
+        return ("--retry-blocked",)
+    return ()
+
+
 def _next(run: Run, cycle: CycleStarted, cause: str) -> CycleStarted | RunStopped:
     limits = run.settings.limits
     fruitless = 0 if len(run.landed) > run.landed_before_cycle else run.fruitless_cycles + 1
