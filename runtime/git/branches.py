@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Self
@@ -26,19 +27,25 @@ class CheckedBranch(Struct, frozen=True, kw_only=True):
     tree: str
     base: str | None
     started_at: int
-    last_files: frozenset[str]
+    files: frozenset[str]
+    """All that its tasks changed."""
+    lasting_files: frozenset[str]
+    """Those that every kind of merge changes. What two tasks changed may be as it was before."""
 
     @classmethod
     def of(cls, run: Run) -> Self | None:
         if run.status != "passed" or not (run.branch and run.branch_tip):
             return None
+        changes = Counter(path for task in run.landed for path in task.files)
+        changed_once = frozenset(path for path, count in changes.items() if count == 1)
         return cls(
             name=run.branch,
             commit=run.branch_tip,
             tree=run.tip.tree,
             base=run.base.survey.head,
             started_at=int(run.started_at),
-            last_files=frozenset(run.landed[-1].files),
+            files=frozenset(changes),
+            lasting_files=changed_once.difference(run.base.survey.untracked),
         )
 
 
@@ -82,16 +89,16 @@ class Branches:
         return not self._git.attempt("diff-tree", "--quiet", "-r", checked.commit, tip.id).returncode
 
     def _was_merged(self, checked: CheckedBranch) -> bool:
-        """Whether a later commit on another branch changes the files that the run's last task did.
+        """Whether later commits outside the runs' branches change the files that the run did.
 
         A squash or a rebase keeps no commit id, and git prunes the deleted commits, so neither the ids nor
         the content can be compared. A wrong yes is harmless: there is no branch left to merge.
         """
+        changed: set[str] = set()
         for commit in self._commits_since(checked.started_at):
-            is_later = commit.time >= checked.started_at and commit.id != checked.base
-            if is_later and checked.last_files <= commit.paths:
-                return True
-        return False
+            if commit.time >= checked.started_at and commit.id != checked.base:
+                changed |= commit.paths & checked.files
+        return bool(changed) and checked.lasting_files <= changed
 
     @cached_property
     def _tips(self) -> dict[str, Commit]:
@@ -108,8 +115,10 @@ class Branches:
         return self._logs[days]
 
     def _log(self, days: int) -> list[_LoggedCommit]:
-        refs = (f"--exclude={BRANCH_FOLDER}/*", "--branches", "--remotes", "--tags")
-        ids = self._git.attempt("rev-list", f"--since={days + 1} days ago", *refs).stdout
+        refs = (f"--exclude={BRANCH_FOLDER}/*", "--branches", "--remotes", "--tags", "HEAD")
+        ids = self._git.attempt(
+            "rev-list", "--ignore-missing", f"--since={days + 1} days ago", *refs, "--"
+        ).stdout
         # Each commit begins with a slash, which no path does.
         options = ("-r", "-z", "--root", "--no-renames", "--name-only", "--format=/%H %ct", "--stdin")
         commits: list[_LoggedCommit] = []

@@ -102,6 +102,27 @@ def test_a_deleted_branch_stays_verified_only_if_it_was_merged(project, how):
     assert list(reasons(project.status())) == ([] if how else ["branch"])
 
 
+@pytest.mark.parametrize(
+    "how", ["squashed", "applied and committed in pieces", "merged into a detached HEAD"]
+)
+def test_a_merge_is_recognised_though_a_task_undid_anothers_work(project, how):
+    project.blueprint(stage("a", gates=[{"run": "true"}]), stage("b", needs=["a"]))
+    project.script({"a": writes("scratch"), "b": {"sh": "rm scratch; echo 1 > one; echo 2 > two"}})
+    branch = project.live().passed().json["branch"]
+    if how == "squashed":
+        project.git("merge", "--squash", branch)
+    elif how == "merged into a detached HEAD":
+        project.git("checkout", "-q", "--detach")
+        project.git("merge", branch)
+    else:
+        project.run("apply").expect(0)
+        project.git("add", "one")
+        project.git("commit", "-q", "-m", "One")
+    project.commit()
+    project.git("branch", "-D", branch)
+    assert not reasons(project.status())
+
+
 def test_a_refused_fetch_is_told_in_gits_words(project):
     project.blueprint(stage("a", gates=[{"run": "true"}]), stage("b", needs=["a"], gates=[SHIP[1]]))
     project.script({"a": writes("a"), "b": writes("b")})
