@@ -13,6 +13,7 @@ from .git.apply import Applied, Step, apply
 from .git.repository import Repository
 from .git.store import Store
 from .home import RunFolder
+from .jobs import Published
 from .state import Run
 
 _COMMIT = re.compile(rb"^[0-9a-f]{40}(?:[0-9a-f]{24})?$", re.MULTILINE)
@@ -35,8 +36,10 @@ def apply_run(repository: Repository, folder: RunFolder, *, partial: bool) -> Ap
         store, tip = Store(folder.kept_store()), run.tip.id
         applied, begun = _commits_in(folder.applied), _commits_in(folder.applying)
         foundation = _steps_to_base(repository, store, folder, run, was_applied=bool(applied))
-        versions = pairwise([run.base.commit.id, *applied, *begun, tip])
-        own = [Step(old, new, number < len(applied)) for number, (old, new) in enumerate(versions)]
+        brought = {*applied, *_merged_commits(repository, store, run)}
+        reached = {*brought, *begun}
+        stops = [task.commit.id for task in run.landed if task.commit and task.commit.id in reached]
+        own = [Step(old, new, new in brought) for old, new in pairwise([run.base.commit.id, *stops, tip])]
         result = apply(
             repository,
             store,
@@ -62,10 +65,7 @@ def _steps_to_base(
     start = run.base.survey.head
     if not start or _is_ancestor(repository, start, "HEAD") or _was_on_this_branch(repository, run):
         return []
-    # The user's git may have pruned the start, and the store may lack HEAD.
-    git = store.git.using(GIT_ALTERNATE_OBJECT_DIRECTORIES=_quoted(repository.common / "objects"))
-    head = repository.git.resolve("HEAD")
-    fork = head and git.attempt("merge-base", head, start).stdout.decode().strip()
+    fork = _fork_from_head(repository, store, start)
     if not fork:
         raise Refusal(
             f"Nothing was applied: run {run.id} was built on {run.base.survey.ref} ({start[:12]}), "
@@ -73,8 +73,8 @@ def _steps_to_base(
             f"Check that commit out and apply again, or take the branch {run.branch_name}.",
         )
     lacking = store.git.line("rev-list", "--topo-order", "--reverse", f"{fork}..{start}").split()
-    applied_tips = _applied_branch_tips(folder)
-    stops = [fork, *(commit for commit in lacking if commit in applied_tips)]
+    applied = _applied_branch_commits(folder)
+    stops = [fork, *(commit for commit in lacking if commit in applied)]
     steps = [Step(old, new, was_applied=True) for old, new in pairwise(stops)]
     return [*steps, Step(stops[-1], start, was_applied)]
 
@@ -90,16 +90,44 @@ def _was_on_this_branch(repository: Repository, run: Run) -> bool:
     return run.base.survey.head in earlier_tips.decode().split()
 
 
-def _applied_branch_tips(folder: RunFolder) -> set[str]:
-    """The branch tips of the earlier runs that were applied whole."""
-    tips: set[str] = set()
+def _applied_branch_commits(folder: RunFolder) -> set[str]:
+    """The commits on earlier runs' branches up to which those runs were applied."""
+    commits: set[str] = set()
     for other in folder.runs.all():
         if other.id < folder.id and other.applied.exists():
-            with suppress(Refusal):  # A damaged run must not keep this one from being applied.
-                run = other.read()
-                if run.branch_tip and is_applied(other, run):
-                    tips.add(run.branch_tip)
+            with suppress(Refusal, OSError):  # A damaged run must not keep this one from being applied.
+                applied = _commits_in(other.applied)
+                commits.update(tip for tip, landed in _branch_tips(other.read()).items() if landed in applied)
+    return commits
+
+
+def _merged_commits(repository: Repository, store: Store, run: Run) -> list[str]:
+    """The landed commit, if any, up to which the user has merged the run's branch into HEAD."""
+    tips = _branch_tips(run)
+    fork = run.branch_tip and _fork_from_head(repository, store, run.branch_tip)
+    return [tips[fork]] if fork and fork in tips else []
+
+
+def _branch_tips(run: Run) -> dict[str, str]:
+    """Each tip that the run's branch has had, and the landed commit that it stands for.
+
+    The two differ, because a landed commit also holds the user's untracked files.
+    """
+    tips: dict[str, str] = {}
+    for job in run.jobs.values():
+        if not (isinstance(job.outcome, Published) and job.outcome.commit and job.landed_before):
+            continue
+        if landed := run.landed[job.landed_before - 1].commit:
+            tips[job.outcome.commit] = landed.id
     return tips
+
+
+def _fork_from_head(repository: Repository, store: Store, commit: str) -> str | None:
+    """The latest commit that is in the history of both this commit and HEAD."""
+    # The user's git may have pruned the commit, and the store may lack HEAD.
+    git = store.git.using(GIT_ALTERNATE_OBJECT_DIRECTORIES=_quoted(repository.common / "objects"))
+    head = repository.git.resolve("HEAD")
+    return head and git.attempt("merge-base", head, commit).stdout.decode().strip()
 
 
 def _kept_commits(repository: Repository, run: Run) -> list[str]:

@@ -52,6 +52,25 @@ def test_a_second_apply_goes_on_from_the_first(project, meanwhile):
     assert applied(project)["files"] == []
 
 
+@pytest.mark.parametrize("how", ["merged with git", "applied, and a new run built on it"])
+def test_apply_goes_on_from_a_part_that_was_taken_another_way(project, how):
+    project.blueprint(stage("a"), stage("b", needs=["a"], retries=0))
+    project.write("untracked", "mine\n")
+    undo = writes("app", "final\n", sh="rm scratch")
+    project.script({"a": {"write": {"app": "draft\n", "scratch": "x\n"}}, "b": [{"exit": 1}, undo]})
+    branch = project.live().failed().json["branch"]
+    if how == "merged with git":
+        project.git("merge", "--quiet", branch)
+        project.resume("--retry-blocked").passed()
+    else:
+        applied(project, "--partial")
+        project.resume("--retry-blocked").passed()
+        project.script({"a": writes("one"), "b": writes("two")})
+        project.live("--base", branch).passed()
+    applied(project)
+    assert project.read("app") == "final\n" and not (project.root / "scratch").exists()
+
+
 def test_a_reverted_result_is_applied_again_or_conflicts_but_is_never_skipped(project):
     project.write("app", LINES)
     shell(project, "sed 's/line 5/feature/' app > new; mv new app")
