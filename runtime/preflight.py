@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
-from ..compiler.abilities import CLIS, KINDS, native_tools
+from ..compiler.abilities import CLIS, KINDS
 from ..compiler.plan import CriticGate, Executor, Plan, Role, Workspace
 from ..compiler.refusal import Refusal
 from . import executors
@@ -34,8 +34,7 @@ def problems(plan: Plan, settings: Settings, repository: Repository) -> list[Ref
 
 
 def live_problems(plan: Plan, settings: Settings, repository: Repository) -> list[Refusal]:
-    shell = None if settings.runtime else _shell(parts_of(plan, settings), plan.team.workspace)
-    sandbox = _sandbox(plan, settings) or shell
+    sandbox = _sandbox(plan, settings)
     return _distinct([*problems(plan, settings, repository), *health_problems(plan, settings), sandbox])
 
 
@@ -101,7 +100,6 @@ def of_worker(job: AgentJob, workspace: Workspace) -> Iterator[Refusal | None]:
         yield from (tool_needs.problem(it) for it in job.tools if it.name in (role.tools or ()))
     if kind in CLIS:
         yield from _health(kind, [role], set(job.env), workspace)
-    yield _shell([(job.executor, role)], workspace)
 
 
 def cast_of(plan: Plan) -> list[Role]:
@@ -150,16 +148,6 @@ def _health(kind: str, roles: list[Role], also_set: set[str], workspace: Workspa
         health.login_problem(kind, also_set),
         *(health.sandbox_problem(kind, role, workspace) for role in roles),
     ]
-
-
-def _shell(parts: list[tuple[Executor, Role]], workspace: Workspace) -> Refusal | None:
-    """Our own loop's `shell` needs our sandbox."""
-    roles = [role for executor, role in parts if executor.kind == "litellm"]
-    if not any("shell" in native_tools(role) for role in roles):
-        return None
-    from .tools.shell import sandbox_problem
-
-    return sandbox_problem(workspace)
 
 
 def _budgets(plan: Plan, settings: Settings) -> Iterator[Refusal]:

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from ...compiler.plan import Workspace
+from ..confinement import ALLOW_UNCONFINED
 from ..git.command import Git
 from ..git.repository import Repository
 from ..git.store import Store
@@ -15,8 +16,9 @@ from ..home import Runs
 
 @contextmanager
 def isolated(home: Path) -> Generator[None]:
-    """None of the user's ORCHESTRATE_* variables holds, and all state goes in `home`."""
-    theirs = {name: os.environ.pop(name) for name in list(os.environ) if name.startswith("ORCHESTRATE_")}
+    """All state goes in `home`. Of the user's ORCHESTRATE_* variables, only that about the machine holds."""
+    names = [name for name in os.environ if name.startswith("ORCHESTRATE_") and name != ALLOW_UNCONFINED]
+    theirs = {name: os.environ.pop(name) for name in names}
     os.environ["ORCHESTRATE_HOME"] = str(home)
     try:
         yield

@@ -2,26 +2,14 @@
 
 import shutil
 
-from ...compiler.plan import Workspace
-from ...compiler.refusal import Refusal
 from .. import confinement
 from .errors import Unavailable
 from .running import output_of
 from .tool import Use, only_if
 
 
-def sandbox_problem(workspace: Workspace) -> Refusal | None:
-    if not workspace.sandbox or confinement.available():
-        return None
-    return Refusal(
-        "The tool set `shell` does not run unconfined, and this machine has no sandbox.",
-        "Install bubblewrap, take `shell` out of the roles' `tools`, or give the team "
-        "`workspace: {sandbox: false}`.",
-    )
-
-
 def _can_be_confined(use: Use) -> bool:
-    if refusal := sandbox_problem(use.call.site.workspace):
+    if refusal := confinement.problem(use.call.site.workspace):
         raise Unavailable(str(refusal))
     return True
 

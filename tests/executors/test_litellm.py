@@ -2,7 +2,7 @@ import socket
 import subprocess
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from msgspec.structs import replace
 from scripted_model import TRACKER, done, scripted, tool  # noqa: F401
@@ -141,6 +141,7 @@ def test_a_model_with_less_room_than_the_limit_gets_a_shorter_conversation(place
 
 @settings(derandomize=True, deadline=None)
 @given(st.lists(st.lists(st.integers(0, 9000), max_size=3), max_size=8), st.integers(600, 5000))
+@example(turns=[[247, 266, 266]], room=600)
 def test_shortening_keeps_the_brief_and_answers_every_call_that_is_left(turns, room):
     messages = [{"role": "system", "content": "Rules."}, {"role": "user", "content": "Brief."}]
     opening = [dict(each) for each in messages]

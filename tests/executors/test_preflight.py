@@ -136,6 +136,7 @@ def old_clis(place, monkeypatch):
         (place.home / kind).chmod(0o755)
     place.setenv(PATH=place.home)
     monkeypatch.setattr(confinement, "available", lambda: None)
+    monkeypatch.delenv(confinement.ALLOW_UNCONFINED)
     yield
     assert not (place.home / "started").exists()
 

@@ -33,6 +33,7 @@ def test_the_shell_cannot_write_the_users_files(bench):
 
 def test_without_a_sandbox_the_shell_needs_the_users_leave(bench, monkeypatch):
     monkeypatch.setattr(confinement, "available", lambda: None)
+    monkeypatch.delenv(confinement.ALLOW_UNCONFINED)
     with pytest.raises(Unavailable, match="sandbox: false"):
         bench.toolbox("bash")
     bench.place.workspace = Workspace(sandbox=False)

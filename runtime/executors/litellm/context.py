@@ -37,7 +37,9 @@ def _clip_latest(messages: list[Json], room: int, until: int) -> None:
     """Cuts the latest results to the longest that fit, but to no fewer characters than `until`."""
     whole = [(message, message["content"]) for message in _results(messages[_latest_turn(messages) :])]
     most = max((len(text) for _, text in whole), default=0)
-    while tokens_in(messages) > room and (most := most * 3 // 4) >= max(until, _SHORTEST):
+    shortest = max(until, _SHORTEST)
+    while tokens_in(messages) > room and most > shortest:
+        most = max(most * 3 // 4, shortest)
         for message, text in whole:
             message["content"] = clipped(text, most)
 
