@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
@@ -73,10 +74,20 @@ def _steps_to_base(
             f"Check that commit out and apply again, or take the branch {run.branch_name}.",
         )
     lacking = store.git.line("rev-list", "--topo-order", "--reverse", f"{fork}..{start}").split()
-    applied = _applied_branch_commits(folder)
-    stops = [fork, *(commit for commit in lacking if commit in applied)]
-    steps = [Step(old, new, was_applied=True) for old, new in pairwise(stops)]
-    return [*steps, Step(stops[-1], start, was_applied)]
+    applied: set[str] = set()
+    uncommitted: dict[str, str | None] = {}
+    for other, commits in _earlier_runs(folder):
+        applied.update(tip for tip, landed in _branch_tips(other).items() if landed in commits)
+        if other.base.branch_root and other.base.branch_root != other.base.survey.head:
+            uncommitted[other.base.branch_root] = other.base.survey.head
+    # A commit of the user's uncommitted changes is a step of its own, because their files have had it.
+    wanted = {*applied, *uncommitted, *uncommitted.values(), start}
+    stops = [fork, *(commit for commit in lacking if commit in wanted)]
+    last_applied = max((number for number, commit in enumerate(stops) if commit in applied), default=0)
+    return [
+        Step(old, new, was_applied or number <= last_applied or new in uncommitted)
+        for number, (old, new) in enumerate(pairwise(stops), 1)
+    ]
 
 
 def _was_on_this_branch(repository: Repository, run: Run) -> bool:
@@ -90,15 +101,12 @@ def _was_on_this_branch(repository: Repository, run: Run) -> bool:
     return run.base.survey.head in earlier_tips.decode().split()
 
 
-def _applied_branch_commits(folder: RunFolder) -> set[str]:
-    """The commits on earlier runs' branches up to which those runs were applied."""
-    commits: set[str] = set()
+def _earlier_runs(folder: RunFolder) -> Iterator[tuple[Run, list[str]]]:
+    """Each with the commits of it that were applied."""
     for other in folder.runs.all():
-        if other.id < folder.id and other.applied.exists():
+        if other.id < folder.id:
             with suppress(Refusal, OSError):  # A damaged run must not keep this one from being applied.
-                applied = _commits_in(other.applied)
-                commits.update(tip for tip, landed in _branch_tips(other.read()).items() if landed in applied)
-    return commits
+                yield other.read(), _commits_in(other.applied)
 
 
 def _merged_commits(repository: Repository, store: Store, run: Run) -> list[str]:

@@ -98,6 +98,16 @@ def test_a_run_brings_the_work_that_it_was_built_on(project, first_run):
     assert (project.read("first"), project.read("second")) == (expected, "x\n")
 
 
+def test_uncommitted_changes_beneath_an_earlier_run_are_no_conflict(project):
+    project.write("app", "committed\n")
+    project.blueprint(stage("a"))
+    project.write("app", "uncommitted\n")
+    project.script({"a": [writes("app", "first\n"), writes("second")]})
+    project.live("--base", project.live().passed().json["branch"]).passed()
+    assert applied(project)["files"] == ["app", "second"]
+    assert project.read("app") == "first\n"
+
+
 def test_a_run_is_refused_if_the_work_beneath_it_conflicts(project):
     project.blueprint(stage("a"))
     project.script({"a": [writes("first"), writes("second")]})
