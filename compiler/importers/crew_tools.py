@@ -15,6 +15,8 @@ class ToolFinder:
     def __init__(self, module: ast.Module, method: ast.FunctionDef) -> None:
         self._module, self._method = module, method
         self._followed: set[str] = set()
+        imports = (node for node in ast.walk(module) if isinstance(node, ast.alias))
+        self._imported_names = {node.asname: node.name for node in imports if node.asname}
 
     def in_list(self, node: ast.expr, scope: ast.AST | None = None) -> Iterator[str]:
         scope = scope or self._method
@@ -47,7 +49,7 @@ class ToolFinder:
         elif name := _last_name(node):
             values = [] if WRITES_FILES.search(name) else self._values_of(node, scope)
             if not values:
-                yield name
+                yield self._imported_names.get(name, name)
             for value, its_scope in self._unfollowed(values):
                 yield from self._in_item(value, its_scope)
         elif not (isinstance(node, ast.Constant) and node.value is None):

@@ -112,6 +112,7 @@ def with_tools(folder, tools):
     """The access of an agent that has these tools, and the notes about it."""
     (folder / "agents.yaml").write_text(AGENTS)
     (folder / "crew.py").write_text(f"""\
+from crewai_tools import FileWriterTool as Scribe
 READERS = [SearchTool()]
 WRITERS = [FileWriterTool()]
 saver = FileWriterTool()
@@ -153,6 +154,7 @@ class Crew:
         "grown",
         "WRITERS if drafting else READERS",
         "imported + WRITERS",
+        "READERS + [Scribe()]",
     ],
 )
 def test_a_tool_that_writes_is_found_however_the_list_is_made(tmp_path, tools):
