@@ -12,7 +12,7 @@ from ..runtime.state import Run
 from ..runtime.summary import Summary, summarise
 from . import completion
 from .options import formats
-from .past_runs import past_runs
+from .past_runs import past_runs, run_folders
 from .terminal.output import show, show_json
 from .views.evidence import why_unverified
 from .views.page import Table, Text, facts, section
@@ -42,8 +42,10 @@ def history(limit: int | None, provider: str | None, quality_failed_only: bool, 
             [Table([_row(summary) for summary in summaries], header, indent=0, clip=True, spare=(4, 3, 2, 5))]
         )
         show(section("Passed, but not verified", [facts(*_doubts(summaries))]))
+    elif provider or quality_failed_only:
+        show("No run fits.")
     else:
-        show("No run fits." if provider or quality_failed_only else "This repository has no runs yet.")
+        show("No run can be read." if run_folders() else "This repository has no runs yet.")
 
 
 def _failed_on_quality(run: Run) -> bool:

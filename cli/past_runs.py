@@ -11,9 +11,13 @@ from ..runtime.state import Run
 from .terminal.output import tell
 
 
+def run_folders() -> list[RunFolder]:
+    return Runs.of(Repository.find(Path.cwd()).root).all()
+
+
 def past_runs(provider: str | None) -> Iterator[tuple[RunFolder, Run]]:
     """Newest first. One that cannot be read is named on stderr, and left out."""
-    for folder in Runs.of(Repository.find(Path.cwd()).root).all():
+    for folder in run_folders():
         try:
             run = folder.read()
         except Refusal as refusal:

@@ -1,8 +1,7 @@
 """Frees the space that runs take, but never work that the user does not have."""
 
 import os
-import tempfile
-from contextlib import closing, suppress
+from contextlib import suppress
 from pathlib import Path
 
 from msgspec import Struct
@@ -15,10 +14,7 @@ from .engine.cycles import retry_options
 from .git import mirror
 from .git.repository import Repository
 from .home import RunFolder, Runs
-from .journal import Journal
 from .state import Run
-
-_INDEX_BYTES = 2**15
 
 
 class Cleaned(Struct, frozen=True):
@@ -68,9 +64,9 @@ def _clean(repository: Repository, folder: RunFolder, everything: bool) -> str |
         return remove(folder.path)
     if everything:
         with suppress(Refusal):  # A damaged journal goes too.
-            _withdraw(folder, _load(repository, folder))
+            _withdraw(folder, folder.read())
         return remove(folder.path)
-    run = _load(repository, folder)
+    run = folder.read()
     if run.status in ("running", "interrupted", "paused", "waiting"):
         return "it can be resumed"
     _withdraw(folder, run)
@@ -79,28 +75,6 @@ def _clean(repository: Repository, folder: RunFolder, everything: bool) -> str |
         remove(folder.path / "logs")
         remove(folder.store)
     return why
-
-
-def _load(repository: Repository, folder: RunFolder) -> Run:
-    if _has_room_for_index(folder):
-        return folder.read()
-    with closing(Journal(folder.journal, exclusive=True)) as journal:
-        run = journal.load()
-    run.repository = str(repository.root)
-    return run
-
-
-def _has_room_for_index(folder: RunFolder) -> bool:
-    """The readers of a journal share an index file, which the first of them has to make."""
-    index = folder.journal.with_suffix(".db-shm")
-    if index.exists() and index.stat().st_size >= _INDEX_BYTES:
-        return True
-    try:
-        with tempfile.TemporaryFile(dir=folder.path) as trial:
-            trial.write(bytes(_INDEX_BYTES))
-    except OSError:
-        return False
-    return True
 
 
 def _withdraw(folder: RunFolder, run: Run) -> None:

@@ -15,6 +15,7 @@ from . import identity
 from .journal import Journal
 from .state import Run
 
+_INDEX_BYTES = 2**15
 _POLL_SECONDS = 0.01
 _EXIT_SECONDS = 120
 """How long a run that has stopped may take to end its jobs, notify, and remove its checkouts."""
@@ -76,13 +77,35 @@ class RunFolder(Struct, frozen=True):
     def read(self) -> Run:
         # Asked first: a run that ends in between is then seen as ended, not as interrupted.
         live = self.is_live()
-        with closing(Journal(self.journal)) as journal:
-            run = journal.load()
+        run = self._load()
         if run.status == "running" and not live and not self.is_live():
             run.status = "interrupted"
         if self.root:
             run.repository = str(self.root)
         return run
+
+    def _load(self) -> Run:
+        try:
+            with closing(Journal(self.journal)) as journal:
+                return journal.load()
+        except Refusal:
+            if self._has_room_for_index():
+                raise
+        with closing(Journal(self.journal, exclusive=True)) as journal:
+            return journal.load()
+
+    def _has_room_for_index(self) -> bool:
+        """The readers of a journal share an index file, which the first of them has to make."""
+        import tempfile
+
+        index = self.journal.with_suffix(".db-shm")
+        try:
+            if not index.exists() or index.stat().st_size < _INDEX_BYTES:
+                with tempfile.TemporaryFile(dir=self.path) as trial:
+                    trial.write(bytes(_INDEX_BYTES))
+        except OSError:
+            return False
+        return True
 
     def is_live(self) -> bool:
         with self._lock() as lock:

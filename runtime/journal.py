@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Generator, Iterable
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from functools import lru_cache, partial
 from pathlib import Path
 
@@ -35,13 +35,15 @@ class Journal:
         self._seen = 0
         self._command_jobs: set[int] = set()
         self._uncommitted: list[tuple[int, Entry]] = []
-        with self._explained():
+        with self._explained(), ExitStack() as on_failure:
             self._db = sqlite3.connect(path, isolation_level=None, timeout=30)
+            on_failure.callback(self.close)
             if exclusive:
                 self._db.execute("PRAGMA locking_mode = EXCLUSIVE")
             # With a write-ahead log this survives any crash of ours; only a power cut can lose a commit.
             self._db.execute("PRAGMA synchronous = NORMAL")
             (version,) = self._db.execute("PRAGMA user_version").fetchone()
+            on_failure.pop_all()
         if version > FORMAT:
             raise Refusal(
                 f"{path} has journal format {version}, and this Teamwright reads up to {FORMAT}.",

@@ -52,7 +52,7 @@ def test_the_mirror_does_not_grow_with_each_gc_and_loses_nothing(project):
     assert project.read("README.md") == "Only the run will have this.\n"
 
 
-def test_it_frees_space_on_a_full_disk(project):
+def test_runs_can_be_read_and_cleaned_on_a_full_disk(project):
     unshare, mount = shutil.which("unshare"), shutil.which("mount")
     if not (unshare and mount) or subprocess.run([unshare, "-rm", "true"], capture_output=True).returncode:
         pytest.skip("unshare cannot make a mount namespace here")
@@ -61,7 +61,7 @@ def test_it_frees_space_on_a_full_disk(project):
         mkdir "$ORCHESTRATE_HOME"; {shlex.quote(mount)} -t tmpfs -o size=8m tmpfs "$ORCHESTRATE_HOME"
         orchestrate run flow --task Build --execute live; orchestrate apply
         cat /dev/zero > "$ORCHESTRATE_HOME/filler" || true
-        orchestrate status || true
+        orchestrate status; orchestrate history; orchestrate report
         orchestrate clean
         head -c 400000 /dev/zero > "$ORCHESTRATE_HOME/room"
     """

@@ -52,6 +52,7 @@ def test_an_empty_file_is_refused_by_status(project, journal):
     journal.write_bytes(b"")
     message = project.run("status").refused()
     assert "is damaged" in message and "still on the run's branch" in message
+    assert "No run can be read" in project.run("history").expect(0).out
 
 
 def test_random_damage_raises_nothing_but_a_refusal(journal):
