@@ -27,7 +27,8 @@ def lower(flow: Flow, team: Spec, roles: Iterable[str]) -> Plan:
     handoffs = [each.handoff for each in (*cards.values(), *stages.values())] + ["report", "verdict"]
     tools = [*DEFAULT_TOOLS, *(name for role in cards.values() for name in role.tools or ())]
     restarts = [frame.start_of(frame.outline.spec["back_to"]) for frame in flow.frames]
-    workspace: Json = (team["workspace"].value or {}) | {"key_variables": _key_variables(flow.catalog)}
+    written: Json = team["workspace"].value or {}
+    workspace = written | {"key_variables": _key_variables(flow.catalog)}
     derived: Json = {
         "name": team.name,
         "members": [member.key for member in team["members"]],

@@ -123,7 +123,7 @@ def _writable(paths: list[Path], rules: Rules, user_root: Path) -> Rules:
                 path.mkdir(parents=True, exist_ok=True)  # Only what exists can be opened.
     opened = existing("write", *paths)
     # A tool's folder inside a listed one is writable too. The repository stays read-only unless it is listed.
-    around: Rules = opened | {user_root.resolve(): opened.get(user_root.resolve(), "read")}
+    around = existing("read", user_root) | opened
     for path, access in rules.items():
         if access == "read" and access_to(path, around) == "write":
             opened[path] = "write"
