@@ -22,7 +22,19 @@ _NAME = re.compile(
 )
 _SETTING = re.compile(r"^GIT_CONFIG_KEY_|_(FILE|PATH|DIR|SOCK|TYPE|MODE|METHOD|NAME|USER|USERNAME)$")
 _URL_PASSWORD = re.compile(r"://[^/@:\s]*:([^/@\s]+)@")
-_ORDINARY_WORDS = frozenset({"password", "postgres", "changeme", "disabled", "required", "optional"})
+_ORDINARY_WORDS = frozenset(
+    {
+        "password",
+        "postgres",
+        "changeme",
+        "disabled",
+        "required",
+        "optional",
+        "development",
+        "production",
+        "localhost",
+    }
+)
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _declared: set[str] = set()
 
