@@ -29,8 +29,11 @@ _AUTOMATIC_NAME = re.compile("@[0-9a-f]{5}")
 """Linux gives such a name to a Unix socket that asks for none."""
 _AGENT_CLI = re.compile(rf"\.?({'|'.join(CLIS)})(\.\w+)?")
 
-Holder = Literal["job", "other run", "agent CLI", "unknown"]
-"""`unknown` is for a new TCP listener that went before its process was found, or that no job holds."""
+Holder = Literal["check", "job", "other run", "agent CLI", "unknown"]
+"""`job` is any job of this process but a check.
+
+`unknown` is for a new TCP listener that went before its process was found, or that no job holds.
+"""
 
 
 class Sighting(Struct):
@@ -186,8 +189,14 @@ class Watcher:
         if _is_private(address, owner.pid):
             return _Listener(address, None, None, now)
         self._users.setdefault(address, set()).add(owner.number)
-        holder: Holder = "job" if owner.number in guardian.numbers() else "other run"
-        return _Listener(address, "agent CLI" if _is_agent_cli(owner.pid) else holder, owner.number, now)
+        return _Listener(address, self._holder(owner), owner.number, now)
+
+    def _holder(self, owner: _Owner) -> Holder:
+        if _is_agent_cli(owner.pid):
+            return "agent CLI"
+        if any(owner.number in observation.numbers for observation in self._open):
+            return "check"
+        return "job" if owner.number in guardian.numbers() else "other run"
 
     def _note_listeners(self) -> None:
         oldest = min((observation.started for observation in self._open), default=0)
@@ -200,8 +209,8 @@ class Watcher:
                     observation.own.add(listener.address)
                     continue
                 sighting = observation.others.setdefault(listener.address, Sighting(listener.holder))
-                if listener.holder == "job":
-                    sighting.holder = "job"
+                if listener.holder in ("check", "job") and sighting.holder != "job":
+                    sighting.holder = listener.holder
                 # Only TCP leaves traces.
                 sighting.maybe_reached |= listener.address.kind != "TCP"
 

@@ -209,9 +209,12 @@ class IsolatedCheck:
                 return is_known and sighting.maybe_reached and address not in self._fixed
             case "unknown" | "other run":
                 return is_known and (sighting.maybe_reached or failed)
-            case "job" if is_known or address.path or _says_in_use(checked):
+            case "check" | "job" if is_known or address.path or _says_in_use(checked):
                 return sighting.maybe_reached or failed
-            case "job":
+            case "job" if address.kind == "TCP" and sighting.maybe_reached:
+                # An agent may have started it on a port that only this tree's code computes.
+                return True
+            case "check" | "job":
                 # The check may compute its port, which shows only once it has run through.
                 return not has_passed and (sighting.maybe_reached or (failed and observation.had_company))
 

@@ -142,6 +142,17 @@ def test_a_connection_that_leaves_no_trace_and_a_port_that_is_computed(jobs, por
     assert run(scenario()).passed is False
 
 
+def test_a_gate_that_has_passed_before_is_not_answered_on_a_port_that_it_newly_computes(jobs, port):
+    program = f"if os.path.exists('up'): socket.create_connection(('127.0.0.1', {hex(port)})).close()"
+
+    async def scenario():
+        assert (await jobs.check(program)).passed
+        async with jobs.holding(listening("tcp", port)):
+            return await jobs.once_it_waits(program)
+
+    assert run(scenario()).passed is False
+
+
 def test_another_runs_server_does_not_pass_a_check(jobs, port):
     env = os.environ | {family.VARIABLE: str(guardian.numbers().stop)}
     program = f"{HEAD}{listening('tcp', port)}mark('up'); until('stop')"
