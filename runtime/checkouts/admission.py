@@ -18,7 +18,7 @@ from ..git.trees import SUBMODULE, Comparison, Delta, Draft, Edits
 from ..jobs import AgentJob, Change, CommandJob, Failure, Worked
 from ..secrets import MASK, mask
 from .leaks import without_secrets
-from .links import leading_out
+from .links import leading_out, over_ignored_folders
 
 NAMED = 10
 _NO_NAMES = {"", ".", "..", ".git"}
@@ -29,6 +29,10 @@ _SEALED = (
 _LINKS = (
     "These links lead out of the repository, so they were left out. "
     "A link must be relative, and stay inside the repository"
+)
+_IN_THE_WAY = (
+    "These links were left out, because git ignores a folder of that name, and a merge would delete "
+    "the user's folder. Give the link another name"
 )
 _SECRETS = (
     f"These files held a key or the value of a secret variable. It was replaced with {MASK}, or the file "
@@ -56,7 +60,9 @@ def admit(
     sealed = {path for path in deltas if within(path, store.sealed)}
     left_out = sealed | _environments(store, parent, found.deltas)
     deltas = {path: delta for path, delta in deltas.items() if path not in left_out and is_file(path, delta)}
-    links: set[str] = set()
+    links = leading_out(store.git, parent, deltas)
+    in_the_way = over_ignored_folders(store, parent, deltas) - links
+    deltas = {path: delta for path, delta in deltas.items() if path not in links and path not in in_the_way}
     # Putting one link back can change where another leads.
     while more := leading_out(store.git, parent, deltas):
         links |= more
@@ -65,7 +71,7 @@ def admit(
     if fixes or deltas != found.deltas or not is_child:
         commit = commit_of(store, parent, {path: delta.new for path, delta in deltas.items()} | fixes)
         found = trees.compare(store.git, [(parent, commit)])[parent, commit]
-    refused = ((_SEALED, sealed), (_LINKS, links), (_SECRETS, fixes))
+    refused = ((_SEALED, sealed), (_LINKS, links), (_IN_THE_WAY, in_the_way), (_SECRETS, fixes))
     problems = [listed(heading, sorted(paths)) for heading, paths in refused if paths]
     return Measured(_change(commit, found), Failure("ownership", "\n".join(problems)) if problems else None)
 

@@ -1,11 +1,14 @@
-"""Finds the symbolic links by which a change would lead out of the repository."""
+"""Finds the symbolic links that would lead out of the repository, or replace a folder of the user's."""
 
 import os
 import posixpath
+import tempfile
 from collections.abc import Collection, Mapping
+from pathlib import Path
 
 from ..git import trees
-from ..git.command import Git, lined
+from ..git.command import Git, joined, lined, split
+from ..git.store import Store
 from ..git.trees import LINK, Delta, Entry
 from .disk import folders_of
 
@@ -32,6 +35,28 @@ def leading_out(git: Git, parent: str, deltas: Mapping[str, Delta]) -> set[str]:
         if followed:
             found.update([path] if path in changed else changed.intersection(followed))
     return found
+
+
+def over_ignored_folders(store: Store, parent: str, deltas: Mapping[str, Delta]) -> set[str]:
+    """The new links at paths where a folder, or all that is in it, would be ignored.
+
+    A rule such as `data/` does not ignore a link, and git deletes an ignored folder to make room for one.
+    """
+    new = {path for path, delta in deltas.items() if delta.new and delta.new.mode == LINK and not delta.old}
+    if not new:
+        return set()
+    tree, above = trees.files(store.git, parent), folders_of(new) | new
+    with tempfile.TemporaryDirectory(dir=store.folder) as scratch:
+        root = Path(scratch, "tree")
+        for path in new:
+            (root / path).mkdir(parents=True, exist_ok=True)
+        for path in {".gitignore", *(f"{folder}/.gitignore" for folder in above)} & tree.keys():
+            if not (root / path).is_dir():
+                (root / path).write_bytes(store.git.run("cat-file", "blob", tree[path].id))
+        git = store.at(root, Path(scratch, "index"))
+        names = joined(f"./{path}/any-file" for path in new)
+        ignored = split(git.attempt("check-ignore", "-z", "--no-index", "--stdin", stdin=names).stdout)
+    return {posixpath.dirname(path).removeprefix("./") for path in ignored}
 
 
 def _aim(link: str, target: str) -> str:

@@ -61,6 +61,15 @@ def test_a_link_that_leads_out_fails_the_attempt_and_the_rest_is_kept(start, lin
     assert worked.failure.detail.endswith("\n- link") and worked.change.files == ("other",)
 
 
+@pytest.mark.parametrize("link", ["data", "sub/data", "sub/out", "logs", "cache"])
+def test_a_link_does_not_take_the_place_of_an_ignored_folder(user, start, link):
+    rules = {".": "data/\nlogs/*\n", "sub": "/out/\n", "cache": "*\n!.gitignore\n"}
+    user.commit({f"{folder}/.gitignore": text for folder, text in rules.items()})
+    worked = start().agent(f"rm -rf {link}; ln -s real {link}; ln -s sub out")
+    assert worked.failure.detail.endswith(f"\n- {link}")
+    assert "out" in worked.change.files and link not in worked.change.files
+
+
 def test_a_link_that_makes_an_old_one_lead_out_is_refused(start, links):
     worked = start().agent("rm -r sub; ln -s . sub")
     assert worked.failure.detail.endswith("\n- sub")
