@@ -19,9 +19,9 @@ sys.path.insert(0, str(Path(__file__).parent.parent / "tests/support"))
 from scenes import stage
 from scratch import LIVE, Project
 
-from teamwright.runtime import events
-from teamwright.runtime.home import Runs
-from teamwright.runtime.journal import Journal
+from teamwright.runtime.model import events
+from teamwright.runtime.storage.journal import Journal
+from teamwright.runtime.storage.run_folders import Runs
 
 SIGNALS = [signal.SIGKILL] * 4 + [signal.SIGTERM, signal.SIGINT]
 FAULTS = ("runs lost", "changes doubled", "finished jobs repeated", "processes left", "user's files changed")
@@ -69,7 +69,7 @@ def survivors(project):
 def repeated_work(project):
     folder = Runs.of(project.root, project.folder / "state").find()
     with closing(Journal(folder.journal)) as journal:
-        facts = [entry.event for entry in journal.news()]
+        facts = [entry.event for entry in journal.read_new()]
     task_of = {it.job: it.task for it in facts if isinstance(it, events.JobStarted) and it.kind == "agent"}
     finished = Counter(
         task_of[it.job] for it in facts if isinstance(it, events.JobFinished) and it.job in task_of

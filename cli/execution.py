@@ -7,16 +7,15 @@ from typing import TYPE_CHECKING, NoReturn
 
 from ..compiler.plan import Plan
 from ..runtime.git.repository import Repository
-from ..runtime.settings import Settings
+from ..runtime.model.settings import Settings
+from .exit_status import EXIT_STATUS
 from .terminal.output import abandon, show, show_bytes, show_json, tell
 
 if TYPE_CHECKING:
     from contextlib import AbstractContextManager
 
-    from ..runtime.state import Run
+    from ..runtime.model.state import Run
     from .terminal.progress import Watch
-
-EXIT_STATUS = {"passed": 0, "failed": 1, "cancelled": 1, "waiting": 3, "paused": 3, "interrupted": 130}
 
 
 def show_preview(
@@ -31,10 +30,10 @@ def show_preview(
 ) -> None:
     """`command` is the one that goes live."""
     from .views.diagrams import DIAGRAMS
-    from .views.outline import outline
     from .views.preview import preview_page
+    from .views.preview_data import build_preview
 
-    preview = outline(repository, plan, settings, base=base, command=command, with_briefs=with_briefs)
+    preview = build_preview(repository, plan, settings, base=base, command=command, with_briefs=with_briefs)
     if format == "json":
         show_json(preview)
     elif format in DIAGRAMS:
@@ -55,15 +54,15 @@ def run_live(
     tmux: bool = False,
 ) -> "Run":
     """Blocks until the run stops, with its progress on stderr."""
-    from ..runtime.launch import start
+    from ..runtime.control.launch import start
 
-    with onlooker(tmux) as watch:
+    with progress_watcher(tmux) as watch:
         return start(
             repository, plan, settings, base=base, watch=watch, preflight=preflight, home=home, specs=specs
         )
 
 
-def onlooker(tmux: bool) -> "AbstractContextManager[Watch]":
+def progress_watcher(tmux: bool) -> "AbstractContextManager[Watch]":
     from .terminal.progress import following
     from .terminal.tmux import following_in_panes
 
@@ -71,9 +70,9 @@ def onlooker(tmux: bool) -> "AbstractContextManager[Watch]":
 
 
 def show_report(run: "Run", format: str = "text", *, next_steps: bool = True) -> None:
-    from ..runtime.summary import summarise
+    from ..runtime.queries.summary import summarise
+    from .views.next_steps import steps_page
     from .views.report import closing_page
-    from .views.steps import steps_page
 
     if format == "json":
         show_json(summarise(run))

@@ -10,55 +10,9 @@ from typing import Any, NoReturn
 
 import click
 
-from ..compiler.refusal import Refusal
-
-# Each command's module, imported only when it is called. Its attribute is named after it, or after a colon.
-SECTIONS = {
-    "Run a team": {
-        "run": "run",
-        "team": "team",
-        "resume": "resume",
-        "demo": "demo",
-        "worker": "worker",
-    },
-    "Write specs": {
-        "init": "authoring.init",
-        "import": "authoring.importing:import_agents",
-        "list": "authoring.listing:list_specs",
-        "show": "authoring.show",
-        "lint": "lint",
-        "test": "test",
-    },
-    "Watch a run": {
-        "status": "status",
-        "hud": "status",
-        "logs": "logs",
-        "history": "history",
-        "ui": "ui",
-    },
-    "Steer a run": {
-        "approve": "decisions",
-        "reject": "decisions",
-        "say": "steering",
-        "pause": "steering",
-        "cancel": "steering",
-    },
-    "Take the result": {
-        "report": "report",
-        "diff": "diff",
-        "apply": "apply",
-        "clean": "clean",
-        "quality-gate": "quality_gate",
-        "skill-candidates": "skill_candidates",
-    },
-    "Set up": {
-        "doctor": "doctor",
-        "completion": "completion",
-        "hook": "hook.command",
-    },
-}
-COMMANDS = {name: module for section in SECTIONS.values() for name, module in section.items()}
-REFUSED, INTERRUPTED = 2, 130
+from ..compiler.errors import UserError
+from .commands import COMMANDS, SECTIONS
+from .exit_status import INTERRUPTED, REFUSED
 
 EXAMPLES = """\b
 Examples:
@@ -83,8 +37,8 @@ class Orchestrate(click.Group):
         _ready_streams()
         try:
             return super().main(*args, **options)
-        except Refusal as refusal:
-            _refuse(refusal)
+        except UserError as user_error:
+            _refuse(user_error)
         except OSError as error:
             _refuse(_system_refusal(error))
         except UnicodeEncodeError as error:
@@ -97,7 +51,9 @@ class Orchestrate(click.Group):
         if cmd_name not in COMMANDS:
             return None
         module, _, attribute = COMMANDS[cmd_name].partition(":")
-        return getattr(import_module(f".{module}", __package__), attribute or cmd_name.replace("-", "_"))
+        return getattr(
+            import_module(f".commands.{module}", __package__), attribute or cmd_name.replace("-", "_")
+        )
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         """Whatever names no command is meant for `run`."""
@@ -123,7 +79,7 @@ class Orchestrate(click.Group):
                 )
 
     def shell_complete(self, ctx: click.Context, incomplete: str) -> list[Any]:
-        from .completion import first_words
+        from .commands.completion import first_words
 
         return [*super().shell_complete(ctx, incomplete), *first_words(ctx, incomplete)]
 
@@ -140,29 +96,29 @@ def _ready_streams() -> None:
             stream.reconfigure(errors="replace")
 
 
-def _system_refusal(error: OSError) -> Refusal:
+def _system_refusal(error: OSError) -> UserError:
     cause = f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror or error}."
-    return Refusal(cause, "Check the path, its permissions and the room on its disk, then try again.")
+    return UserError(cause, "Check the path, its permissions and the room on its disk, then try again.")
 
 
-def _encoding_refusal(error: UnicodeEncodeError) -> Refusal:
+def _encoding_refusal(error: UnicodeEncodeError) -> UserError:
     """Python keeps the bytes of a name that is not UTF-8 as characters that no text format can hold."""
     excerpt = error.object[max(error.start - 60, 0) : error.end + 30]
-    return Refusal(
+    return UserError(
         f"This is not valid {error.encoding.upper()}: {excerpt!a}.",
         "Rename the file or folder, or give the argument or variable in UTF-8, then try again.",
     )
 
 
-def _refuse(refusal: Refusal) -> NoReturn:
+def _refuse(error: UserError) -> NoReturn:
     from .terminal.output import abandon, tell
-    from .views.notices import refusal_page
+    from .views.messages import error_page
 
     try:
         sys.stdout.flush()
     except OSError:
         abandon(sys.stdout)
-    tell(refusal_page(refusal))
+    tell(error_page(error))
     sys.exit(REFUSED)
 
 

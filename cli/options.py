@@ -7,17 +7,17 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from . import completion
+from .completers import runs, specs
 
 if TYPE_CHECKING:
-    from ..runtime.home import RunFolder
+    from ..runtime.storage.run_folders import RunFolder
 
 Callback = Callable[..., Any]
 Decorator = Callable[[Callback], Callback]
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
-def together(*decorators: Decorator) -> Decorator:
+def combine_options(*decorators: Decorator) -> Decorator:
     def decorate(command: Callback) -> Callback:
         for decorator in reversed(decorators):
             command = decorator(command)
@@ -37,7 +37,7 @@ def formats(*others: str) -> Decorator:
         return call
 
     choice = click.Choice(["text", "json", *others])
-    return together(
+    return combine_options(
         click.option("--format", type=choice, default="text", help="How to print the result."),
         click.option("--json", is_flag=True, help="Short for --format json."),
         merged,
@@ -64,18 +64,16 @@ existing_specs = click.option(
     metavar="DIR",
     help="The folder of specs. Default: specs/ in the repository.",
 )
-session = click.option(
-    "--session", metavar="RUN", shell_complete=completion.runs, help="The run. Default: the latest."
-)
-names_run = together(
-    click.argument("run", required=False, shell_complete=completion.runs), session, _with_one_run
+session = click.option("--session", metavar="RUN", shell_complete=runs, help="The run. Default: the latest.")
+names_run = combine_options(
+    click.argument("run", required=False, shell_complete=runs), session, _with_one_run
 )
 """RUN or `--session`. The command gets `run`."""
 
 
 def find_run(name: str | None) -> "RunFolder":
     from ..runtime.git.repository import Repository
-    from ..runtime.home import Runs
+    from ..runtime.storage.run_folders import Runs
 
     return Runs.of(Repository.find(Path.cwd()).root).find(name)
 
@@ -86,12 +84,12 @@ def worker_count(value: str) -> int | str:
     return value if value == "auto" else int(value)
 
 
-tuning = together(
+tuning = combine_options(
     click.option("--workers", type=worker_count, metavar="N|auto", help="How many agents work at once."),
     click.option(
         "--provider",
         metavar="NAME",
-        shell_complete=completion.specs("executors"),
+        shell_complete=specs("executors"),
         help="The executor for roles that name none, such as codex.",
     ),
     click.option(
@@ -109,7 +107,7 @@ tuning = together(
     click.option(
         "--dispatch",
         metavar="NAME",
-        shell_complete=completion.specs("runtimes"),
+        shell_complete=specs("runtimes"),
         help="The runtime spec that says where jobs run. Default: local.",
     ),
     click.option("--known-failures", is_flag=True, help="Let tests that fail at the base stay red."),

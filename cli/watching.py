@@ -7,30 +7,30 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing
 from functools import partial
 
-from ..runtime.home import RunFolder
-from ..runtime.journal import Entry, Journal
-from ..runtime.state import Run
-from ..runtime.summary import summarise
+from ..runtime.model.state import Run
+from ..runtime.queries.summary import summarise
+from ..runtime.storage.journal import Journal, JournalEntry
+from ..runtime.storage.run_folders import RunFolder
 from .views.page import readable
-from .views.status import Glance
+from .views.status import StatusSnapshot
 
 _POLL_SECONDS = 0.25
 _TAIL_BYTES = 4096
 _BANNER = re.compile("--- .* ---")
 
 
-def glance_at(run: Run, folder: RunFolder) -> Glance:
-    return Glance(run, summarise(run), time.time(), partial(_latest_line, folder))
+def take_snapshot(run: Run, folder: RunFolder) -> StatusSnapshot:
+    return StatusSnapshot(run, summarise(run), time.time(), partial(_latest_line, folder))
 
 
-def until_it_stops(folder: RunFolder) -> Iterator[tuple[Run, Sequence[Entry]]]:
+def until_it_stops(folder: RunFolder) -> Iterator[tuple[Run, Sequence[JournalEntry]]]:
     """The run as it stands and what is new, a few times a second. The last is the run as it stopped."""
     with closing(Journal(folder.journal)) as journal:
         run = journal.load()
         while run.status == "running" and folder.is_live():
             yield run, journal.catch_up(run)
             time.sleep(_POLL_SECONDS)
-        yield folder.read(), journal.news()
+        yield folder.read(), journal.read_new()
 
 
 def end_of_log(folder: RunFolder, job: int, most_bytes: int) -> tuple[str, bool]:

@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 
 from msgspec import DecodeError, Raw, Struct, json, to_builtins
 
-from .paths import IsFolder
+from .globs import IsFolder
 from .sources import PACKAGE, is_folder
 from .state_folder import state_folder
 
@@ -36,7 +36,7 @@ def _folder() -> Path:
     return state_folder() / "cache/compiler"
 
 
-def remembered(
+def cached(
     root: Path, question: object, content: object, form: type[Answer], work: Callable[[IsFolder], Answer]
 ) -> Answer:
     """What `work` gives. `content` is all that it reads, besides asking which paths of `root` are folders."""

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
+from .errors import UserError
 from .plan import CriticGate, Plan
-from .refusal import Refusal
 
 DEFAULT_JUDGE = "reviewer"
 
@@ -14,14 +14,14 @@ def with_criteria(plan: Plan, criteria: Sequence[str]) -> Plan:
     """Each becomes a critic gate on the final tree."""
     if not criteria:
         return plan
-    from .templates.literal import literal
+    from .templates import literal
 
     supervised = any(stage.role == "supervisor" for stage in plan.stages.values())
     judge = "supervisor" if supervised else DEFAULT_JUDGE
     if judge not in plan.roles:
-        raise Refusal(f"--accept needs the role {judge}, whose spec has errors.", "Run `orchestrate lint`.")
+        raise UserError(f"--accept needs the role {judge}, whose spec has errors.", "Run `orchestrate lint`.")
     if not all(text.strip() for text in criteria):
-        raise Refusal(
+        raise UserError(
             "--accept is empty.", 'Say what must hold: --accept "The README explains the new flag".'
         )
     gates = (CriticGate(name=" ".join(text.split()), role=judge, ask=literal(text)) for text in criteria)

@@ -7,7 +7,8 @@ from typing import Literal
 
 from msgspec import Struct
 
-from .refusal import Refusal
+from .errors import UserError
+from .values import ValuePath
 
 Severity = Literal["error", "warning"]
 Paint = Callable[[str, str], str]
@@ -36,14 +37,14 @@ class Diagnostic(Struct, frozen=True, kw_only=True, order=True):
         return os.path.relpath(self.file)
 
 
-class BrokenSpecs(Refusal):
+class BrokenSpecs(UserError):
     def __init__(self, diagnostics: Sequence[Diagnostic]) -> None:
         remedy = f"Mend the {'errors' if diagnostics[1:] else 'error'} above and try again."
         super().__init__(as_text(diagnostics), remedy)
         self.diagnostics = list(diagnostics)
 
 
-def tidy(found: Iterable[Diagnostic]) -> list[Diagnostic]:
+def sorted_unique(found: Iterable[Diagnostic]) -> list[Diagnostic]:
     """In reading order, each once, however many stages or teams lead to it."""
     once: dict[object, Diagnostic] = {}
     for each in found:
@@ -53,10 +54,10 @@ def tidy(found: Iterable[Diagnostic]) -> list[Diagnostic]:
 
 
 def errors(found: Iterable[Diagnostic]) -> list[Diagnostic]:
-    return tidy(each for each in found if each.severity == "error")
+    return sorted_unique(each for each in found if each.severity == "error")
 
 
-def refuse_errors(found: Iterable[Diagnostic]) -> None:
+def raise_on_errors(found: Iterable[Diagnostic]) -> None:
     if faults := errors(found):
         raise BrokenSpecs(faults)
 
@@ -93,3 +94,10 @@ def printable(text: str) -> str:
 def _width(text: str) -> int:
     wide = sum(unicodedata.east_asian_width(char) in "WF" for char in text)
     return len(text) + wide - sum(unicodedata.category(char) == "Mn" for char in text)
+
+
+class Violation(Struct, frozen=True):
+    at: ValuePath
+    message: str
+    rule: str = "bad-value"
+    on_key: bool = False

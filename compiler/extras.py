@@ -5,20 +5,20 @@ import shlex
 import sys
 from importlib.util import find_spec
 
-from .refusal import Refusal
+from .errors import UserError
 
 
-def missing(extra: str, module: str) -> Refusal | None:
+def missing(extra: str, module: str) -> UserError | None:
     """The refusal to give if the top-level `module` is not installed. It is not imported."""
     if find_spec(module):
         return None
     install = shlex.join([sys.executable, "-m", "pip", "install", f"teamwright[{extra}] @ {_origin()}"])
-    return Refusal(f"This needs the `{extra}` extra, which is not installed.", f"Install it: {install}")
+    return UserError(f"This needs the `{extra}` extra, which is not installed.", f"Install it: {install}")
 
 
 def require(extra: str, module: str) -> None:
-    if refusal := missing(extra, module):
-        raise refusal
+    if error := missing(extra, module):
+        raise error
 
 
 def _origin() -> str:

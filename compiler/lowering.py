@@ -6,13 +6,12 @@ from typing import get_args
 from msgspec import convert
 
 from . import expressions, templates
-from .catalog import Catalog
-from .cycles import longest_chains
-from .flow import Flow, Frame, Step
+from .dependency_order import longest_chains
 from .plan import DEFAULT_TOOLS, Gate, Inclusion, Json, Plan, Stage, Team
-from .spec import Entry, Spec
-from .text_keys import conditions, templated
-from .values import listed, strings
+from .resolve.catalog import Catalog
+from .resolve.flow import Flow, FlowStage, Frame
+from .resolve.spec import Spec, SpecValue, conditions, templated
+from .values import as_list, strings
 
 _KINDS = {key: kind for kind in get_args(Gate) for key in kind.MADE_BY}
 """By the key that makes a gate what it is."""
@@ -20,10 +19,10 @@ _CHEAPEST_FIRST = [kind.__struct_config__.tag for kind in get_args(Gate)]
 
 
 def lower(flow: Flow, team: Spec, roles: Iterable[str]) -> Plan:
-    blueprint, cast = flow.outline.spec, flow.cast
+    blueprint, resolver = flow.outline.spec, flow.resolver
     chains = longest_chains(flow.graph.needs)
     stages = {step.id: _stage(flow, step, chains[step.id]) for step in flow.steps.values()}
-    cards = {name: role for name in roles if (role := cast.role(name))}
+    cards = {name: role for name in roles if (role := resolver.role(name))}
     handoffs = [each.handoff for each in (*cards.values(), *stages.values())] + ["report", "verdict"]
     tools = [*DEFAULT_TOOLS, *(name for role in cards.values() for name in role.tools or ())]
     restarts = [frame.start_of(frame.outline.spec["back_to"]) for frame in flow.frames]
@@ -45,15 +44,17 @@ def lower(flow: Flow, team: Spec, roles: Iterable[str]) -> Plan:
         gates=_final_gates(flow),
         back_to=restarts[0] or tuple(stage for stages in restarts for stage in stages),
         roles=cards,
-        handoffs={handoff.name: handoff for name in handoffs if (handoff := cast.handoff(name))},
-        tools={name: found for name in tools if (found := cast.tool(name))},
-        executors={name: found for name in flow.catalog.names("executor") if (found := cast.executor(name))},
+        handoffs={handoff.name: handoff for name in handoffs if (handoff := resolver.handoff(name))},
+        tools={name: found for name in tools if (found := resolver.tool(name))},
+        executors={
+            name: found for name in flow.catalog.names("executor") if (found := resolver.executor(name))
+        },
     )
 
 
 def _key_variables(catalog: Catalog) -> list[str]:
     """Also those of specs that this run does not use, since its commands would see them all the same."""
-    entries: list[Entry] = []
+    entries: list[SpecValue] = []
     for spec in catalog.own:
         if spec.kind == "tool":
             entries += [spec["search"]["api_key_env"], spec["image"]["api_key_env"], spec["mcp"]["token_env"]]
@@ -62,7 +63,7 @@ def _key_variables(catalog: Catalog) -> list[str]:
     return sorted({entry.value for entry in entries if isinstance(entry.value, str)})
 
 
-def _stage(flow: Flow, step: Step, chain: int) -> Stage:
+def _stage(flow: Flow, step: FlowStage, chain: int) -> Stage:
     keys: Json = {"retries": 2 if step.role and not step.stage["once"].value else 0} | step.stage.value
     gates = [_gate(flow.catalog, gate, step.frame.id) for gate in flow.catalog.gates(step.stage["gates"])]
     gates.sort(key=lambda gate: _CHEAPEST_FIRST.index(gate["kind"]))
@@ -70,7 +71,7 @@ def _stage(flow: Flow, step: Step, chain: int) -> Stage:
     return convert(keys | {"chain": chain, "gates": gates}, Stage)
 
 
-def _inclusion(frame: Frame, stage: Entry) -> Inclusion:
+def _inclusion(frame: Frame, stage: SpecValue) -> Inclusion:
     return Inclusion(
         id=frame.id,
         within=frame.within,
@@ -93,23 +94,23 @@ def _final_gates(flow: Flow) -> tuple[Gate, ...]:
     return convert(gates, tuple[Gate, ...])
 
 
-def _gate(catalog: Catalog, gate: Entry, within: str) -> Json:
-    main = gate.among(_KINDS)[0]
+def _gate(catalog: Catalog, gate: SpecValue, within: str) -> Json:
+    main = gate.entries_for(_KINDS)[0]
     kind = _KINDS[main.key]
-    name = " ".join(" ".join(map(str, listed(main.value))).split()) if gate.at else gate.spec.name
+    name = " ".join(" ".join(map(str, as_list(main.value))).split()) if gate.at else gate.spec.name
     own = {"kind": kind.__struct_config__.tag, kind.MADE_BY[main.key]: main.value}
     own |= {"within": within, "per_item": "item" in _names_in(gate)}
     return {"name": name} | _own_command(catalog, gate) | gate.value | own
 
 
-def _own_command(catalog: Catalog, gate: Entry) -> Json:
-    if not (other := catalog.in_place_of_finding(gate)):
+def _own_command(catalog: Catalog, gate: SpecValue) -> Json:
+    if not (other := catalog.command_for_find(gate)):
         return {}
-    options = other.among(("junit", "env", "timeout", "known_failures", "reruns"))
+    options = other.entries_for(("junit", "env", "timeout", "known_failures", "reruns"))
     return {"command": other["run"].value} | {option.key: option.value for option in options}
 
 
-def _names_in(gate: Entry) -> set[str]:
+def _names_in(gate: SpecValue) -> set[str]:
     found = [expressions.names(it.value) for it in (gate["when"], *conditions(gate)) if it]
     found += [templates.names(text) for it in templated("gate", gate) for _, text in strings(it.value)]
     return set[str]().union(*found)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from .refusal import Refusal
+from .errors import UserError
 
 PACKAGE = Path(__file__).parent.parent
 BUILT_IN = PACKAGE / "specs"
@@ -28,7 +28,7 @@ class Source(Struct, frozen=True):
         return self.path.rpartition(os.sep)[2].rpartition(".")[0]
 
 
-class Shelf(Struct, frozen=True):
+class SpecDirectory(Struct, frozen=True):
     """A folder of specs."""
 
     files: dict[str, tuple[Source, ...]]
@@ -37,12 +37,14 @@ class Shelf(Struct, frozen=True):
     """For each folder that is named almost like a kind's: that kind, and the folder's first file."""
 
 
-def read_shelf(folder: Path) -> Shelf:
+def read_spec_directory(folder: Path) -> SpecDirectory:
     there = [entry.name for entry in _listing(folder)]
     paths = {kind: _yaml_in(folder / f"{kind}s") if f"{kind}s" in there else [] for kind in KINDS}
     files = {kind: tuple(map(_read, paths[kind])) for kind in KINDS}
     near = [(kind, folder / name) for name in there if (kind := _misspelt_kind(name))]
-    return Shelf(files, tuple((kind, _read(path)) for kind, stray in near for path in _yaml_in(stray)[:1]))
+    return SpecDirectory(
+        files, tuple((kind, _read(path)) for kind, stray in near for path in _yaml_in(stray)[:1])
+    )
 
 
 def _listing(folder: Path) -> list[os.DirEntry[str]]:
@@ -51,7 +53,7 @@ def _listing(folder: Path) -> list[os.DirEntry[str]]:
     except (FileNotFoundError, NotADirectoryError):
         return []
     except OSError as error:
-        raise Refusal(f"Cannot read {folder}: {error.strerror}.", "Make the folder readable.") from None
+        raise UserError(f"Cannot read {folder}: {error.strerror}.", "Make the folder readable.") from None
 
 
 def _yaml_in(folder: Path) -> list[str]:

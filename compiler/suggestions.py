@@ -39,7 +39,7 @@ def one_of(choices: Collection[str], most: int = 12) -> str:
     return ", ".join(islice(choices, most)) + (f" and {more} more" if more > 0 else "")
 
 
-def advice(word: str, choices: Collection[str]) -> str:
+def did_you_mean(word: str, choices: Collection[str]) -> str:
     """The end of a message: the nearest choice, or else the choices."""
     if near := closest(word, choices):
         return f"; did you mean `{near}`?"

@@ -1,9 +1,10 @@
 """JSON values: their types, and walking through them."""
 
-from collections.abc import Iterator
+import json
+from collections.abc import Callable, Iterator
 from typing import Any
 
-At = tuple[str | int, ...]
+ValuePath = tuple[str | int, ...]
 """The keys and positions that lead to a value."""
 
 _KINDS: dict[type, str] = {
@@ -23,11 +24,11 @@ def kind_of(value: object) -> str:
     return _KINDS.get(type(value), "object")
 
 
-def in_words(kind: str) -> str:
+def describe_kind(kind: str) -> str:
     return _WORDS.get(kind, f"a {kind}")
 
 
-def listed(value: Any) -> list[Any]:
+def as_list(value: Any) -> list[Any]:
     """The items of a list, or else the one value."""
     return list(value) if kind_of(value) == "array" else [value]
 
@@ -35,10 +36,10 @@ def listed(value: Any) -> list[Any]:
 def children(value: Any) -> list[tuple[Any, Any]]:
     if (kind := kind_of(value)) == "object":
         return list(value.items())
-    return list(enumerate(listed(value))) if kind == "array" else []
+    return list(enumerate(as_list(value))) if kind == "array" else []
 
 
-def strings(value: Any, at: At = ()) -> Iterator[tuple[At, str]]:
+def strings(value: Any, at: ValuePath = ()) -> Iterator[tuple[ValuePath, str]]:
     """Every string in a value, with the way to it."""
     if isinstance(value, str):
         yield at, value
@@ -47,6 +48,20 @@ def strings(value: Any, at: At = ()) -> Iterator[tuple[At, str]]:
         yield from strings(child, (*at, key))
 
 
-def spelt(at: At) -> str:
+def format_path(at: ValuePath) -> str:
     """A way to a value, as in `tasks[2].needs`."""
     return "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in at).removeprefix(".")
+
+
+Lookup = Callable[[str], Any]
+"""Gives the value of a name, or raises KeyError."""
+
+
+def as_json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, default=list)
+
+
+def short_json(value: object, most: int = 60) -> str:
+    """A value, short enough for a message."""
+    text = as_json(value)
+    return text if len(text) <= most else f"{text[: most - 3]}..."

@@ -7,7 +7,7 @@ import time
 from functools import partial
 from urllib.request import ProxyHandler, build_opener
 
-from teamwright.runtime.home import Runs
+from teamwright.runtime.storage.run_folders import Runs
 
 from . import inputs
 from .commands import bare_run

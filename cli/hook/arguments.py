@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 
-from .doubt import require
+from .errors import require
 from .programs import Program
 
 

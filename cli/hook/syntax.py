@@ -12,7 +12,7 @@ import tree_sitter_bash
 from msgspec import Struct
 from tree_sitter import Language, Node, Parser
 
-from .doubt import require
+from .errors import require
 
 LONGEST = 4096
 _GROUPS = ("program", "list", "pipeline", "redirected_statement")
@@ -34,7 +34,7 @@ class Word(Struct, frozen=True):
     is_glob: bool
 
 
-class Simple(Struct):
+class SimpleCommand(Struct):
     after: str
     """The operator before it. A line end counts as `;`, and so does the start."""
     words: list[Word]
@@ -43,19 +43,19 @@ class Simple(Struct):
     """Its errors go where its output goes."""
 
 
-def simple_commands(line: str) -> list[Simple]:
+def simple_commands(line: str) -> list[SimpleCommand]:
     require(len(line) <= LONGEST and not _CONTROLS.search(line), "too long, or not plain text")
     source = line.encode()
     tree = Parser(Language(tree_sitter_bash.language())).parse(source).root_node
     require(not tree.has_error, "it does not parse")
-    found: list[Simple] = []
+    found: list[SimpleCommand] = []
     operator, end = ";", 0
     for node in _parts(tree):
         gap = _BLANKS.sub("", source[end : node.start_byte].decode())
         require(not gap.strip("\n") and (node.type == "command" or not gap), "unparsed text")
         if node.type == "command":
             require(operator or gap, "two commands with nothing between them")
-            found.append(Simple(operator or ";", _words(node, source)))
+            found.append(SimpleCommand(operator or ";", _words(node, source)))
         elif node.type == "file_redirect":
             require(not operator and node.start_byte > end, "a redirection of no command")
             _redirect(found[-1], node, source)
@@ -82,7 +82,7 @@ def _words(command: Node, source: bytes) -> list[Word]:
     return [_word(_text(node, source)) for node in nodes]
 
 
-def _redirect(command: Simple, node: Node, source: bytes) -> None:
+def _redirect(command: SimpleCommand, node: Node, source: bytes) -> None:
     text = _text(node, source)
     if text.startswith("<"):
         command.inputs.append(_word(text[1:].lstrip(" ")))

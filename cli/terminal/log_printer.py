@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from ...runtime.home import RunFolder
-from ...runtime.state import JobRun
+from ...runtime.model.state import JobRun
+from ...runtime.storage.run_folders import RunFolder
 from ..views.page import Heading, Span, Verbatim, joined, readable
 from .output import show
 

@@ -15,14 +15,14 @@ from typing import BinaryIO
 
 from msgspec import Struct, json
 
-from ...runtime.home import RunFolder
-from ...runtime.state import JobRun
+from ...runtime.model.state import JobRun
+from ...runtime.storage.run_folders import RunFolder
 from .log_printer import LogPrinter
 
 _POLL_SECONDS = 0.2
 
 
-class Turn(Struct, frozen=True):
+class PaneJob(Struct, frozen=True):
     """What a worker does next. Without a job, it is idle."""
 
     run: str = ""
@@ -30,7 +30,7 @@ class Turn(Struct, frozen=True):
 
 
 def show_worker(path: Path) -> None:
-    turn, printer = Turn(), None
+    turn, printer = PaneJob(), None
     _set_title(f"worker {path.name} · idle")
     for next_turn in _turns(path):
         if printer and turn.job:
@@ -40,11 +40,11 @@ def show_worker(path: Path) -> None:
             _set_title(f"worker {path.name} · {_about(turn.job)}")
 
 
-def _turns(path: Path) -> Generator[Turn | None]:
+def _turns(path: Path) -> Generator[PaneJob | None]:
     """Each new turn, and None a few times a second. After a kill nobody else is left to tidy up."""
     with path.open("rb") as file:
         while _is_locked(file):
-            yield from (json.decode(line, type=Turn) for line in file)
+            yield from (json.decode(line, type=PaneJob) for line in file)
             yield None
             time.sleep(_POLL_SECONDS)
     path.unlink()

@@ -7,21 +7,21 @@ from contextlib import contextmanager, suppress
 from threading import Timer
 from typing import TYPE_CHECKING
 
-from ...runtime.events import Asked, AttemptStarted, Question
-from ...runtime.home import RunFolder
-from ...runtime.journal import Entry
-from ...runtime.state import Run
-from ..views.narration import narrate
+from ...runtime.model.events import Asked, AttemptStarted, Question
+from ...runtime.model.state import Run
+from ...runtime.storage.journal import JournalEntry
+from ...runtime.storage.run_folders import RunFolder
+from ..views.event_lines import narrate
 from ..views.page import Block, Line, Span
 from ..views.status import live_page
-from ..watching import glance_at
+from ..watching import take_snapshot
 from .output import can_redraw, tell
 
 if TYPE_CHECKING:
     from .footer import Footer
-    from .interview import Interview
+    from .prompt import QuestionPrompt
 
-Watch = Callable[[Run, RunFolder, Sequence[Entry]], None]
+Watch = Callable[[Run, RunFolder, Sequence[JournalEntry]], None]
 
 # Drawing happens on the engine's thread, so it gets about a twentieth of the time.
 _REST_PER_DRAW = 20
@@ -43,7 +43,7 @@ def following() -> Generator[Watch]:
 class Progress:
     def __init__(self, footer: "Footer | None") -> None:
         self._footer = footer
-        self._interview: Interview | None = None
+        self._prompt: QuestionPrompt | None = None
         self._asked: set[str] = set()
         self._unsaid: list[Block] = []
         self._next_draw = 0.0
@@ -53,7 +53,7 @@ class Progress:
         else:
             self._silence.start()
 
-    def watch(self, run: Run, folder: RunFolder, entries: Sequence[Entry]) -> None:
+    def watch(self, run: Run, folder: RunFolder, entries: Sequence[JournalEntry]) -> None:
         self._silence.cancel()
         in_table = (AttemptStarted,) if self._footer else ()
         self._unsaid += narrate(run, entries, (*in_table, Asked) if run.settings.attended else in_table)
@@ -64,15 +64,15 @@ class Progress:
 
     def close(self) -> None:
         self._silence.cancel()
-        if self._interview:
-            self._interview.withdraw("the run has stopped")
-            self._interview.join()
+        if self._prompt:
+            self._prompt.withdraw("the run has stopped")
+            self._prompt.join()
         self._give_way()
 
     def _is_asking(self, run: Run, folder: RunFolder) -> bool:
-        if self._interview and self._interview.is_alive():
-            if self._interview.question.id not in run.waiting_for:
-                self._interview.withdraw("it has been answered elsewhere")
+        if self._prompt and self._prompt.is_alive():
+            if self._prompt.question.id not in run.waiting_for:
+                self._prompt.withdraw("it has been answered elsewhere")
             return True
         if not run.settings.attended or run.pause_asked or run.status != "running":
             return False
@@ -82,18 +82,18 @@ class Progress:
         return question is not None
 
     def _ask(self, folder: RunFolder, question: Question) -> None:
-        from .interview import Interview
+        from .prompt import QuestionPrompt
 
         self._give_way()
         self._asked.add(question.id)
-        self._interview = Interview(folder, question)
-        self._interview.start()
+        self._prompt = QuestionPrompt(folder, question)
+        self._prompt.start()
 
     def _draw(self, run: Run, folder: RunFolder) -> None:
         began = time.monotonic()
         self._say()
         if self._footer:
-            self._footer.draw(live_page(glance_at(run, folder), rows=max(self._footer.height - 8, 3)))
+            self._footer.draw(live_page(take_snapshot(run, folder), rows=max(self._footer.height - 8, 3)))
             self._next_draw = began + min((time.monotonic() - began) * _REST_PER_DRAW, 0.5)
 
     def _say(self) -> None:

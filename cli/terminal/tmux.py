@@ -13,14 +13,14 @@ from typing import BinaryIO
 
 from msgspec import json
 
-from ...compiler.refusal import Refusal
-from ...runtime.home import RunFolder
-from ...runtime.journal import Entry
-from ...runtime.live_flag import LIVE_FLAG
-from ...runtime.state import Run
+from ...compiler.errors import UserError
+from ...runtime.control.live_flag import LIVE_FLAG
+from ...runtime.model.state import Run
+from ...runtime.storage.journal import JournalEntry
+from ...runtime.storage.run_folders import RunFolder
 from ..views.page import Line, Shell
 from .output import tell
-from .pane import Turn
+from .pane import PaneJob
 from .progress import Watch, following
 
 PANES_PER_WINDOW, MOST_PANES = 6, 24
@@ -40,7 +40,7 @@ def following_in_panes() -> Generator[Watch]:
         panes.open_first()
         with following() as progress:
 
-            def watch(run: Run, folder: RunFolder, entries: Sequence[Entry]) -> None:
+            def watch(run: Run, folder: RunFolder, entries: Sequence[JournalEntry]) -> None:
                 progress(run, folder, entries)
                 # A run outlives its panes.
                 with suppress(OSError):
@@ -52,7 +52,9 @@ def following_in_panes() -> Generator[Watch]:
 class Panes:
     def __init__(self) -> None:
         if not shutil.which("tmux"):
-            raise Refusal("--tmux needs tmux, which is not on the PATH.", "Install it, or leave out --tmux.")
+            raise UserError(
+                "--tmux needs tmux, which is not on the PATH.", "Install it, or leave out --tmux."
+            )
         self._name = f"teamwright-{os.getpid()}"
         self._stack = ExitStack()
         self._folder = Path(
@@ -69,7 +71,7 @@ class Panes:
             self._session = _tmux(["display-message", "-p", "#{session_id}"]) if inside else ""
             self._add()
         except OSError as error:
-            raise Refusal(f"tmux cannot open a pane: {error}", "Mend that, or leave out --tmux.") from error
+            raise UserError(f"tmux cannot open a pane: {error}", "Mend that, or leave out --tmux.") from error
         where, verb = ("window", "select-window") if inside else ("session", "attach")
         tell([Line(f"The workers are in a new tmux {where}:"), Shell(f"tmux {verb} -t {self._name}")])
 
@@ -77,18 +79,18 @@ class Panes:
         at_work = {it.started.job: it for it in run.running.values() if it.started.kind in _HOLD_A_WORKER}
         for seat, id in enumerate(self._jobs):
             if id is not None and not at_work.pop(id, None):
-                self._assign(seat, Turn())
+                self._assign(seat, PaneJob())
         for job in at_work.values():
             if None not in self._jobs:
                 if len(self._jobs) == MOST_PANES:
                     return
                 self._add()
-            self._assign(self._jobs.index(None), Turn(str(folder.path), job))
+            self._assign(self._jobs.index(None), PaneJob(str(folder.path), job))
 
     def close(self) -> None:
         self._stack.close()
 
-    def _assign(self, seat: int, turn: Turn) -> None:
+    def _assign(self, seat: int, turn: PaneJob) -> None:
         self._jobs[seat] = turn.job.started.job if turn.job else None
         self._files[seat].write(json.encode(turn) + b"\n")
 
@@ -97,7 +99,7 @@ class Panes:
         self._files.append(self._stack.enter_context(path.open("wb", buffering=0)))
         fcntl.flock(self._files[-1], fcntl.LOCK_EX)
         self._jobs.append(None)
-        pane = ["-c", "/", sys.executable, "-m", Turn.__module__, str(path)]
+        pane = ["-c", "/", sys.executable, "-m", PaneJob.__module__, str(path)]
         if not (self._room and self._split(pane)):
             self._open_window(pane)
         self._room -= 1

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator, Sequence
 
 from msgspec import Struct
 
-from .outline import Preview, StageOutline
+from .formatting import first_line
 from .page import visible
-from .words import first_line
+from .preview_data import Preview, StageOutline
 
 _END = "final"
 

@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 from ...compiler.plan import RunGate
-from ...runtime.events import GateResult, RedAtBase, Unverified
-from ...runtime.state import Run
-from ...runtime.summary import Summary
+from ...runtime.model.events import GateResult, RedAtBase, Unverified
+from ...runtime.model.state import Run
+from ...runtime.queries.summary import Summary
+from .formatting import count, excerpt, first_line, marked, shell, short_id, short_list
 from .page import Line, Page, Quote, Span, Table, Text, facts, joined, section
-from .words import count, excerpt, first_line, marked, shell, short_id, some
 
 RESULTS = {True: "passed", False: "failed", None: "not run"}
 _MOST_ALIKE = 3
@@ -35,7 +35,7 @@ def item_gaps(run: Run) -> Iterator[str]:
     for instance in run.stages.values():
         names = [gate.name for gate in instance.stage.gates if isinstance(gate, RunGate) and gate.per_item]
         if names and (left := sum(task.state != "done" for task in instance.tasks)):
-            gates = f"the gate{'s' * (len(names) > 1)} {some(names)}"
+            gates = f"the gate{'s' * (len(names) > 1)} {short_list(names)}"
             yield f"{gates}, which did not run for {count(left, 'unfinished task')}"
 
 
@@ -61,7 +61,7 @@ def gates_page(gates: Iterable[GateResult], *, lines: int, landed: bool = False)
 
 def red_at_base(found: Iterable[RedAtBase], most: int | None = 3) -> Page:
     for red in found:
-        what = some(red.tests, most) or first_line(red.detail)
+        what = short_list(red.tests, most) or first_line(red.detail)
         yield Line([Span(f"! {red.gate} is already red at the base", "warning"), what and f": {what}"])
 
 
@@ -77,7 +77,7 @@ def caveats(summary: Summary, most: int | None) -> Table:
         "Granted paths": (f"{path} to {task.id}" for task in done for path in task.granted),
         "Untracked, not on the branch": summary.left_off_branch if summary.branch else (),
     }
-    return facts(*((label, some(list(dict.fromkeys(names)), most)) for label, names in listed.items()))
+    return facts(*((label, short_list(list(dict.fromkeys(names)), most)) for label, names in listed.items()))
 
 
 def _gate_row(alike: Sequence[GateResult], landed: bool) -> list[Text]:

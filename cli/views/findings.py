@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from ...compiler.build import find_root
+from ...compiler.api import find_root
 from ...compiler.diagnostics import Diagnostic, as_text, printable
 
 _STYLES: dict[str, dict[str, Any]] = {

@@ -5,12 +5,12 @@ from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from .notices import step
+from .formatting import count, short_list
+from .messages import step
 from .page import BLANK, Heading, Line, Page, Quote, Shell, Span
-from .words import count, some
 
 if TYPE_CHECKING:
-    from ...runtime.lessons.drawing import Lessons
+    from ...runtime.lessons.collect import Lessons
     from ...runtime.lessons.patch import Patch
 
 
@@ -24,7 +24,7 @@ def lessons_page(drawn: "Lessons") -> Page:
     for role, lessons in groupby(drawn.lessons, lambda it: it.role):
         yield Heading(role)
         for lesson in lessons:
-            where = Span(f" · {count(lesson.count, 'time')} in {some(lesson.tasks)}", "faint")
+            where = Span(f" · {count(lesson.count, 'time')} in {short_list(lesson.tasks)}", "faint")
             yield Line([Span(lesson.category, "warning"), where], 2)
             yield Line(lesson.advice, 4)
             yield from (Quote(piece, 4) for piece in lesson.evidence)
@@ -41,7 +41,7 @@ def export_page(drawn: "Lessons", patch: "Patch", root: Path, output: Path) -> P
         ["apply", str(output)] if Path.cwd() == root else ["-C", str(root), "apply", str(output.absolute())]
     )
     return [
-        Line(f"Wrote {output}, with {count(len(patch.added), 'lesson')} for {some(patch.files)}."),
+        Line(f"Wrote {output}, with {count(len(patch.added), 'lesson')} for {short_list(patch.files)}."),
         Shell(shlex.join(["git", *apply]), "Apply it, once you have read it"),
     ]
 

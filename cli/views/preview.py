@@ -1,10 +1,10 @@
 """The preview, as text."""
 
 from ...compiler.plan import EVERYTHING
-from .notices import obstacle_page
-from .outline import GateOutline, Preview, StageOutline
+from .formatting import base_of, count, duration, first_line, short_list
+from .messages import problem_page
 from .page import BLANK, Heading, Line, Page, Quote, Shell, Span, Table, Text, facts, joined, section
-from .words import base_of, count, duration, first_line, some
+from .preview_data import GateOutline, Preview, StageOutline
 
 _AUTONOMY = {
     "approve": "any plan needs your approval",
@@ -40,11 +40,14 @@ def _setting(preview: Preview) -> Table:
     return facts(
         ("Task", first_line(preview.task) or Span("none given", "faint")),
         ("Inputs", joined(f"{name} = {value}" for name, value in preview.inputs.items())),
-        ("Worklist", some(given)),
+        ("Worklist", short_list(given)),
         ("Team", joined([preview.team, workers, _AUTONOMY[preview.autonomy]])),
-        ("Members", some(preview.members, None)),
+        ("Members", short_list(preview.members, None)),
         ("Base", base_of(preview.base)),
-        ("Withheld", f"{some(preview.base.withheld)} (may hold secrets)" if preview.base.withheld else ""),
+        (
+            "Withheld",
+            f"{short_list(preview.base.withheld)} (may hold secrets)" if preview.base.withheld else "",
+        ),
         *_dispatch(preview),
         ("Setup", Span(preview.setup, "code") if preview.setup else ""),
         ("Sandbox", _sandbox(preview)),
@@ -58,7 +61,7 @@ def _sandbox(preview: Preview) -> Text:
     if not preview.sandbox:
         return Span("off", "warning")
     opened = {"also reads": preview.readable, "also writes": preview.writable}
-    return joined(f"{verb} {some(paths, None)}" for verb, paths in opened.items() if paths)
+    return joined(f"{verb} {short_list(paths, None)}" for verb, paths in opened.items() if paths)
 
 
 def _dispatch(preview: Preview) -> list[tuple[str, Text]]:
@@ -70,7 +73,7 @@ def _dispatch(preview: Preview) -> list[tuple[str, Text]]:
     return [
         ("Dispatch", joined([runtime.name, f"the queue {runtime.task_queue} at {runtime.address}"])),
         ("Sent", f"to {runtime.git_remote}: {'; '.join(sent)}"),
-        ("Stays here", [some(preview.stays_here), why] if preview.stays_here else ""),
+        ("Stays here", [short_list(preview.stays_here), why] if preview.stays_here else ""),
     ]
 
 
@@ -101,13 +104,13 @@ def _stage(stage: StageOutline) -> Page:
     yield Line([Span(stage.id, "strong"), "  ", _doer(stage)], 2)
     yield from [Line(Span(stage.description.strip(), "faint"), 4)] if stage.description else []
     yield facts(
-        ("after", some(stage.needs)),
+        ("after", short_list(stage.needs)),
         ("only when", stage.when or ""),
         ("for each", f"item of {stage.for_each}" if stage.for_each else ""),
         ("first", f"a plan that {stage.plan_first} accepts" if stage.plan_first else ""),
         ("owns", _ownership(stage)),
-        ("keeps", some(stage.artifacts)),
-        ("retires", some(stage.retires, None)),
+        ("keeps", short_list(stage.artifacts)),
+        ("retires", short_list(stage.retires, None)),
         *_gates(stage.gate_details),
         ("on failure", _on_failure(stage)),
         indent=4,
@@ -124,9 +127,9 @@ def _doer(stage: StageOutline) -> Text:
 def _ownership(stage: StageOutline) -> str:
     if not stage.owns:
         return "nothing: its changes are thrown away" if stage.run else "nothing: it only reads"
-    paths = "any path" if stage.owns == EVERYTHING else some(stage.owns, None)
+    paths = "any path" if stage.owns == EVERYTHING else short_list(stage.owns, None)
     if stage.role_owns not in (EVERYTHING, stage.owns):
-        paths += f", within {some(stage.role_owns, None)}"
+        paths += f", within {short_list(stage.role_owns, None)}"
     if stage.for_each and stage.for_each.endswith(".tasks"):
         return "what the plan gives each task" + ("" if paths == "any path" else f", within {paths}")
     return paths
@@ -144,7 +147,7 @@ def _on_failure(stage: StageOutline) -> str:
 
 
 def _going_back(back_to: tuple[str, ...]) -> str:
-    return f"back to {some(back_to)}" if back_to else "the run fails"
+    return f"back to {short_list(back_to)}" if back_to else "the run fails"
 
 
 def _gates(gates: tuple[GateOutline, ...]) -> list[tuple[str, Text]]:
@@ -172,4 +175,4 @@ def _final_checks(preview: Preview) -> Page:
 
 def _problems(preview: Preview) -> Page:
     for problem in preview.problems:
-        yield from obstacle_page(problem.cause, problem.remedy)
+        yield from problem_page(problem.cause, problem.remedy)

@@ -5,9 +5,9 @@ from typing import cast
 from msgspec import json
 
 from ...compiler.plan import Json
-from ...runtime.events import Question
+from ...runtime.model.events import Question
+from .formatting import mark, short_list
 from .page import BLANK, Heading, Line, Page, Quote, Span, Table, facts
-from .words import mark, some
 
 
 def question_page(question: Question, *, with_briefs: bool = False) -> Page:
@@ -20,7 +20,7 @@ def question_page(question: Question, *, with_briefs: bool = False) -> Page:
     else:
         yield handoff_fields(handoff)
     if question.retires:
-        yield Line(Span(f"It may remove these tests: {some(question.retires, None)}", "warning"), 2)
+        yield Line(Span(f"It may remove these tests: {short_list(question.retires, None)}", "warning"), 2)
 
 
 def plan_page(tasks: list[Json], *, with_briefs: bool = False) -> Page:

@@ -3,13 +3,13 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from ...runtime.state import Run
-from ...runtime.summary import Summary, TaskSummary, summarise
-from .dossiers import dossiers
+from ...runtime.model.state import Run
+from ...runtime.queries.summary import Summary, TaskSummary, summarise
 from .evidence import caveats, final_gates, item_gaps, verification
+from .formatting import count, duration, excerpt, first_line, mark, marked, spending
 from .page import BLANK, Heading, Line, Page, Quote, Span, Table, Text, facts, joined, section
 from .questions import question_page, texts_of
-from .words import count, duration, excerpt, first_line, mark, marked, spending
+from .task_details import task_sections
 
 _MOST_STUCK = 10
 
@@ -31,7 +31,7 @@ def full_page(run: Run) -> Page:
         yield from section("The task in full", [Quote(summary.task)])
     yield from section("Messages from the operator", map(Quote, run.messages))
     yield from section("Decisions", [Table(_decisions(run))])
-    yield from dossiers(run, summary, current_tasks(run, summary))
+    yield from task_sections(run, summary, current_tasks(run, summary))
     yield from _questions(run)
 
 
@@ -120,7 +120,7 @@ def _stuck(task: TaskSummary) -> Page:
 
 
 def _decisions(run: Run) -> list[list[Text]]:
-    decided = ((it.question, it.decision) for it in run.inquiries.values() if it.decision)
+    decided = ((it.question, it.decision) for it in run.asked_questions.values() if it.decision)
     return [
         [
             marked("passed", "edited" if it.edited else "approved")
@@ -134,5 +134,5 @@ def _decisions(run: Run) -> list[list[Text]]:
 
 
 def _questions(run: Run) -> Page:
-    for inquiry in run.waiting_for.values():
-        yield from question_page(inquiry.question)
+    for asked in run.waiting_for.values():
+        yield from question_page(asked.question)

@@ -14,18 +14,18 @@ from starlette.responses import FileResponse, Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
-from ...compiler.refusal import Refusal
-from ...runtime import steering
+from ...compiler.errors import UserError
+from ...runtime.control import steering
+from ...runtime.control.live_flag import require_live
+from ...runtime.control.preflight import Problem
 from ...runtime.git.repository import Repository
 from ...runtime.git.store import Store
-from ...runtime.home import RunFolder, Runs
-from ...runtime.large_handoff import as_dict
-from ...runtime.live_flag import require_live
-from ...runtime.problem import Problem
-from . import drafts, evidence, offer
+from ...runtime.storage.large_handoff import as_dict
+from ...runtime.storage.run_folders import RunFolder, Runs
+from . import setup_options, task_details, team_drafts
 from .control import Control, Decision
-from .drafts import Draft
-from .library import Library
+from .run_index import RunIndex
+from .team_drafts import TeamDraft
 
 STATIC = Path(__file__).with_name("static")
 MAX_BODY = 16 * 2**20
@@ -47,64 +47,64 @@ class Query(msgspec.Struct, frozen=True):
     download: bool = False
 
 
-class Message(msgspec.Struct, frozen=True):
+class SayRequest(msgspec.Struct, frozen=True):
     text: str
 
 
-class Resumption(msgspec.Struct, frozen=True):
+class ResumeRequest(msgspec.Struct, frozen=True):
     retry_blocked: bool = False
     limits: tuple[str, ...] = ()
 
 
 def create_app(repository: Repository) -> Starlette:
-    library, control = Library(Runs.of(repository.root), repository.git), Control(repository)
+    run_index, control = RunIndex(Runs.of(repository.root), repository.git), Control(repository)
 
     def folder(query: Query) -> RunFolder:
-        return library.folder(query.run)
+        return run_index.folder(query.run)
 
-    def start(draft: Draft) -> object:
+    def start(draft: TeamDraft) -> object:
         require_live(os.environ, "orchestrate ui")
-        drafts.plan_of(repository.root, draft)
-        drafts.save(repository.root, draft)
+        team_drafts.plan_of(repository.root, draft)
+        team_drafts.save(repository.root, draft)
         return {"run": control.start(draft)}
 
-    def task(query: Query) -> evidence.Dossier:
-        return library.ask(query.run, lambda it: evidence.dossier(it.run, query.task))
+    def task(query: Query) -> task_details.TaskDetails:
+        return run_index.ask(query.run, lambda it: task_details.task_details(it.run, query.task))
 
     def diff(query: Query) -> object:
         if query.task:
-            ends = evidence.task_ends(folder(query), task(query))
+            ends = task_details.task_ends(folder(query), task(query))
         else:
-            ends = library.ask(query.run, lambda it: evidence.diff_ends(it.run, query.question))
+            ends = run_index.ask(query.run, lambda it: task_details.diff_ends(it.run, query.question))
         if query.download:
             return _download(f"{query.run}.patch", Store(folder(query).kept_store()).exact_patch(*ends))
-        return evidence.start_of_diff(folder(query), *ends)
+        return task_details.start_of_diff(folder(query), *ends)
 
     def artifact(query: Query) -> Response:
-        return _download(query.path, evidence.artifact(folder(query), task(query), query.path))
+        return _download(query.path, task_details.artifact(folder(query), task(query), query.path))
 
     return Starlette(
         routes=[
             Route("/", _index),
             Mount("/static", StaticFiles(directory=STATIC)),
-            _get("offer", lambda _: offer.offer(repository.root)),
-            _get("presets/{preset}", lambda query: drafts.open_preset(repository.root, query.preset)),
-            _post("preview", Draft, lambda _, draft: drafts.review(repository, draft)),
-            _post("save", Draft, lambda _, draft: drafts.save(repository.root, draft)),
-            _post("start", Draft, lambda _, draft: start(draft)),
-            _get("runs", lambda query: library.listing(query.search, query.limit)),
-            _get("runs/{run}", lambda query: library.ask(query.run, lambda it: it.since(query.since))),
+            _get("offer", lambda _: setup_options.setup_options(repository.root)),
+            _get("presets/{preset}", lambda query: team_drafts.open_preset(repository.root, query.preset)),
+            _post("preview", TeamDraft, lambda _, draft: team_drafts.review(repository, draft)),
+            _post("save", TeamDraft, lambda _, draft: team_drafts.save(repository.root, draft)),
+            _post("start", TeamDraft, lambda _, draft: start(draft)),
+            _get("runs", lambda query: run_index.listing(query.search, query.limit)),
+            _get("runs/{run}", lambda query: run_index.ask(query.run, lambda it: it.since(query.since))),
             _get("runs/{run}/task", task),
             _get("runs/{run}/diff", diff),
             _get("runs/{run}/artifact", artifact),
-            _get("runs/{run}/log", lambda query: evidence.end_of_log(folder(query), query.job)),
+            _get("runs/{run}/log", lambda query: task_details.end_of_log(folder(query), query.job)),
             _post("runs/{run}/decide", Decision, lambda query, it: control.decide(folder(query), it)),
-            _post("runs/{run}/say", Message, lambda query, it: steering.say(folder(query), it.text)),
+            _post("runs/{run}/say", SayRequest, lambda query, it: steering.say(folder(query), it.text)),
             _post("runs/{run}/pause", object, lambda query, _: steering.pause(folder(query))),
             _post("runs/{run}/cancel", object, lambda query, _: control.cancel(folder(query))),
             _post(
                 "runs/{run}/resume",
-                Resumption,
+                ResumeRequest,
                 lambda query, it: control.resume(folder(query), it.limits, retry_blocked=it.retry_blocked),
             ),
         ]
@@ -129,8 +129,8 @@ def _endpoint(answer: Callable[[Query, bytes], object]) -> Callable[[Request], A
         try:
             query = msgspec.convert({**request.query_params, **request.path_params}, Query, strict=False)
             result = await run_in_threadpool(answer, query, await _body(request))
-        except Refusal as refusal:
-            return _json(Problem.of(refusal), 409)
+        except UserError as user_error:
+            return _json(Problem.of(user_error), 409)
         except OSError as error:
             return _json(Problem(f"{error}.", "Check the path, its permissions and its disk."), 409)
         except (msgspec.DecodeError, UnicodeError) as error:
@@ -145,7 +145,7 @@ async def _body(request: Request) -> bytes:
     async for chunk in request.stream():
         body += chunk
         if len(body) > MAX_BODY:
-            raise Refusal(f"The request is over {MAX_BODY >> 20} MB.", "Shorten the text.")
+            raise UserError(f"The request is over {MAX_BODY >> 20} MB.", "Shorten the text.")
     return bytes(body)
 
 

@@ -14,20 +14,20 @@ from tempfile import TemporaryDirectory, TemporaryFile
 from msgspec import Struct
 
 from ...compiler.diagnostics import BrokenSpecs
+from ...compiler.errors import UserError
 from ...compiler.plan import Json
-from ...compiler.refusal import Refusal
-from ...compiler.yaml_text import as_yaml
-from ...runtime import steering
-from ...runtime.events import Resumed
+from ...compiler.yaml.dumper import as_yaml
+from ...runtime.control import steering
+from ...runtime.control.live_flag import require_live
+from ...runtime.control.preflight import Problem
 from ...runtime.git.repository import Repository
-from ...runtime.home import RunFolder, Runs
-from ...runtime.journal import Journal
-from ...runtime.live_flag import require_live
-from ...runtime.problem import Problem
-from ...runtime.state import Status
-from ..main import REFUSED
-from ..views.notices import command_line
-from .drafts import Draft
+from ...runtime.model.events import Resumed
+from ...runtime.model.state import Status
+from ...runtime.storage.journal import Journal
+from ...runtime.storage.run_folders import RunFolder, Runs
+from ..exit_status import REFUSED
+from ..views.messages import command_line
+from .team_drafts import TeamDraft
 
 _POLL_SECONDS = 0.05
 
@@ -45,7 +45,7 @@ class Control:
         self.root = repository.root
         self._turns: defaultdict[str, threading.RLock] = defaultdict(threading.RLock)
 
-    def start(self, draft: Draft) -> str:
+    def start(self, draft: TeamDraft) -> str:
         """The id of the run, once it has passed its preflight."""
         flags = {"provider": draft.team.get("executor"), "workers": draft.team.get("workers")}
         words = ["run", "--execute=live", f"--team={draft.name}"]
@@ -69,8 +69,8 @@ class Control:
             try:
                 if status == "waiting":
                     self.resume(folder)
-            except Refusal as refusal:
-                return Problem.of(refusal)
+            except UserError as error:
+                return Problem.of(error)
         return None
 
     def resume(self, folder: RunFolder, limits: Sequence[str] = (), *, retry_blocked: bool = False) -> None:
@@ -79,8 +79,8 @@ class Control:
         require_live(os.environ, command_line(*words))
         with self._turns[folder.id], closing(Journal(folder.journal)) as journal:
             if _settled_status(folder) != "running":
-                journal.news()
-                self._orchestrate(words, lambda _: Resumed in {type(it.event) for it in journal.news()})
+                journal.read_new()
+                self._orchestrate(words, lambda _: Resumed in {type(it.event) for it in journal.read_new()})
 
     def cancel(self, folder: RunFolder) -> None:
         with self._turns[folder.id]:
@@ -105,7 +105,7 @@ class Control:
                     return output
                 if code is not None:
                     cause, _, remedy = output.strip().removeprefix("Error: ").partition("\n")
-                    raise Refusal(cause or f"`orchestrate {words[0]}` ended with status {code}.", remedy)
+                    raise UserError(cause or f"`orchestrate {words[0]}` ended with status {code}.", remedy)
                 time.sleep(_POLL_SECONDS)
 
 
@@ -124,9 +124,9 @@ def _record(folder: RunFolder, decision: Decision) -> None:
             )
         except BrokenSpecs as broken:
             cause = "\n".join(it.message for it in broken.diagnostics)
-            raise Refusal(cause, "Nothing was decided. Mend the plan, and approve it again.") from None
-        except Refusal as refusal:
-            raise Refusal(refusal.cause.replace(f"{scratch}/the", "The"), refusal.remedy) from None
+            raise UserError(cause, "Nothing was decided. Mend the plan, and approve it again.") from None
+        except UserError as error:
+            raise UserError(error.cause.replace(f"{scratch}/the", "The"), error.remedy) from None
 
 
 def _settled_status(folder: RunFolder) -> Status:

@@ -4,17 +4,17 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from ...compiler.plan import Json, Limits
-from ...runtime.engine.waits import reason
-from ...runtime.events import JobStarted, Question
-from ...runtime.jobs import Usage, Worked, has_failed
-from ...runtime.state import Run, StageState, TaskState
-from ...runtime.summary import Summary, TaskSummary
-from ...runtime.worklists import assignable_roles
+from ...runtime.model.events import JobStarted, Question
+from ...runtime.model.jobs import Usage, Worked, has_failed
+from ...runtime.model.state import Run, StageState, TaskState
+from ...runtime.model.worklists import assignable_roles
+from ...runtime.queries.summary import Summary, TaskSummary
+from ...runtime.queries.waits import wait_reason
 from ..views.evidence import caveats, item_gaps, verification
+from ..views.formatting import first_line
+from ..views.next_steps import steps_page
 from ..views.page import Shell, plain
-from ..views.status import Glance
-from ..views.steps import steps_page
-from ..views.words import first_line
+from ..views.status import StatusSnapshot
 
 
 class Overview(Struct, frozen=True, kw_only=True):
@@ -104,16 +104,16 @@ class Activity(Struct, frozen=True):
     """None on this machine."""
 
 
-def overview(glance: Glance) -> Overview:
-    run, summary = glance.run, glance.summary
+def overview(snapshot: StatusSnapshot) -> Overview:
+    run, summary = snapshot.run, snapshot.summary
     return Overview(
         summary=replace(summary, tasks=(), waiting_for=(), left_off_branch=()),
         updated_at=run.updated_at,
-        stopping=glance.stopping,
+        stopping=snapshot.stopping,
         limits=run.settings.limits,
         eval_rounds=run.eval_rounds,
         fruitless_cycles=run.fruitless_cycles,
-        setback=run.setback,
+        setback=run.cycle_failure,
         questions=[replace(it.question, proposed={}) for it in run.waiting_for.values()],
         roles=assignable_roles(run.plan),
         verification=plain(verification(summary, item_gaps(run))),
@@ -138,13 +138,13 @@ def task_key(task: TaskSummary) -> str:
     return f"{task.cycle}:{task.id}"
 
 
-def task_rows(glance: Glance) -> dict[str, TaskRow]:
-    run = glance.run
+def task_rows(snapshot: StatusSnapshot) -> dict[str, TaskRow]:
+    run = snapshot.run
     asking = {it.question.task for it in run.waiting_for.values()}
     proposed = (it.question.proposed.values() for it in run.waiting_for.values())
     assignments = {id: task.assignment for id, task in run.tasks.items()}
     assignments |= {it.id: it for stages in proposed for tasks in stages for it in tasks}
-    current = set(map(task_key, glance.tasks))
+    current = set(map(task_key, snapshot.tasks))
     return {
         (key := task_key(task)): TaskRow(
             id=task.id,
@@ -165,20 +165,21 @@ def task_rows(glance: Glance) -> dict[str, TaskRow]:
             started_at=task.started_at,
             ended_at=task.ended_at,
         )
-        for task in glance.summary.tasks
+        for task in snapshot.summary.tasks
     }
 
 
-def activities(glance: Glance) -> list[Activity]:
-    jobs = glance.run.running.values() if glance.is_live else ()
+def activities(snapshot: StatusSnapshot) -> list[Activity]:
+    jobs = snapshot.run.running.values() if snapshot.is_live else ()
     return [
-        Activity(job.started, job.started_at, glance.latest_line(job.started.job), job.worker) for job in jobs
+        Activity(job.started, job.started_at, snapshot.latest_line(job.started.job), job.worker)
+        for job in jobs
     ]
 
 
 def _note(run: Run, task: TaskSummary) -> str:
     if task.state == "pending":
-        return reason(run, task.id)
+        return wait_reason(run, task.id)
     if task.failures and task.state != "done":
         return f"{task.failures[-1].category}: {first_line(task.failures[-1].detail)}"
     return first_line((task.handoff or {}).get("summary", ""))

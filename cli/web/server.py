@@ -7,9 +7,9 @@ import webbrowser
 
 import uvicorn
 
-from ...compiler.refusal import Refusal
+from ...compiler.errors import UserError
+from ...runtime.control.live_flag import LIVE_FLAG, live_allowed
 from ...runtime.git.repository import Repository
-from ...runtime.live_flag import LIVE_FLAG, live_allowed
 from ..terminal.output import show_bytes, tell
 from .app import create_app
 from .guard import Guard
@@ -42,7 +42,7 @@ def _listen(port: int) -> socket.socket:
     try:
         listener = socket.create_server(("127.0.0.1", port))
     except OSError as error:
-        raise Refusal(
+        raise UserError(
             f"Cannot listen on port {port}: {os.strerror(error.errno or 0)}.",
             "Choose another with --port N, or leave it out for any free one.",
         ) from error

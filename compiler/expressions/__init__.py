@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from ..evaluation import EvaluationError, Lookup
+from ..errors import EvaluationError
+from ..values import Lookup
 
 
 def evaluate(text: str, lookup: Lookup) -> Any:

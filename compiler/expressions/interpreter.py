@@ -5,9 +5,9 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from ..evaluation import EvaluationError, Lookup, glimpse
-from ..values import kind_of
-from .syntax import Node
+from ..errors import EvaluationError
+from ..values import Lookup, kind_of, short_json
+from .syntax import ExpressionNode
 
 ORDERINGS: dict[str, Callable[[Any, Any], Any]] = {
     "<": operator.lt,
@@ -31,7 +31,7 @@ def operand_kinds(sign: str) -> tuple[str, ...]:
     return ("number", "string", "array") if sign == "+" else ("number",)
 
 
-def value_of(node: Node, lookup: Lookup) -> Any:
+def value_of(node: ExpressionNode, lookup: Lookup) -> Any:
     match node.kind:
         case "literal":
             return node.value
@@ -53,7 +53,7 @@ def _read(name: str, lookup: Lookup) -> Any:
         raise EvaluationError(f"the name `{name}` has no value here") from None
 
 
-def _each(node: Node, lookup: Lookup) -> list[Any]:
+def _each(node: ExpressionNode, lookup: Lookup) -> list[Any]:
     def given(item: Any) -> Lookup:
         return lambda name: item if name == node.value else lookup(name)
 
@@ -61,7 +61,7 @@ def _each(node: Node, lookup: Lookup) -> list[Any]:
     return [value_of(body, given(item)) for item in _need(value_of(source, lookup), "for", "array")]
 
 
-def _apply(node: Node, values: list[Any]) -> Any:
+def _apply(node: ExpressionNode, values: list[Any]) -> Any:
     match node.kind, node.value:
         case "list", _:
             return values
@@ -81,7 +81,7 @@ def _apply(node: Node, values: list[Any]) -> Any:
 
 def _need(value: Any, user: str, *kinds: str) -> Any:
     if kind_of(value) not in kinds:
-        raise EvaluationError(f"`{user}` needs a value of type {' or '.join(kinds)}, not {glimpse(value)}")
+        raise EvaluationError(f"`{user}` needs a value of type {' or '.join(kinds)}, not {short_json(value)}")
     return value
 
 

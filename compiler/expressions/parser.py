@@ -8,8 +8,8 @@ from typing import Any
 import lark
 from lark import Lark, Token, Transformer, UnexpectedInput
 
-from ..evaluation import EvaluationError
-from .syntax import Node, named, node
+from ..errors import EvaluationError
+from .syntax import ExpressionNode, named, node
 
 _ESCAPES = {"n": "\n", "t": "\t", "\\": "\\", '"': '"', "'": "'"}
 _NO_GLOBS = "it takes no glob: list the files in a `run` stage, and use that stage's `lines`"
@@ -33,44 +33,48 @@ _HABITS = {
 }
 
 
-def _node(kind: str, token: Token, value: object, *parts: Node) -> Node:
+def _node(kind: str, token: Token, value: object, *parts: ExpressionNode) -> ExpressionNode:
     return node(kind, token.start_pos or 0, value, *parts)
 
 
 @lark.v_args(inline=True)  # pyright: ignore[reportUnknownMemberType]
-class _Builder(Transformer[Token, Node]):
-    def number(self, token: Token) -> Node:
+class _Builder(Transformer[Token, ExpressionNode]):
+    def number(self, token: Token) -> ExpressionNode:
         return _node("literal", token, float(token) if "." in token else int(token))
 
-    def string(self, token: Token) -> Node:
+    def string(self, token: Token) -> ExpressionNode:
         # An unknown escape keeps its backslash, so a regular expression reads as it is written.
         return _node("literal", token, re.sub(r"\\(.)", lambda it: _ESCAPES.get(it[1], it[0]), token[1:-1]))
 
-    def name(self, token: Token) -> Node:
+    def name(self, token: Token) -> ExpressionNode:
         return named(str(token), token.start_pos or 0)
 
-    def field(self, owner: Node, name: Token) -> Node:
+    def field(self, owner: ExpressionNode, name: Token) -> ExpressionNode:
         return _node("field", name, str(name), owner)
 
-    def index(self, owner: Node, bracket: Token, key: Node) -> Node:
+    def index(self, owner: ExpressionNode, bracket: Token, key: ExpressionNode) -> ExpressionNode:
         return _node("index", bracket, None, owner, key)
 
-    def items(self, bracket: Token, *items: Node) -> Node:
+    def items(self, bracket: Token, *items: ExpressionNode) -> ExpressionNode:
         return _node("list", bracket, None, *items)
 
-    def unary(self, operator: Token, operand: Node) -> Node:
+    def unary(self, operator: Token, operand: ExpressionNode) -> ExpressionNode:
         return _node("unary", operator, str(operator), operand)
 
-    def binary(self, left: Node, operator: Token, right: Node) -> Node:
+    def binary(self, left: ExpressionNode, operator: Token, right: ExpressionNode) -> ExpressionNode:
         return _node("binary", operator, str(operator), left, right)
 
-    def outside(self, left: Node, negation: Token, operator: Token, right: Node) -> Node:
+    def outside(
+        self, left: ExpressionNode, negation: Token, operator: Token, right: ExpressionNode
+    ) -> ExpressionNode:
         return self.unary(negation, self.binary(left, operator, right))
 
-    def call(self, function: Token, *arguments: Node) -> Node:
+    def call(self, function: Token, *arguments: ExpressionNode) -> ExpressionNode:
         return _node("call", function, str(function), *arguments)
 
-    def each(self, function: Token, body: Node, variable: Token, _: Token, source: Node) -> Node:
+    def each(
+        self, function: Token, body: ExpressionNode, variable: Token, _: Token, source: ExpressionNode
+    ) -> ExpressionNode:
         return self.call(function, _node("each", variable, str(variable), body, source))
 
 
@@ -80,7 +84,7 @@ def _parser() -> Any:
     return Lark(grammar, parser="lalr", transformer=_Builder())
 
 
-def parse(text: str) -> Node:
+def parse(text: str) -> ExpressionNode:
     try:
         return _parser().parse(text)
     except UnexpectedInput as error:

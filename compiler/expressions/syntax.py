@@ -6,20 +6,20 @@ from typing import Any
 
 from msgspec import Struct
 
-from ..evaluation import EvaluationError
+from ..errors import EvaluationError
 
 MAX_DEPTH = 100
 _CONSTANTS = {"true": True, "false": False, "null": None}
 _PATH = re.compile(r"(?!not\b)[A-Za-z_]\w*(\.[A-Za-z_]\w*)*")
 
 
-class Node(Struct, frozen=True):
+class ExpressionNode(Struct, frozen=True):
     kind: str
     """`literal`, `name`, `field`, `index`, `list`, `unary`, `binary`, `call` or `each`."""
     offset: int
     value: Any = None
     """The constant, the name, the field, the operator, the function, or the variable of `each`."""
-    parts: tuple["Node", ...] = ()
+    parts: tuple["ExpressionNode", ...] = ()
     depth: int = 0
 
     def names(self) -> frozenset[str]:
@@ -29,19 +29,19 @@ class Node(Struct, frozen=True):
         return own.union(*(part.names() for part in self.parts))
 
 
-def node(kind: str, offset: int, value: object, *parts: Node) -> Node:
+def node(kind: str, offset: int, value: object, *parts: ExpressionNode) -> ExpressionNode:
     depth = 1 + max((part.depth for part in parts), default=0)
     if depth > MAX_DEPTH:
         raise EvaluationError(f"the expression is more than {MAX_DEPTH} operations deep; split it up")
-    return Node(kind, offset, value, parts, depth)
+    return ExpressionNode(kind, offset, value, parts, depth)
 
 
-def named(word: str, offset: int) -> Node:
+def named(word: str, offset: int) -> ExpressionNode:
     return node("literal", offset, _CONSTANTS[word]) if word in _CONSTANTS else node("name", offset, word)
 
 
 @lru_cache(maxsize=4096)
-def parse(text: str) -> Node:
+def parse(text: str) -> ExpressionNode:
     """Most blueprints have only paths such as `plan.tasks`, which are not worth loading Lark for."""
     if not _PATH.fullmatch(text):
         from . import parser

@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from ..abilities import KINDS
-from ..cast import Cast
+from ..capabilities import KINDS
 from ..plan import Json
-from ..templates.literal import literal
-from ..values import kind_of, listed
+from ..resolve.team import TeamResolver
+from ..templates import literal
+from ..values import as_list, kind_of
 from . import front_matter
-from .harvest import Harvest, Note, Unreadable, positive
+from .result import ImportNote, ImportResult, Unreadable, positive
 
 _WRITING = {"Write", "Edit", "MultiEdit", "NotebookEdit"}
 _SHELLS = {"Bash", "PowerShell"}
@@ -21,36 +21,36 @@ _TOOL = re.compile(r"[\w*][\w.:*-]*(?:\([^()]*\))?")
 _EXAMPLES = re.compile(r"(?:\bExamples?:(?:\s|\\n){0,20})?<example>")
 
 
-def add_role(harvest: Harvest, path: Path) -> str | None:
+def add_role(result: ImportResult, path: Path) -> str | None:
     """The role's name. None for a file that is no subagent."""
     source = str(path)
     fields, body = front_matter.read(path) or ({}, "")
     name = fields.get("name") or (path.stem if fields and path.absolute().parent.name == "agents" else None)
     if not name:
-        harvest.skipped.append(Note(source, "it has no front matter with a `name`"))
+        result.skipped.append(ImportNote(source, "it has no front matter with a `name`"))
         return None
     if not isinstance(name, str) or "\n" in name.strip():
         raise Unreadable("`name` is not one line of text; write it as in `name: code-reviewer`")
     card = {
-        "description": _description(harvest, source, fields.get("description")),
+        "description": _description(result, source, fields.get("description")),
         "function": "worker",
-        **_powers(harvest, source, fields),
+        **_powers(result, source, fields),
         "max_iterations": positive(fields.get("maxTurns")),
         "prompt": literal(body) + "\n" if body else None,
     }
     for message in _losses(fields):
-        harvest.note(source, message)
-    harvest.leave_out(source, (key for key in fields if key not in _CARRIED))
-    return harvest.add("role", name.strip(), card, source)
+        result.note(source, message)
+    result.leave_out(source, (key for key in fields if key not in _CARRIED))
+    return result.add("role", name.strip(), card, source)
 
 
-def add_blueprint(harvest: Harvest, roles: Sequence[str], source: str) -> None:
+def add_blueprint(result: ImportResult, roles: Sequence[str], source: str) -> None:
     """Subagents have no order of their own: as in Claude Code, a lead picks them by their descriptions."""
     if len(roles) == 1:
-        writes = harvest.drafts["role", roles[0].casefold()].keys["access"] == "write"
+        writes = result.drafts["role", roles[0].casefold()].keys["access"] == "write"
         stage = {"id": "work", "role": roles[0]} | ({"gates": ["tests"]} if writes else {})
         solo = {"description": f"{roles[0]} does the task alone.", "stages": [stage]}
-        harvest.add("blueprint", roles[0], solo, source)
+        result.add("blueprint", roles[0], solo, source)
         return
     work = {"id": "work", "needs": ["plan"], "for_each": "plan.tasks", "role": "implementer"}
     blueprint = {
@@ -61,20 +61,20 @@ def add_blueprint(harvest: Harvest, roles: Sequence[str], source: str) -> None:
     }
     team = {
         "description": "The subagents imported from Claude Code.",
-        "blueprint": harvest.add("blueprint", "subagents", blueprint, source),
+        "blueprint": result.add("blueprint", "subagents", blueprint, source),
         "members": {role: dict[str, Any]() for role in roles},
     }
-    harvest.add("team", "subagents", team, source)
+    result.add("team", "subagents", team, source)
 
 
-def _description(harvest: Harvest, source: str, value: Any) -> str | None:
-    text, *examples = _EXAMPLES.split(" ".join(map(str, listed(value or ""))), maxsplit=1)
+def _description(result: ImportResult, source: str, value: Any) -> str | None:
+    text, *examples = _EXAMPLES.split(" ".join(map(str, as_list(value or ""))), maxsplit=1)
     if examples:
-        harvest.note(source, "the examples in `description` are left out")
+        result.note(source, "the examples in `description` are left out")
     return " ".join(text.replace("\\n", " ").split()) or None
 
 
-def _powers(harvest: Harvest, source: str, fields: Json) -> Json:
+def _powers(result: ImportResult, source: str, fields: Json) -> Json:
     allowed = {tool.partition("(")[0] for tool in _tools(fields.get("tools", "*"))}
     if allowed & {"*", "All"}:
         allowed = {"Write", "Edit", "Bash"}
@@ -82,23 +82,23 @@ def _powers(harvest: Harvest, source: str, fields: Json) -> Json:
     access = "write" if allowed & _WRITING and fields.get("permissionMode") != "plan" else "read"
     if allowed & _SHELLS:
         if access == "read":
-            harvest.note(source, "it has a shell but no writing tool, so what it changes is thrown away")
+            result.note(source, "it has a shell but no writing tool, so what it changes is thrown away")
         return {"access": access}
-    if executor := _executor_with_a_shell(harvest):
-        harvest.note(source, f"it had no shell, but your team's executor `{executor}` always gives one")
+    if executor := _executor_with_a_shell(result):
+        result.note(source, f"it had no shell, but your team's executor `{executor}` always gives one")
         return {"access": access}
     return {"access": access, "tools": ["files"]}
 
 
-def _executor_with_a_shell(harvest: Harvest) -> str | None:
-    team = harvest.catalog.find("team", "default")
-    executor = Cast(harvest.catalog).executor(team["executor"].value if team else None)
+def _executor_with_a_shell(result: ImportResult) -> str | None:
+    team = result.catalog.find("team", "default")
+    executor = TeamResolver(result.catalog).executor(team["executor"].value if team else None)
     return executor.name if executor and KINDS[executor.kind].reads_through_shell else None
 
 
 def _tools(value: Any) -> list[str]:
     """From a comma-separated string, a list, or a mapping of names to true and false."""
-    names = [name for name, on in value.items() if on] if kind_of(value) == "object" else listed(value)
+    names = [name for name, on in value.items() if on] if kind_of(value) == "object" else as_list(value)
     tools: list[str] = _TOOL.findall(re.sub(r"(?i)\ball tools\b", "*", ",".join(map(str, names))))
     known = {tool.lower(): tool for tool in (*_WRITING, *_SHELLS, *_READING, "All")}
     return [known.get(tool.lower(), tool) for tool in tools]

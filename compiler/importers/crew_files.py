@@ -6,11 +6,11 @@ from pathlib import Path
 from msgspec import Struct
 
 from .. import sources
-from ..documents import Document
 from ..plan import Json
 from ..values import children, kind_of
+from ..yaml.document import Document
 from . import crew_code
-from .harvest import Harvest, Note, Unreadable
+from .result import ImportNote, ImportResult, Unreadable
 
 _SIGNS = {"agents": ("role", "goal", "backstory"), "tasks": ("description", "expected_output")}
 
@@ -27,45 +27,45 @@ class Crew(Struct, frozen=True):
     agents: dict[str, Member]
     tasks: dict[str, Member]
     """In the order in which they run."""
-    code: crew_code.Code
+    code: crew_code.CrewCode
 
 
-def read(harvest: Harvest, paths: Sequence[Path]) -> Crew | None:
+def read(result: ImportResult, paths: Sequence[Path]) -> Crew | None:
     """From files of one folder. If one cannot be read, none is imported: half a crew would mislead."""
     folder = paths[0].parent
     found: dict[str, dict[str, Member]] = {"agents": {}, "tasks": {}}
-    if not all(_take(harvest, path, found) for path in paths) or not any(found.values()):
+    if not all(_take(result, path, found) for path in paths) or not any(found.values()):
         return None
     missing = [folder / f"{name}.{end}" for name in found if not found[name] for end in ("yaml", "yml")]
-    if not all(_take(harvest, path, found) for path in missing if path.is_file() and path not in paths):
+    if not all(_take(result, path, found) for path in missing if path.is_file() and path not in paths):
         return None
-    code = crew_code.beside(folder, {*found["agents"], *found["tasks"]})
+    code = crew_code.find_crew_code(folder, {*found["agents"], *found["tasks"]})
     home = folder.resolve().parent if folder.resolve().name == "config" else folder.resolve()
     return Crew(home.name, *(_with_code(found[name], code.keywords(name)) for name in found), code=code)
 
 
-def _take(harvest: Harvest, path: Path, found: dict[str, dict[str, Member]]) -> bool:
+def _take(result: ImportResult, path: Path, found: dict[str, dict[str, Member]]) -> bool:
     try:
-        for section, name, keys in _entries(harvest, path):
+        for section, name, keys in _entries(result, path):
             if name in found[section]:
                 raise Unreadable(f"`{name}` is also in {found[section][name].source}; import one of the two")
             found[section][name] = Member(keys, str(path))
     except Unreadable as error:
-        harvest.failed.append(Note(str(path), str(error)))
+        result.failed.append(ImportNote(str(path), str(error)))
         return False
     return True
 
 
-def _entries(harvest: Harvest, path: Path) -> list[tuple[str, str, Json]]:
+def _entries(result: ImportResult, path: Path) -> list[tuple[str, str, Json]]:
     document = Document(sources.read(path))
     for fault in document.faults:
         raise Unreadable(f"line {fault.line}: {fault.message}")
     data = children(document.data) if kind_of(document.data) == "object" else []
     entries = [(section, name, keys) for name, keys in data if (section := _section(keys))]
     if not entries:
-        harvest.skipped.append(Note(str(path), "it has no CrewAI agent or task"))
+        result.skipped.append(ImportNote(str(path), "it has no CrewAI agent or task"))
     for name in (name for name, keys in data if entries and not _section(keys)):
-        harvest.note(str(path), f"`{name}` is neither an agent nor a task, and is left out")
+        result.note(str(path), f"`{name}` is neither an agent nor a task, and is left out")
     return entries
 
 

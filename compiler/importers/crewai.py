@@ -3,15 +3,15 @@
 import re
 from typing import Any
 
-from .. import paths
+from .. import globs
 from ..plan import Json
-from ..templates.literal import literal
+from ..templates import literal
 from ..typecheck.scopes import GIVEN
-from ..values import children, listed
+from ..values import as_list, children
 from .crew_code import Computed
 from .crew_files import Crew, Member
 from .crew_tools import WRITES_FILES, UnknownTools
-from .harvest import Harvest, numbered, positive
+from .result import ImportResult, numbered, positive
 
 # CrewAI's own pattern, except that doubled braces stay text.
 _PLACEHOLDER = re.compile(r"(?!(?<=\{)\{[\w-]+\}\})\{([A-Za-z_][A-Za-z0-9_-]*)\}")
@@ -23,17 +23,17 @@ _TASK_KEYS = {
 _MOST_CONTEXT = 20
 
 
-def add_crew(harvest: Harvest, crew: Crew) -> None:
-    importer = _Importer(harvest, crew)
+def add_crew(result: ImportResult, crew: Crew) -> None:
+    importer = _Importer(result, crew)
     if crew.tasks:
         importer.add_blueprint()
     else:
-        harvest.note(next(iter(crew.agents.values())).source, "there are no tasks, so there is no blueprint")
+        result.note(next(iter(crew.agents.values())).source, "there are no tasks, so there is no blueprint")
 
 
 class _Importer:
-    def __init__(self, harvest: Harvest, crew: Crew) -> None:
-        self.harvest, self.crew = harvest, crew
+    def __init__(self, result: ImportResult, crew: Crew) -> None:
+        self.result, self.crew = result, crew
         self.inputs: dict[str, Json] = {}
         self.roles = {name: self._role(name, agent) for name, agent in crew.agents.items()}
         self.ids: dict[str, str] = {}
@@ -48,13 +48,13 @@ class _Importer:
         source = next(iter(self.crew.tasks.values())).source
         stages = [self._stage(name, task) for name, task in self.crew.tasks.items()]
         if self.crew.code.hierarchical:
-            self.harvest.note(source, "the crew's manager is left out: its tasks run in their listed order")
+            self.result.note(source, "the crew's manager is left out: its tasks run in their listed order")
         blueprint = {
             "description": f"The CrewAI crew {self.crew.name}.",
             "inputs": self.inputs or None,
             "stages": stages,
         }
-        self.harvest.add("blueprint", self.crew.name, blueprint, source)
+        self.result.add("blueprint", self.crew.name, blueprint, source)
 
     def _role(self, name: str, agent: Member) -> str:
         title, goal, backstory = (_text(agent, key) for key in ("role", "goal", "backstory"))
@@ -68,15 +68,15 @@ class _Importer:
             "prompt": self._template(prompt) + "\n",
         }
         self._note_losses(agent, _AGENT_KEYS)
-        return self.harvest.add("role", name, card, agent.source)
+        return self.result.add("role", name, card, agent.source)
 
     def _stage(self, name: str, task: Member) -> Json:
         role, file = self._role_for(name, task), self._output_file(task)
-        agent_writes = self.harvest.drafts["role", role.casefold()].keys["access"] == "write"
+        agent_writes = self.result.drafts["role", role.casefold()].keys["access"] == "write"
         free = agent_writes or _can_write(task)
         if (file or free) and not agent_writes:
             card = {"description": f"{role}, for tasks that write.", "extends": role, "access": "write"}
-            role = self.harvest.add("role", f"{role}-writer", card, task.source)
+            role = self.result.add("role", f"{role}-writer", card, task.source)
         id = self._id(name)
         stage = {
             "id": id,
@@ -108,9 +108,9 @@ class _Importer:
             "function": "worker",
             "access": "read",
         }
-        role = self.harvest.add("role", "crew-member", card, task.source)
+        role = self.result.add("role", "crew-member", card, task.source)
         why = f"names the unknown agent `{agent}`" if agent else "names no agent"
-        self.harvest.note(task.source, f"`{name}` {why}, so `{role}` does it; set the stage's `role`")
+        self.result.note(task.source, f"`{name}` {why}, so `{role}` does it; set the stage's `role`")
         return role
 
     def _needs(self, id: str, task: Member, *, writes: bool) -> list[str]:
@@ -128,9 +128,9 @@ class _Importer:
         if "context" not in task.keys:
             alone = task.keys.get("async_execution") is True
             return [] if alone else list(self.ids.values())[-_MOST_CONTEXT:]
-        names = [self.crew.code.key_of("tasks", str(it)) for it in listed(task.keys["context"] or [])]
+        names = [self.crew.code.key_of("tasks", str(it)) for it in as_list(task.keys["context"] or [])]
         for name in (name for name in names if name not in self.ids):
-            self.harvest.note(task.source, f"the context `{name}` is no earlier task, and is left out")
+            self.result.note(task.source, f"the context `{name}` is no earlier task, and is left out")
         return [self.ids[name] for name in names if name in self.ids]
 
     def _output_file(self, task: Member) -> str | None:
@@ -139,19 +139,19 @@ class _Importer:
             return None
         file = str(given).strip()
         plain = _PLACEHOLDER.sub("x", file)
-        if isinstance(given, Computed) or paths.problem(plain) or re.search(r"[*{}]", plain):
-            self.harvest.note(task.source, f"`output_file: {file}` is no path in the repository, and is lost")
+        if isinstance(given, Computed) or globs.problem(plain) or re.search(r"[*{}]", plain):
+            self.result.note(task.source, f"`output_file: {file}` is no path in the repository, and is lost")
             return None
         return file
 
     def _gates(self, task: Member, file: str | None, free: bool) -> list[Any]:
         gates: list[Any] = [{"name": "written", "require": "len(diff.files) > 0"}] if file else []
         gates += ["tests"] if free else []
-        for rail in listed(task.keys.get("guardrails") or task.keys.get("guardrail") or []):
+        for rail in as_list(task.keys.get("guardrails") or task.keys.get("guardrail") or []):
             if isinstance(rail, str) and " " in rail.strip():
                 gates.append({"critic": "reviewer", "ask": self._template(rail.strip())})
             else:
-                self.harvest.note(task.source, f"the guardrail `{rail}` is code; write it as a `run` gate")
+                self.result.note(task.source, f"the guardrail `{rail}` is code; write it as a `run` gate")
         if task.keys.get("human_input") is True:
             gates.append({"approval": "Is this result good?"})
         return gates
@@ -169,14 +169,14 @@ class _Importer:
     def _note_losses(self, member: Member, carried: set[str]) -> None:
         for tool in _tools(member):
             if not isinstance(tool, UnknownTools):
-                self.harvest.note(member.source, f"the tool `{tool}` is left out")
+                self.result.note(member.source, f"the tool `{tool}` is left out")
             elif _can_write(member):
-                self.harvest.note(member.source, f"the tools in `{tool}` cannot be told, and are left out")
+                self.result.note(member.source, f"the tools in `{tool}` cannot be told, and are left out")
             else:
                 remedy = "if one writes files, give the role `access: write`"
-                self.harvest.note(member.source, f"the tools in `{tool}` cannot be told; {remedy}")
+                self.result.note(member.source, f"the tools in `{tool}` cannot be told; {remedy}")
         lost = (key for key, value in member.keys.items() if key not in carried and value)
-        self.harvest.leave_out(member.source, lost)
+        self.result.leave_out(member.source, lost)
 
 
 def _prompt(task: Member, file: str | None) -> str:
@@ -196,7 +196,7 @@ def _text(member: Member, key: str) -> str:
         case [(str(name), None)]:
             return "{" + name + "}"
         case _:
-            return "\n".join(str(each) for each in listed(value) if each is not None).strip()
+            return "\n".join(str(each) for each in as_list(value) if each is not None).strip()
 
 
 def _paragraphs(*texts: str) -> str:
@@ -204,7 +204,7 @@ def _paragraphs(*texts: str) -> str:
 
 
 def _tools(member: Member) -> list[str]:
-    return [tool if isinstance(tool, str) else str(tool) for tool in listed(member.keys.get("tools") or [])]
+    return [tool if isinstance(tool, str) else str(tool) for tool in as_list(member.keys.get("tools") or [])]
 
 
 def _can_write(member: Member) -> bool:

@@ -5,10 +5,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from .. import loader, sources
+from .. import sources
 from ..plan import Json
 from ..values import kind_of
-from .harvest import Unreadable
+from ..yaml import loader
+from .result import Unreadable
 
 _OPENING = re.compile(r"(?:[ \t]*\n)*( *)---+[ \t]*\n")
 # The examples in a description are dialogues, whose lines look like keys.
@@ -43,14 +44,14 @@ def _text(path: Path) -> str:
 def _strictly(text: str) -> Json | None:
     import yaml
 
-    with suppress(loader.Malformed, yaml.YAMLError, UnicodeError):
+    with suppress(loader.YamlError, yaml.YAMLError, UnicodeError):
         root, faults = loader.load(text)
         if root and not faults and kind_of(root.value) == "object":
             return {str(key): _value(node) for key, node in root.children.items()}
     return None
 
 
-def _value(node: loader.Node) -> Any:
+def _value(node: loader.YamlNode) -> Any:
     """A scalar is taken as it is written."""
     if node.written is None:
         return node.value

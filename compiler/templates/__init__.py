@@ -1,9 +1,9 @@
 """Templates: sandboxed Jinja, rendered once. Plain text never loads Jinja."""
 
+import re
 from typing import Any
 
-from ..evaluation import Lookup
-from ..values import kind_of
+from ..values import Lookup, kind_of
 
 
 def is_template(text: str) -> bool:
@@ -13,9 +13,9 @@ def is_template(text: str) -> bool:
 def render(text: str, lookup: Lookup) -> str:
     if not is_template(text):
         return text
-    from . import sandbox
+    from . import jinja
 
-    return sandbox.render(text, lookup)
+    return jinja.render(text, lookup)
 
 
 def render_value(value: Any, lookup: Lookup) -> Any:
@@ -26,15 +26,24 @@ def render_value(value: Any, lookup: Lookup) -> Any:
         return [render_value(each, lookup) for each in value]
     if not isinstance(value, str) or not is_template(value):
         return value
-    from . import sandbox
+    from . import jinja
 
-    return sandbox.evaluate(value, lookup)
+    return jinja.evaluate(value, lookup)
 
 
 def names(text: str) -> frozenset[str]:
     """The names that a template reads."""
     if not is_template(text):
         return frozenset()
-    from . import sandbox
+    from . import jinja
 
-    return sandbox.names(text)
+    return jinja.names(text)
+
+
+_END_OF_RAW = re.compile(r"\{%(?=[-+]?\s*endraw)")
+
+
+def literal(text: str, *, before_a_tag: bool = False) -> str:
+    if not is_template(text) and not (before_a_tag and text.endswith("{")):
+        return text
+    return "{% raw %}" + _END_OF_RAW.sub("{% endraw %}{{ '{%' }}{% raw %}", text) + "{% endraw %}"

@@ -4,12 +4,12 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
-from ..evaluation import EvaluationError
+from ..errors import EvaluationError
 from ..expressions.interpreter import ORDERINGS, operand_kinds, regex
-from ..expressions.syntax import Node, parse
-from ..suggestions import advice
-from ..values import in_words
-from .reading import Facts, Mistake, Reading, Scope
+from ..expressions.syntax import ExpressionNode, parse
+from ..suggestions import did_you_mean
+from ..values import describe_kind
+from .names import Facts, NameChecker, TypeProblem, TypeScope
 from .shapes import ANY, BOOLEAN, NUMBER, Shape, list_of, of_values
 
 _OPPOSITES = {"<=": ">", ">=": "<"}
@@ -21,12 +21,12 @@ _FUNCTIONS = {
 }
 
 
-def check(text: str, scope: Scope, key: str, kind: str) -> tuple[Shape, list[Mistake]]:
+def check(text: str, scope: TypeScope, key: str, kind: str) -> tuple[Shape, list[TypeProblem]]:
     """The shape of the expression under `key`, which must be of this kind, and its mistakes."""
     try:
         tree = parse(text)
     except EvaluationError as error:
-        return ANY, [Mistake("expression-syntax", error.message, error.offset)]
+        return ANY, [TypeProblem("expression-syntax", error.message, error.offset)]
     checker = _Checker(scope)
     return checker.need(tree, scope.facts, f"`{key}`", kind), checker.mistakes
 
@@ -38,7 +38,7 @@ def facts_of(text: str) -> Facts:
     return frozenset(["?"])
 
 
-def _facts(node: Node, *, true: bool) -> Facts:
+def _facts(node: ExpressionNode, *, true: bool) -> Facts:
     if node.kind == "unary" and node.value == "not":
         return _facts(node.parts[0], true=not true)
     if node.kind == "binary" and node.value == ("and" if true else "or"):
@@ -55,7 +55,7 @@ def _facts(node: Node, *, true: bool) -> Facts:
     return frozenset([f"{true} {_spelt(node)}", *there])
 
 
-def _comparison_facts(node: Node, constant: object, *, equal: bool) -> Facts:
+def _comparison_facts(node: ExpressionNode, constant: object, *, equal: bool) -> Facts:
     if constant is None:
         return frozenset([f"{_spelt(node)} == null" if equal else _spelt(node)])
     if isinstance(constant, bool) and equal:
@@ -63,7 +63,7 @@ def _comparison_facts(node: Node, constant: object, *, equal: bool) -> Facts:
     return frozenset([f"{equal} {_spelt(node)} == {constant!r}", *([_spelt(node)] if equal else [])])
 
 
-def _spelt(node: Node) -> str:
+def _spelt(node: ExpressionNode) -> str:
     """The same for two parts of expressions that differ only in spacing, quotes and brackets."""
     if node.kind == "name":
         return node.value
@@ -75,23 +75,23 @@ def _spelt(node: Node) -> str:
     return f"{node.kind}({node.value!r}, {', '.join(map(_spelt, node.parts))})"
 
 
-class _Checker(Reading):
-    def __init__(self, scope: Scope) -> None:
+class _Checker(NameChecker):
+    def __init__(self, scope: TypeScope) -> None:
         super().__init__(scope, "`{} != null and ...`")
         self._variables: dict[str, Shape] = {}
 
-    def need(self, node: Node, facts: Facts, user: str, *kinds: str) -> Shape:
+    def need(self, node: ExpressionNode, facts: Facts, user: str, *kinds: str) -> Shape:
         shape = self._shape(node, facts)
         if not shape.may_be(*kinds):
             remedy = "; nothing is truthy, so compare it with something" if kinds == ("boolean",) else ""
-            wanted = " or ".join(map(in_words, kinds))
+            wanted = " or ".join(map(describe_kind, kinds))
             return self.fail(
                 "wrong-type", f"{user} needs {wanted}, and {shape.described()}{remedy}", node.offset
             )
         self.present(shape, node.offset, facts)
         return shape
 
-    def _shape(self, node: Node, facts: Facts) -> Shape:
+    def _shape(self, node: ExpressionNode, facts: Facts) -> Shape:
         match node.kind:
             case "literal":
                 return of_values([node.value])
@@ -115,12 +115,12 @@ class _Checker(Reading):
             case _:
                 return self._call(node, facts)
 
-    def _field(self, owner: Node, word: str, offset: int, facts: Facts) -> Shape:
+    def _field(self, owner: ExpressionNode, word: str, offset: int, facts: Facts) -> Shape:
         shape = self._shape(owner, facts)
         self.present(shape, owner.offset, facts)
         return self.field(shape, word, offset)
 
-    def _index(self, node: Node, facts: Facts) -> Shape:
+    def _index(self, node: ExpressionNode, facts: Facts) -> Shape:
         owner, key = node.parts
         if key.kind == "literal" and isinstance(key.value, str):
             return self._field(owner, key.value, key.offset, facts)
@@ -131,7 +131,7 @@ class _Checker(Reading):
             shape, shape.path and f"{shape.path}[{key.value if key.kind == 'literal' else '...'}]"
         )
 
-    def _binary(self, node: Node, facts: Facts) -> Shape:
+    def _binary(self, node: ExpressionNode, facts: Facts) -> Shape:
         sign, (left, right) = node.value, node.parts
         if sign in ("and", "or"):
             self.need(left, facts, f"`{sign}`", "boolean")
@@ -148,7 +148,7 @@ class _Checker(Reading):
             return BOOLEAN if sign in ORDERINGS else Shape(kinds=frozenset(allowed))
         return BOOLEAN
 
-    def _compared(self, node: Node, other: Shape, facts: Facts) -> Shape:
+    def _compared(self, node: ExpressionNode, other: Shape, facts: Facts) -> Shape:
         if node.kind == "name" and node.value in other.choices:
             known = (self._variables, self.scope.given, self.scope.stages)
             if not any(node.value in names for names in known):
@@ -156,7 +156,7 @@ class _Checker(Reading):
                 return self.fail("unknown-name", message, node.offset)
         return self._shape(node, facts)
 
-    def _equal(self, node: Node, *sides: tuple[Node | None, Shape]) -> None:
+    def _equal(self, node: ExpressionNode, *sides: tuple[ExpressionNode | None, Shape]) -> None:
         (_, one), (_, other) = sides
         if one.kinds and "null" not in one.kinds | other.kinds and not other.may_be(*one.kinds):
             self.fail(
@@ -169,7 +169,7 @@ class _Checker(Reading):
             if constant and constant.kind == "literal":
                 self.choice(shape, constant.value, constant.offset)
 
-    def _within(self, node: Node, facts: Facts) -> None:
+    def _within(self, node: ExpressionNode, facts: Facts) -> None:
         left, right = node.parts
         holder = self.need(right, facts, "`in`", "array", "string", "object")
         if not holder.may_be("array"):
@@ -181,7 +181,7 @@ class _Checker(Reading):
             if part.kind == "literal":
                 self.choice(sought, part.value, part.offset)
 
-    def _each(self, node: Node, facts: Facts) -> Shape:
+    def _each(self, node: ExpressionNode, facts: Facts) -> Shape:
         body, source = node.parts
         outer = self._variables
         self._variables = outer | {
@@ -191,11 +191,11 @@ class _Checker(Reading):
         self._variables = outer
         return result
 
-    def _call(self, node: Node, facts: Facts) -> Shape:
+    def _call(self, node: ExpressionNode, facts: Facts) -> Shape:
         name = node.value
         if name not in _FUNCTIONS:
             return self.fail(
-                "unknown-name", f"unknown function `{name}`{advice(name, _FUNCTIONS)}", node.offset
+                "unknown-name", f"unknown function `{name}`{did_you_mean(name, _FUNCTIONS)}", node.offset
             )
         parameters, result = _FUNCTIONS[name]
         if len(parameters) != len(node.parts):

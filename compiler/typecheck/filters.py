@@ -6,10 +6,10 @@ from typing import Any
 
 from jinja2 import nodes
 
-from ..suggestions import advice
-from ..templates.sandbox import JINJA
+from ..suggestions import did_you_mean
+from ..templates.jinja import JINJA
+from .names import TypeProblem
 from .positions import Positions
-from .reading import Mistake
 
 _KNOWN: dict[str, Any] = {"filter": JINJA.filters, "test": JINJA.tests}
 _GIVEN_BY_JINJA = ("environment", "env", "eval_ctx", "context")
@@ -23,12 +23,12 @@ _APPLY_ANOTHER = {
 """What these filters take by name, and as which argument."""
 
 
-def misuses(node: nodes.Filter | nodes.Test, offset: int, positions: Positions) -> Iterator[Mistake]:
+def misuses(node: nodes.Filter | nodes.Test, offset: int, positions: Positions) -> Iterator[TypeProblem]:
     sort = "test" if isinstance(node, nodes.Test) else "filter"
     if node.name not in _KNOWN[sort]:
         yield _unknown(sort, node.name, offset)
     elif why := _unfit_arguments(node, _KNOWN[sort][node.name]):
-        yield Mistake("wrong-type", f"the arguments of `{node.name}` do not fit: {why}", offset)
+        yield TypeProblem("wrong-type", f"the arguments of `{node.name}` do not fit: {why}", offset)
     elif node.name in _APPLY_ANOTHER:
         sort, at = _APPLY_ANOTHER[node.name]
         for name in node.args[at : at + 1]:
@@ -36,8 +36,8 @@ def misuses(node: nodes.Filter | nodes.Test, offset: int, positions: Positions) 
                 yield _unknown(sort, str(name.value), positions.of(name, name.value))
 
 
-def _unknown(sort: str, name: str, offset: int) -> Mistake:
-    return Mistake("unknown-name", f"unknown {sort} `{name}`{advice(name, _KNOWN[sort])}", offset)
+def _unknown(sort: str, name: str, offset: int) -> TypeProblem:
+    return TypeProblem("unknown-name", f"unknown {sort} `{name}`{did_you_mean(name, _KNOWN[sort])}", offset)
 
 
 def _unfit_arguments(node: Any, function: Any) -> str | None:

@@ -4,9 +4,9 @@ from typing import Any
 
 from jinja2 import nodes
 
-from ..evaluation import as_json
+from ..values import as_json
 from . import expression
-from .reading import Facts
+from .names import Facts
 
 _SIGNS = {"eq": "==", "ne": "!=", "lt": "<", "lteq": "<=", "gt": ">", "gteq": ">=", "in": "in"}
 _SIGNS["notin"] = "not in"

@@ -3,7 +3,7 @@
 from collections import defaultdict, deque
 from typing import Any
 
-from ..templates.sandbox import JINJA
+from ..templates.jinja import JINJA
 
 
 class Positions:

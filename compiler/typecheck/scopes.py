@@ -4,12 +4,12 @@ from typing import get_args
 
 from msgspec.structs import replace
 
-from ..cast import ALWAYS, Cast
-from ..outline import Outline
 from ..plan import Autonomy
-from ..spec import Entry
+from ..resolve.outline import Outline
+from ..resolve.spec import SpecValue
+from ..resolve.team import ALWAYS, TeamResolver
 from . import expression
-from .reading import Facts, Scope
+from .names import Facts, TypeScope
 from .shapes import ANY, NUMBER, STRING, Shape, list_of, of_schema, of_values, record
 
 DIFF = record({"files": list_of(STRING), "added": NUMBER, "removed": NUMBER})
@@ -24,25 +24,27 @@ def everywhere(inputs: Shape) -> dict[str, Shape]:
     return {"task": STRING, "inputs": inputs, "cycle": NUMBER, "autonomy": _AUTONOMY}
 
 
-def facts_of(condition: Entry) -> Facts:
+def facts_of(condition: SpecValue) -> Facts:
     return expression.facts_of(condition.value) if condition else frozenset()
 
 
-class Scopes:
-    def __init__(self, outline: Outline, cast: Cast) -> None:
-        self.outline, self._cast = outline, cast
+class BlueprintScopes:
+    def __init__(self, outline: Outline, resolver: TeamResolver) -> None:
+        self.outline, self._resolver = outline, resolver
         self._handoffs: dict[str | None, Shape] = {}
         self._stages: dict[str, Shape] = {}
         declared = outline.spec["inputs"]
         inputs = record({each.key: of_schema(each.value) for each in declared})
-        self._given = everywhere(ANY if declared.doubtful and not declared else inputs)
+        self._given = everywhere(ANY if declared.has_error and not declared else inputs)
 
-    def at_end(self) -> Scope:
+    def at_end(self) -> TypeScope:
         """For the gates on the final tree."""
         outline = self.outline
-        return Scope(given=self._given, stages=outline.stages, stage=self._stage, complete=outline.complete)
+        return TypeScope(
+            given=self._given, stages=outline.stages, stage=self._stage, complete=outline.complete
+        )
 
-    def before(self, name: str) -> Scope:
+    def before(self, name: str) -> TypeScope:
         """For a stage's `when`."""
 
         def earlier(other: str) -> Shape | None:
@@ -50,17 +52,17 @@ class Scopes:
 
         return replace(self.at_end(), stage=earlier, reader=name)
 
-    def of_stage(self, name: str) -> Scope:
+    def of_stage(self, name: str) -> TypeScope:
         """For its `for_each` and `with`."""
         return replace(self.before(name), facts=facts_of(self.outline.stages[name]["when"]))
 
-    def of_task(self, name: str) -> Scope:
+    def of_task(self, name: str) -> TypeScope:
         scope, each = self.of_stage(name), self.outline.stages[name]["for_each"]
-        if not each and not each.doubtful:
+        if not each and not each.has_error:
             return scope
         return replace(scope, given=scope.given | {"item": self.item(name)})
 
-    def of_gates(self, name: str) -> Scope:
+    def of_gates(self, name: str) -> TypeScope:
         scope = self.of_task(name)
         return replace(scope, given=scope.given | {"handoff": self._handoff(name), "diff": DIFF})
 
@@ -75,23 +77,23 @@ class Scopes:
         if name not in self._stages:
             stage = self.outline.stages[name]
             shape = list_of(self._handoff(name)) if stage["for_each"] else self._handoff(name)
-            shape = ANY if stage["for_each"].doubtful else shape
+            shape = ANY if stage["for_each"].has_error else shape
             self._stages[name] = replace(shape, runs_when=facts_of(stage["when"]) if stage["when"] else None)
         return self._stages[name]
 
     def _handoff(self, name: str) -> Shape:
         stage = self.outline.stages[name]
         if name in self.outline.used:
-            inner = Scopes(self.outline.used[name], self._cast)
+            inner = BlueprintScopes(self.outline.used[name], self._resolver)
             return record({each: _seen_from_outside(inner._stage(each)) for each in inner.outline.stages})
-        if stage["handoff"].doubtful:
+        if stage["handoff"].has_error:
             return ANY
         if stage["run"] and not stage["handoff"]:
             return _COMMAND
-        role = self._cast.role(stage["role"].value)
+        role = self._resolver.role(stage["role"].value)
         kind = stage["handoff"].value or (role.handoff if role else None)
         if kind not in self._handoffs:
-            handoff = self._cast.handoff(kind)
+            handoff = self._resolver.handoff(kind)
             self._handoffs[kind] = of_schema(handoff.schema) if handoff else ANY
         return self._handoffs[kind]
 

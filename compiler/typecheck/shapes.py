@@ -5,8 +5,8 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ..format import follow
-from ..values import children, in_words, kind_of, listed
+from ..schema.spec_format import follow_pointer
+from ..values import as_list, children, describe_kind, kind_of
 
 _DEEPEST_REFERENCE = 4
 
@@ -32,7 +32,7 @@ class Shape(Struct, frozen=True, kw_only=True):
         return not self.kinds or not self.kinds.isdisjoint(kinds)
 
     def described(self) -> str:
-        words = " or ".join(map(in_words, sorted(self.kinds)))
+        words = " or ".join(map(describe_kind, sorted(self.kinds)))
         return f"`{self.path}` is {words}" if self.path else f"this is {words}"
 
 
@@ -76,7 +76,7 @@ class _Translation:
         if "$ref" in schema:
             return ANY if "properties" in schema else self._follow(schema["$ref"])
         choices = tuple(schema.get("enum", [schema["const"]] if "const" in schema else ()))
-        named = ["number" if kind == "integer" else kind for kind in listed(schema.get("type", []))]
+        named = ["number" if kind == "integer" else kind for kind in as_list(schema.get("type", []))]
         kinds = named or [*map(kind_of, choices)] or (["object"] if "properties" in schema else [])
         item = self.shape(schema["items"]) if "items" in schema and "prefixItems" not in schema else None
         return Shape(kinds=frozenset(kinds), fields=self._fields(schema), item=item, choices=choices)
@@ -85,14 +85,14 @@ class _Translation:
         if reference not in self._referred and self._depth < _DEEPEST_REFERENCE:
             self._referred[reference] = ANY  # What a schema that holds itself finds.
             self._depth += 1
-            self._referred[reference] = self.shape(follow(self._root, reference[1:]) or True)
+            self._referred[reference] = self.shape(follow_pointer(self._root, reference[1:]) or True)
             self._depth -= 1
         return self._referred.get(reference, ANY)
 
     def _fields(self, schema: Any) -> dict[str, Shape] | None:
         if "properties" not in schema or schema.get("additionalProperties") or "patternProperties" in schema:
             return None
-        from ..answers import declared_fields
+        from ..schema.answers import declared_fields
 
         required = schema.get("required", ())
         own = {

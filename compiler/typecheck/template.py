@@ -8,11 +8,11 @@ from typing import Any
 from jinja2 import TemplateSyntaxError, nodes
 from msgspec.structs import replace
 
-from ..templates.sandbox import FUNCTIONS, JINJA, MAPPING_METHODS, lone_expression
+from ..templates.jinja import FUNCTIONS, JINJA, MAPPING_METHODS, lone_expression
 from .filters import misuses
 from .guards import facts_of, owners_of, path_of
+from .names import Facts, NameChecker, TypeProblem, TypeScope
 from .positions import Positions, first_tag
-from .reading import Facts, Mistake, Reading, Scope
 from .shapes import ANY, BOOLEAN, NUMBER, STRING, Shape, list_of, of_values
 
 _SAME_ITEMS = {"sort", "reverse", "list", "unique", "select", "reject", "selectattr", "rejectattr"}
@@ -32,7 +32,7 @@ _LOOP = Shape(  # It has no kind, since a recursive loop calls it.
 _LITERAL = "for literal braces write {% raw %}...{% endraw %}"
 
 
-def check(text: str, scope: Scope) -> tuple[Shape, list[Mistake]]:
+def check(text: str, scope: TypeScope) -> tuple[Shape, list[TypeProblem]]:
     """The shape that the template has as a value of `with`, and its mistakes."""
     with suppress(TemplateSyntaxError, RecursionError, ValueError):
         shape, mistakes = _Checker(scope, Positions("")).whole(_parsed(_tags_of(text)))
@@ -49,16 +49,16 @@ def _tags_of(text: str) -> str:
     return "x" * (start > 0) + text[start:end] + "x" * (end < len(text))
 
 
-def _located(text: str, scope: Scope) -> tuple[Shape, list[Mistake]]:
+def _located(text: str, scope: TypeScope) -> tuple[Shape, list[TypeProblem]]:
     """Finding where each word stands costs as much as parsing, and only a mistake needs it."""
     try:
         tree = _parsed(text)
         return _Checker(scope, Positions(text)).whole(tree)
     except TemplateSyntaxError as error:
         message = f"the template cannot be read: {(error.message or '').rstrip('.')}; {_LITERAL}"
-        return ANY, [Mistake("template-syntax", message, first_tag(text, error.lineno))]
+        return ANY, [TypeProblem("template-syntax", message, first_tag(text, error.lineno))]
     except (RecursionError, ValueError):
-        return ANY, [Mistake("template-syntax", "the template is too involved to read; simplify it", 0)]
+        return ANY, [TypeProblem("template-syntax", "the template is too involved to read; simplify it", 0)]
 
 
 @lru_cache(maxsize=256)
@@ -66,13 +66,13 @@ def _parsed(text: str) -> nodes.Template:
     return JINJA.parse(text)
 
 
-class _Checker(Reading):
-    def __init__(self, scope: Scope, positions: Positions) -> None:
+class _Checker(NameChecker):
+    def __init__(self, scope: TypeScope, positions: Positions) -> None:
         super().__init__(scope, "`{% if {} %}`")
         self._positions = positions
         self._variables: dict[str, Shape] = {}
 
-    def whole(self, tree: nodes.Template) -> tuple[Shape, list[Mistake]]:
+    def whole(self, tree: nodes.Template) -> tuple[Shape, list[TypeProblem]]:
         if only := lone_expression(tree):
             return self.used(only, self.scope.facts, printed=True), self.mistakes
         self.block(tree.body, self.scope.facts)

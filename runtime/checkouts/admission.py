@@ -8,15 +8,15 @@ from collections.abc import Callable, Iterable
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ...compiler.paths import parents, within
+from ...compiler.globs import parents, within
 from ...compiler.wording import at_most
 from ..git import trees
-from ..git.command import shown
+from ..git.command import decode_path
 from ..git.environments import environment_files
 from ..git.store import LATE, Store
-from ..git.trees import SUBMODULE, Comparison, Delta, Draft, Edits
-from ..jobs import AgentJob, Change, CommandJob, Failure, Worked
-from ..secrets import MASK, mask
+from ..git.trees import SUBMODULE, CommitDraft, Comparison, Delta, Edits
+from ..model.jobs import AgentJob, Change, CommandJob, Failure, Worked
+from ..processes.masking import MASK, mask
 from .leaks import without_secrets
 from .links import leading_out, over_ignored_folders
 
@@ -95,12 +95,12 @@ def is_file(path: str, delta: Delta) -> bool:
 
 
 def commit_of(store: Store, parent: str | None, edits: Edits) -> str:
-    return store.write(parent, [Draft(edits, "A job's work", LATE)])[0].id
+    return store.write(parent, [CommitDraft(edits, "A job's work", LATE)])[0].id
 
 
 def listed(heading: str, lines: Iterable[str]) -> str:
     """Even a file's name can be a secret."""
-    return mask("\n- ".join([f"{heading}:", *map(shown, at_most(NAMED, list(lines)))]))
+    return mask("\n- ".join([f"{heading}:", *map(decode_path, at_most(NAMED, list(lines)))]))
 
 
 def _environments(store: Store, parent: str, deltas: dict[str, Delta]) -> set[str]:
@@ -114,8 +114,8 @@ def _change(commit: str, found: Comparison) -> Change | None:
         return None
     return Change(
         commit=commit,
-        files=tuple(map(shown, found.deltas)),
-        created=tuple(shown(path) for path, delta in found.deltas.items() if not delta.old),
+        files=tuple(map(decode_path, found.deltas)),
+        created=tuple(decode_path(path) for path, delta in found.deltas.items() if not delta.old),
         added=sum(added for added, _ in found.lines.values()),
         removed=sum(removed for _, removed in found.lines.values()),
     )

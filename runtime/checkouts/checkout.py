@@ -9,14 +9,15 @@ import stat
 from collections.abc import Collection
 from pathlib import Path
 
-from ...compiler.paths import within
+from ...compiler.globs import within
 from ...compiler.plan import Command, Workspace
+from ..ecosystems import packages
 from ..git import trees
 from ..git.environments import is_environment
 from ..git.index import kind_of
 from ..git.store import Store
-from ..git.trees import Entry
-from . import disk, packages, setup_inputs
+from ..git.trees import TreeEntry
+from . import disk, setup_inputs
 from .copies import Copies
 from .inventory import Inventory
 from .setup import default_copies, default_setup, fingerprint, setup_of
@@ -45,12 +46,12 @@ class Checkout:
         self.user_root = user_root
         self.index = folder.with_suffix(".index")
         self.git = store.at(folder, self.index)
-        self.tracked: dict[str, Entry] = {}
+        self.tracked: dict[str, TreeEntry] = {}
         self.was_built_elsewhere = False
         """Setup is due again because it used source files that differ in this tree."""
         self._commit = ""
         """The commit whose files are `tracked`."""
-        self._written: dict[str, Entry] = {}
+        self._written: dict[str, TreeEntry] = {}
         """The tree that git last wrote into the folder. After `rewind` it differs from `tracked`."""
         self._ready_at = 0
         """When the folder was last handed over, by the file system's clock."""
@@ -96,13 +97,13 @@ class Checkout:
         if installation and installation.modes:
             for path in installation.modes.keys() & disk.statuses(self.folder, tree).keys():
                 (self.folder / path).chmod(installation.modes[path])
-        self._lend(commit)
+        self._create_git_dir(commit)
 
     def rewind(self, commit: str) -> None:
         """Leave the files as they are, as uncommitted changes to that commit."""
         self.git.run("read-tree", "--reset", commit)
         self._commit, self.tracked = commit, self._files_of(commit)
-        self._lend(commit)
+        self._create_git_dir(commit)
 
     def setup_due(self) -> Command | None:
         """The setup that has to run, if any. What the last one made goes: it could hide a missing package."""
@@ -124,7 +125,7 @@ class Checkout:
             self.reset(commit)
         used = setup_inputs.accessed(self.folder, self.tracked)
         modes = self._unusual_modes()
-        made = disk.strays(self.folder, self.tracked, {".git", *self.kept})
+        made = disk.untracked_paths(self.folder, self.tracked, {".git", *self.kept})
         made = [path for path in made if not path.endswith("__pycache__")]
         files = Inventory(self.folder, made, self.folder.with_suffix(".installed"))
         if used is not None:
@@ -203,13 +204,13 @@ class Checkout:
         command = setup_of(self.workspace, self.tracked)
         return fingerprint(command, self.folder, self.tracked) if command else None
 
-    def _files_of(self, commit: str) -> dict[str, Entry]:
+    def _files_of(self, commit: str) -> dict[str, TreeEntry]:
         return self.tracked if commit == self._commit else trees.files(self.store.git, commit)
 
-    def _lend(self, commit: str) -> None:
+    def _create_git_dir(self, commit: str) -> None:
         directory = self.folder / ".git"
         disk.remove(directory)
-        self.store.lend(directory, commit)
+        self.store.create_git_dir(directory, commit)
         # Git trusts an entry only if it is older than the index, so the copy keeps the index's time.
         shutil.copy2(self.index, directory / "index")
         self._ready_at = self._now()
@@ -220,5 +221,5 @@ class Checkout:
         return head.stat().st_ctime_ns
 
 
-def _attributes(tree: dict[str, Entry]) -> dict[str, Entry]:
+def _attributes(tree: dict[str, TreeEntry]) -> dict[str, TreeEntry]:
     return {path: entry for path, entry in tree.items() if path.endswith(".gitattributes")}

@@ -6,7 +6,7 @@ import stat
 from collections.abc import Iterable
 from pathlib import Path
 
-from ...compiler.paths import parents, within
+from ...compiler.globs import parents, within
 from ..git.index import kind_of
 from ..git.patterns import Patterns
 

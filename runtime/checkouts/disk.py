@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from ...compiler.paths import parents
+from ...compiler.globs import parents
 from ..git.index import kind_of
 
 _OPEN_FOLDER = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
@@ -72,7 +72,9 @@ def discard(path: Path) -> None:
         remove(path)
 
 
-def tidy(root: Path, skipped: Collection[str], is_spared: Callable[[str], bool] = lambda _: False) -> None:
+def remove_unrecordable(
+    root: Path, skipped: Collection[str], is_spared: Callable[[str], bool] = lambda _: False
+) -> None:
     """Leave only what git can record: a pipe would hang it, and a nested repository hide its files."""
     for path, entry in _entries(root, {".git", *skipped}):
         is_recordable = entry.name != ".git" and (entry.is_dir(follow_symlinks=False) or _is_content(entry))
@@ -86,7 +88,7 @@ def folders_of(paths: Iterable[str]) -> set[str]:
     return nearest | {parent for folder in nearest for parent in parents(folder)}
 
 
-def strays(root: Path, tracked: Collection[str], skipped: Collection[str]) -> list[str]:
+def untracked_paths(root: Path, tracked: Collection[str], skipped: Collection[str]) -> list[str]:
     """All that is neither a tracked file nor a folder with one in it. A folder stands for its content."""
     folders = folders_of((*tracked, *skipped))
 

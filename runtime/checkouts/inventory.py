@@ -6,8 +6,8 @@ import stat
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
+from ..ecosystems.packages import is_package_file
 from . import disk
-from .packages import is_package_file
 
 MOST_BACKUP_FILES = 2000
 MOST_BACKUP_BYTES = 64 * 1024 * 1024

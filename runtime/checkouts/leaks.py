@@ -9,10 +9,10 @@ from pathlib import Path
 from msgspec import Struct
 
 from ...compiler.secrets import keys_in
-from .. import secrets
-from ..git.command import GitError, complaint, split
+from ..git.command import GitError, error_text, split
 from ..git.store import Store
-from ..git.trees import EXECUTABLE, FILE, Delta, Entry
+from ..git.trees import EXECUTABLE, FILE, Delta, TreeEntry
+from ..processes import masking
 
 CHUNK = 1 << 20
 OVERLAP = 1 << 16
@@ -28,7 +28,7 @@ class Findings(Struct, frozen=True):
 
 def without_secrets(
     store: Store, parent: str, commit: str, deltas: Mapping[str, Delta]
-) -> dict[str, Entry | None]:
+) -> dict[str, TreeEntry | None]:
     """For each changed file with a secret that the parent lacks: a masked version, or else the old one."""
     with tempfile.NamedTemporaryFile(dir=store.folder) as patch:
         options = ("-r", "--no-renames", "--text", "--unified=0", "--irreversible-delete", "--no-textconv")
@@ -39,7 +39,7 @@ def without_secrets(
     if not (new or pointers):
         return {}
     holders = {row.partition(":")[2] for row in split(_grep(store, commit, new | pointers, "-l", "-z"))}
-    fixes: dict[str, Entry | None] = {}
+    fixes: dict[str, TreeEntry | None] = {}
     for path, delta in deltas.items():
         if not delta.new:
             continue
@@ -63,10 +63,10 @@ def _search(file: Path, *, is_patch: bool) -> Findings:
                 found.lfs_objects.update(_LFS_OBJECT.findall(text) if "+oid " in text else ())
                 text = text.replace("\n+", "\n")
             found.secrets.update(keys_in(text))
-            for value in secrets.values():
+            for value in masking.values():
                 if value in text:
                     lines = map(str.strip, value.split("\n"))
-                    found.secrets.update(line for line in lines if len(line) >= secrets.SHORTEST)
+                    found.secrets.update(line for line in lines if len(line) >= masking.SHORTEST)
     return found
 
 
@@ -87,15 +87,15 @@ def _grep(store: Store, commit: str, texts: Iterable[str], *options: str) -> byt
     patterns = os.fsencode("".join(f"{text}\n" for text in texts))
     done = store.git.attempt("grep", "--text", "--fixed-strings", *options, "-f", "-", commit, stdin=patterns)
     if done.returncode > 1:
-        raise GitError(f"git grep failed: {complaint(done)}")
+        raise GitError(f"git grep failed: {error_text(done)}")
     return done.stdout
 
 
-def _masked(store: Store, entry: Entry, found: Collection[str]) -> Entry | None:
+def _masked(store: Store, entry: TreeEntry, found: Collection[str]) -> TreeEntry | None:
     """Returns None if masking changes nothing, or would only damage a binary file."""
     original = content = store.git.run("cat-file", "blob", entry.id)
     for secret in sorted(found, key=len, reverse=True):
-        content = content.replace(os.fsencode(secret), secrets.MASK.encode())
+        content = content.replace(os.fsencode(secret), masking.MASK.encode())
     if content == original or b"\0" in content:
         return None
-    return Entry(entry.mode, store.git.line("hash-object", "-w", "--stdin", stdin=content))
+    return TreeEntry(entry.mode, store.git.line("hash-object", "-w", "--stdin", stdin=content))

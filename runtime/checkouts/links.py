@@ -7,9 +7,9 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from ..git import trees
-from ..git.command import Git, joined, lined, split
+from ..git.command import Git, line_joined, nul_joined, split
 from ..git.store import Store
-from ..git.trees import LINK, Delta, Entry
+from ..git.trees import LINK, Delta, TreeEntry
 from .disk import folders_of
 
 MOST_LINKS_FOLLOWED = 64
@@ -54,7 +54,7 @@ def over_ignored_folders(store: Store, parent: str, deltas: Mapping[str, Delta])
             if not (root / path).is_dir():
                 (root / path).write_bytes(store.git.run("cat-file", "blob", tree[path].id))
         git = store.at(root, Path(scratch, "index"))
-        names = joined(f"./{path}/any-file" for path in new)
+        names = nul_joined(f"./{path}/any-file" for path in new)
         ignored = split(git.attempt("check-ignore", "-z", "--no-index", "--stdin", stdin=names).stdout)
     return {posixpath.dirname(path).removeprefix("./") for path in ignored}
 
@@ -88,9 +88,9 @@ def _way_out(link: str, links: Mapping[str, str], folders: Collection[str]) -> l
     return []
 
 
-def _targets(git: Git, tree: Mapping[str, Entry]) -> dict[str, str]:
+def _targets(git: Git, tree: Mapping[str, TreeEntry]) -> dict[str, str]:
     ids = {path: entry.id for path, entry in tree.items() if entry.mode == LINK}
-    output = git.run("cat-file", "--batch=%(objectsize)", stdin=lined(ids.values()))
+    output = git.run("cat-file", "--batch=%(objectsize)", stdin=line_joined(ids.values()))
     targets: dict[str, str] = {}
     position = 0
     for path in ids:

@@ -7,21 +7,21 @@ from contextlib import suppress
 from pathlib import Path
 
 from ...compiler.plan import Workspace
+from ..ecosystems.packages import FOLDERS as PACKAGE_FOLDERS
 from ..git import index, trees
-from ..git.command import Git, GitError, joined, shown, split
+from ..git.command import Git, GitError, decode_path, nul_joined, split
 from ..git.environments import environment_files
 from ..git.patterns import Patterns
 from ..git.spelling import Respelled, ignores_case, respelled
 from ..git.store import Store
 from ..git.untracked import OTHERS
-from ..jobs import Failure, Pick, Start
+from ..model.jobs import Failure, JobStart, Pick
 from . import disk
 from .admission import Measured, admit, listed
 from .checkout import Checkout
-from .packages import FOLDERS as PACKAGE_FOLDERS
 
 
-def measure(checkout: Checkout, start: Start, parent: str, claimed: Iterable[str]) -> Measured:
+def measure(checkout: Checkout, start: JobStart, parent: str, claimed: Iterable[str]) -> Measured:
     store, folder = checkout.store, checkout.folder
     counts = _counting(checkout, start)
     renamed = _renames_of_case(checkout)
@@ -53,16 +53,16 @@ def _renames_of_case(checkout: Checkout) -> Respelled:
     return Respelled()
 
 
-def set_aside(workspace: Workspace, start: Start) -> Callable[[str], bool]:
+def exclusion_test(workspace: Workspace, start: JobStart) -> Callable[[str], bool]:
     """Tells whether a path is no part of a job's change, wherever that is measured."""
     dropped = Patterns((*workspace.ignore, *workspace.derived, *start.artifacts))
     handed = {path for pick in start.handed for path in pick.paths}
-    return lambda path: path in dropped or shown(path) in handed
+    return lambda path: path in dropped or decode_path(path) in handed
 
 
-def _counting(checkout: Checkout, start: Start) -> Callable[[str], bool]:
+def _counting(checkout: Checkout, start: JobStart) -> Callable[[str], bool]:
     """Tells whether a path can be part of the job's change."""
-    is_set_aside = set_aside(checkout.workspace, start)
+    is_set_aside = exclusion_test(checkout.workspace, start)
 
     def counts(path: str) -> bool:
         # Git lists a nested repository with a slash.
@@ -72,7 +72,7 @@ def _counting(checkout: Checkout, start: Start) -> Callable[[str], bool]:
     return counts
 
 
-def remade(checkout: Checkout, patterns: Iterable[str]) -> str:
+def with_derived_files(checkout: Checkout, patterns: Iterable[str]) -> str:
     """The checkout's tree with these derived files as they are now, and no other change."""
     derived = Patterns(patterns)
     index.stage(checkout.git, [path for path in touched_paths(checkout) if path in derived])
@@ -81,15 +81,17 @@ def remade(checkout: Checkout, patterns: Iterable[str]) -> str:
 
 def touched_paths(checkout: Checkout) -> list[str]:
     packages = {path for path in checkout.kept if posixpath.basename(path) in PACKAGE_FOLDERS}
-    disk.tidy(checkout.folder, packages, checkout.was_supplied)
+    disk.remove_unrecordable(checkout.folder, packages, checkout.was_supplied)
     return checkout.git.fields("ls-files", "--modified", *OTHERS)
 
 
-def capture(store: Store, folder: Path, patterns: Iterable[str], kept: Collection[str] = ()) -> Pick | None:
+def capture_artifacts(
+    store: Store, folder: Path, patterns: Iterable[str], kept: Collection[str] = ()
+) -> Pick | None:
     """Keep a job's artifacts, as a commit that holds nothing else."""
     if index.kind_of(folder) != stat.S_IFDIR:
         return None
-    disk.tidy(folder, kept)
+    disk.remove_unrecordable(folder, kept)
     paths = {path for path in Patterns(patterns).find(folder, kept) if index.is_content(folder, path)}
     if not paths:
         return None
@@ -97,7 +99,7 @@ def capture(store: Store, folder: Path, patterns: Iterable[str], kept: Collectio
     git = store.at(folder, file)
     try:
         paths -= _stage(git, sorted(paths)).keys()
-        return Pick(store.commit(git.line("write-tree"), None), tuple(sorted(map(shown, paths))))
+        return Pick(store.commit(git.line("write-tree"), None), tuple(sorted(map(decode_path, paths))))
     finally:
         file.unlink(missing_ok=True)
 
@@ -132,7 +134,9 @@ def _ignore_rules(checkout: Checkout, paths: set[str]) -> dict[str, str]:
     if not new:
         return {}
     rows = split(
-        checkout.git.attempt("check-ignore", "-z", "-v", "--no-index", "--stdin", stdin=joined(new)).stdout
+        checkout.git.attempt(
+            "check-ignore", "-z", "-v", "--no-index", "--stdin", stdin=nul_joined(new)
+        ).stdout
     )
     return {
         path.removeprefix("./"): f"`{rule}` in {_rule_file(source, line)}"

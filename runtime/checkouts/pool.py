@@ -3,9 +3,9 @@
 from collections.abc import AsyncGenerator, Callable
 from contextlib import asynccontextmanager
 
+from ..processes.threads import in_thread
 from . import disk
 from .checkout import Checkout
-from .threads import in_thread
 
 
 class Pool:

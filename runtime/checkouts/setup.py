@@ -7,8 +7,8 @@ from collections.abc import Collection
 from pathlib import Path
 
 from ...compiler.plan import Command, Workspace
-from ..installers import NODE, chosen
-from .packages import node_folders
+from ..ecosystems.installers import NODE, chosen
+from ..ecosystems.packages import node_folders
 
 MANIFEST = re.compile(
     r"pyproject\.toml|setup\.(py|cfg)|(requirements|constraints).*\.(txt|in)|.*-requirements\.txt|Pipfile"

@@ -16,9 +16,9 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from ..git.trees import Entry
+from ..ecosystems.packages import is_package_file
+from ..git.trees import TreeEntry
 from . import disk
-from .packages import is_package_file
 from .setup import steers_setup
 
 _HEAD = ".git/HEAD"
@@ -28,7 +28,7 @@ _METADATA = re.compile(r"\.|readme|licen[cs]e|copying|notice|authors|changelog|m
 
 
 class SetupInputs(Struct, frozen=True):
-    tree: Mapping[str, Entry]
+    tree: Mapping[str, TreeEntry]
     """The tracked files that setup ran on."""
     files: Collection[str]
     """Those whose content it depends on."""
@@ -38,7 +38,7 @@ class SetupInputs(Struct, frozen=True):
     """The files and folders that it may have looked for, which leaves no trace."""
     everything: bool = False
 
-    def differ_in(self, tree: Mapping[str, Entry]) -> bool:
+    def differ_in(self, tree: Mapping[str, TreeEntry]) -> bool:
         if tree == self.tree:
             return False
         if self.everything or any(tree.get(path) != self.tree[path] for path in self.files):
@@ -99,7 +99,9 @@ def copied(root: Path, tracked: Collection[str], made: Mapping[str, int]) -> set
     return found
 
 
-def inputs(tree: Mapping[str, Entry], used: set[str] | None, *, builds: bool, is_custom: bool) -> SetupInputs:
+def inputs(
+    tree: Mapping[str, TreeEntry], used: set[str] | None, *, builds: bool, is_custom: bool
+) -> SetupInputs:
     """`builds`: setup made more than packages. `is_custom`: it is not a lock file's install command."""
     if used is None:
         return SetupInputs(tree, (), everything=builds or is_custom)

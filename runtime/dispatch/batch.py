@@ -9,7 +9,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
-class Batch(Generic[Item, Result]):
+class CallBatcher(Generic[Item, Result]):
     """One call at a time, in a thread of its own. All that arrives meanwhile goes into the next."""
 
     def __init__(self, work: Callable[[list[Item]], Sequence[Result]]) -> None:

@@ -1,4 +1,4 @@
-"""The coordinator's side: the venue that gives agent, command and check jobs to workers."""
+"""The coordinator's side: the backend that gives agent, command and check jobs to workers."""
 
 import asyncio
 import sys
@@ -10,30 +10,29 @@ from uuid import uuid4
 from msgspec import json
 from msgspec.structs import replace
 
-from ...compiler.refusal import Refusal
+from ...compiler.errors import UserError
 from ..checkouts.setup import setup_of
-from ..checkouts.threads import in_thread
+from ..checks.readiness import to_probe
 from ..engine.calls import work_key
-from ..events import Event, JobPlaced, Stalled
 from ..git.repository import Repository
 from ..git.store import Store
-from ..home import RunFolder
-from ..jobs import Check, Checked, CheckJob, Failure, Job, Outcome, Worked
-from ..loop import Perform
-from ..secrets import mask
-from ..state import Run
-from ..venue import Note, Venue
-from ..work.readiness import to_probe
-from .batch import Batch
-from .inbox import Inbox, Thread
-from .lookout import Declined, Lookout
-from .messages import LETTER_INTERVAL, TERMS, Order, RemoteJob, activity_id, version
+from ..model.events import Event, JobPlaced, Stalled
+from ..model.jobs import Check, Checked, CheckJob, Failure, Job, Outcome, Worked
+from ..model.state import Run
+from ..processes.masking import mask
+from ..processes.threads import in_thread
+from ..storage.run_folders import RunFolder
+from .backend import Backend, Perform, RecordEvent
+from .batch import CallBatcher
+from .inbox import Inbox, JobUpdates
+from .messages import RUN_CONFIG, UPDATE_INTERVAL, JobRequest, RemoteJob, activity_id, version
 from .outbox import Outbox, Sent
-from .post import Post
-from .remeasure import Account, remeasured
+from .payloads import commits_of, make_job_request, make_run_config
+from .remeasure import ReportedWork, remeasured
 from .remote import Remote, locate
-from .server import MOST_WORKERS, Forgotten, Lost, Server
-from .terms import commits_of, order_of, terms_of
+from .server import MOST_WORKERS, JobLost, JobNotFound, TemporalServer
+from .transport import GitTransport
+from .worker_monitor import Declined, WorkerMonitor
 
 TRIAL = -1
 """No job of the engine's has this id."""
@@ -47,19 +46,21 @@ _UNKNOWN = (
 )
 
 
-class Dispatcher(Venue):
+class Dispatcher(Backend):
     def __init__(
-        self, run: Run, folder: RunFolder, repository: Repository, server: Server, local: Perform
+        self, run: Run, folder: RunFolder, repository: Repository, server: TemporalServer, local: Perform
     ) -> None:
         self._run = run
-        self._note: Note = _print_stall
+        self._note: RecordEvent = _print_stall
         self._folder, self._repository, self._server = folder, repository, server
         self._runtime, self._local, self._store = server.runtime, local, Store(folder.store)
         self._remote = Remote.of(locate(self._runtime.git_remote, repository), self._store.folder)
-        self._post = Post(self._store.git, self._remote, run.id, sends="orders", receives="letters")
-        self._inbox, self._outbox = Inbox(self._post), Outbox(folder)
-        self._lookout = Lookout(run.id, server, self._post, self._inbox)
-        self._remeasure = Batch(partial(remeasured, self._store, run.plan.team.workspace))
+        self._transport = GitTransport(
+            self._store.git, self._remote, run.id, sends="orders", receives="letters"
+        )
+        self._inbox, self._outbox = Inbox(self._transport), Outbox(folder)
+        self._monitor = WorkerMonitor(run.id, server, self._transport, self._inbox)
+        self._remeasure = CallBatcher(partial(remeasured, self._store, run.plan.team.workspace))
         self._fault: asyncio.Future[BaseException] = asyncio.get_running_loop().create_future()
         left = self._outbox.unfinished(run)
         self._orders = {sent.job.id: sent.order for sent in left if sent.order}
@@ -68,10 +69,15 @@ class Dispatcher(Venue):
         self.unstarted = tuple(sent.job.id for sent in left if not sent.order)
 
     @asynccontextmanager
-    async def attending(self) -> AsyncGenerator[Venue]:
+    async def monitoring(self) -> AsyncGenerator[Backend]:
         """Meanwhile logs are followed and outages told. Afterwards only what a resume needs is left."""
-        telling = self._lookout.tell_trouble(lambda reason: self._note(Stalled(reason)))
-        watches = [*map(asyncio.create_task, (self._inbox.keep_up(), self._lookout.miss_workers(), telling))]
+        telling = self._monitor.report_stalls(lambda reason: self._note(Stalled(reason)))
+        watches = [
+            *map(
+                asyncio.create_task,
+                (self._inbox.poll_forever(), self._monitor.raise_if_no_workers(), telling),
+            )
+        ]
         for watch in watches:
             watch.add_done_callback(self._give_up)
         try:
@@ -85,26 +91,28 @@ class Dispatcher(Venue):
     async def open(self, *, preflight: bool) -> None:
         base, workspace = self._run.base, self._run.plan.team.workspace
         await self._server.require_namespace()
-        await in_thread(self._remote.refs, self._post.prefix)
+        await in_thread(self._remote.refs, self._transport.prefix)
         # Jobs that are out may all have ended, and their workers with them.
         if preflight and not self.adopted:
-            await self._lookout.require_worker()
-        terms = await in_thread(terms_of, self._repository, self._store, base, workspace, self._runtime)
+            await self._monitor.require_worker()
+        run_config = await in_thread(
+            make_run_config, self._repository, self._store, base, workspace, self._runtime
+        )
         self._outbox.open()
-        await self._post.send(TERMS, json.encode(terms), (terms.base, terms.copies))
-        self._post.patience = self._server.patience = self._runtime.patience
+        await self._transport.send(RUN_CONFIG, json.encode(run_config), (run_config.base, run_config.copies))
+        self._transport.patience = self._server.patience = self._runtime.patience
 
     async def try_setup(self) -> None:
         plan, base = self._run.plan, self._run.base
-        has_setup = setup_of(plan.team.workspace, self._store.top_names(base.commit.id))
+        has_setup = setup_of(plan.team.workspace, self._store.top_level_names(base.commit.id))
         if not (has_setup or to_probe(plan.all_gates(), base.survey.found)):
             return
         trial = CheckJob(id=TRIAL, check=Check(runners=(), timeout=0), commit=base.commit.id)
         if isinstance(checked := await self.perform(trial), Checked) and checked.passed is False:
             cause, _, remedy = checked.output.rpartition("\n")
-            raise Refusal(f"On a worker: {cause}", remedy)
+            raise UserError(f"On a worker: {cause}", remedy)
 
-    def follow(self, run: Run, note: Note) -> None:
+    def follow(self, run: Run, note: RecordEvent) -> None:
         self._run, self._note = run, note
 
     async def perform(self, job: Job) -> Outcome:
@@ -127,12 +135,12 @@ class Dispatcher(Venue):
         while True:
             try:
                 outcome = await self._outcome(job, self._orders.get(job.id) or await self._send(job))
-            except Lost as lost:
+            except JobLost as lost:
                 if self._acts_once(job):
                     return Worked(failure=Failure("executor", _UNKNOWN.format(why=lost)))
                 self._record(job, None)
-                if not isinstance(lost, Forgotten):
-                    raise Refusal(
+                if not isinstance(lost, JobNotFound):
+                    raise UserError(
                         f"Job {job.id} was begun {MOST_WORKERS} times, and no worker finished it: {lost}",
                         "See what the workers printed.",
                     ) from None
@@ -147,31 +155,35 @@ class Dispatcher(Venue):
 
     async def _send(self, job: RemoteJob) -> str:
         run, name = self._run, f"{job.id}-{uuid4().hex[:8]}"
-        order = Order(job, trial=run.plan.all_gates()) if job.id == TRIAL else order_of(job, run.base)
+        request = (
+            JobRequest(job, trial=run.plan.all_gates())
+            if job.id == TRIAL
+            else make_job_request(job, run.base)
+        )
         self._record(job, None)
-        await self._post.send(name, json.encode(order), commits_of(job))
+        await self._transport.send(name, json.encode(request), commits_of(job))
         self._record(job, name)
         arguments = [version(), run.id, self._store.facts.object_format, name]
         await self._server.start(activity_id(run.id, name), arguments, once=self._acts_once(job))
         return name
 
-    async def _outcome(self, job: RemoteJob, order: str) -> Outcome:
+    async def _outcome(self, job: RemoteJob, request: str) -> Outcome:
         def placed(worker: str) -> None:
             if job.id != TRIAL:
                 self._note(JobPlaced(job.id, worker))
 
-        with self._inbox.following(order, self._folder.log(job.id), placed) as thread:
-            told = thread.outcomes[await self._last_letter(order, thread)]
+        with self._inbox.following(request, self._folder.log(job.id), placed) as thread:
+            told = thread.outcomes[await self._last_update(request, thread)]
         if isinstance(job, CheckJob):
             assert isinstance(told, Checked)
             return replace(told, output=mask(told.output))
         assert isinstance(told, Worked)
-        return await self._remeasure(Account(job, told))
+        return await self._remeasure(ReportedWork(job, told))
 
-    async def _last_letter(self, order: str, thread: Thread) -> str:
+    async def _last_update(self, request: str, thread: JobUpdates) -> str:
         try:
-            answer = await self._server.answer(activity_id(self._run.id, order))
-        except Lost:
+            answer = await self._server.answer(activity_id(self._run.id, request))
+        except JobLost:
             # The work may have come back, though the server has not heard of it, or has forgotten.
             await self._inbox.catch_up()
             if not thread.outcomes:
@@ -182,10 +194,10 @@ class Dispatcher(Venue):
         await self._inbox.catch_up(answer["letter"])
         return answer["letter"]
 
-    def _record(self, job: RemoteJob, order: str | None) -> None:
-        self._outbox.put(Sent(job, order), durably=self._acts_once(job))
-        if order:
-            self._orders[job.id] = order
+    def _record(self, job: RemoteJob, request: str | None) -> None:
+        self._outbox.put(Sent(job, request), durably=self._acts_once(job))
+        if request:
+            self._orders[job.id] = request
         else:
             self._orders.pop(job.id, None)
 
@@ -202,10 +214,10 @@ class Dispatcher(Venue):
         activity = activity_id(self._run.id, self._orders.pop(id))
         try:
             await self._server.cancel(activity)
-            with suppress(Lost, TimeoutError):
-                await asyncio.wait_for(self._server.answer(activity), 3 * LETTER_INTERVAL)
-        except Refusal as refusal:
-            print(f"Job {id} may still be running on its worker. {refusal.cause}", file=sys.stderr)
+            with suppress(JobLost, TimeoutError):
+                await asyncio.wait_for(self._server.answer(activity), 3 * UPDATE_INTERVAL)
+        except UserError as error:
+            print(f"Job {id} may still be running on its worker. {error.cause}", file=sys.stderr)
 
     def _give_up(self, watch: asyncio.Task[None]) -> None:
         if not watch.cancelled() and (error := watch.exception()) and not self._fault.done():
@@ -213,7 +225,7 @@ class Dispatcher(Venue):
 
     async def _tidy(self) -> None:
         await asyncio.gather(*(self._recall(id) for id in list(self._orders) if self._is_dropped(id)))
-        await self._post.settle()
+        await self._transport.settle()
         unfinished = self._outbox.unfinished(self._run)
         if out := sum(1 for sent in unfinished if sent.order):
             advice = "`orchestrate resume` takes their outcomes, and `orchestrate cancel` ends them."
@@ -223,10 +235,10 @@ class Dispatcher(Venue):
 
     async def _remove_refs(self) -> bool:
         try:
-            await self._post.remove(everyones=True)
-        except Refusal as refusal:
-            left = f"The refs under {self._post.prefix} are left for `orchestrate clean`."
-            print(left, refusal.cause, file=sys.stderr)
+            await self._transport.remove(everyones=True)
+        except UserError as error:
+            left = f"The refs under {self._transport.prefix} are left for `orchestrate clean`."
+            print(left, error.cause, file=sys.stderr)
             return False
         return True
 

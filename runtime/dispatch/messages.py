@@ -7,8 +7,8 @@ from importlib import metadata
 from msgspec import Struct, json
 
 from ...compiler.plan import Gate, Workspace
-from ..git.store import Facts
-from ..jobs import AgentJob, Checked, CheckJob, CommandJob, Worked
+from ..git.store import RepoConfig
+from ..model.jobs import AgentJob, Checked, CheckJob, CommandJob, Worked
 
 RemoteJob = AgentJob | CommandJob | CheckJob
 
@@ -21,16 +21,16 @@ Answer = dict[str, str]
 It is plain, so that every version can read it.
 """
 
-TERMS, GREETING = "terms", "greeting"
+RUN_CONFIG, GREETING = "terms", "greeting"
 """The first file that a coordinator sends, and the first that a worker does."""
-LETTER_INTERVAL = 2
-"""Seconds between two letters about a job that is still running."""
+UPDATE_INTERVAL = 2
+"""Seconds between two updates about a job that is still running."""
 
 
-class Terms(Struct, frozen=True, kw_only=True):
+class RunConfig(Struct, frozen=True, kw_only=True):
     """What holds for all of a run's jobs."""
 
-    facts: Facts
+    facts: RepoConfig
     workspace: Workspace
     base: str
     sealed: bytes
@@ -38,7 +38,7 @@ class Terms(Struct, frozen=True, kw_only=True):
     """A commit of the files in `workspace.copy`, if they may travel."""
 
 
-class Order(Struct, frozen=True):
+class JobRequest(Struct, frozen=True):
     job: RemoteJob
     find: str | None = None
     """For a check: the command to look for at the base, since how it is spelt depends on the machine."""
@@ -46,7 +46,7 @@ class Order(Struct, frozen=True):
     """In place of the check: find out that setup works, and that the programs of these gates can start."""
 
 
-class Letter(Struct, frozen=True):
+class JobUpdate(Struct, frozen=True):
     """News of a job, named `ORDER.ATTEMPT.NUMBER`."""
 
     worker: str
@@ -55,8 +55,8 @@ class Letter(Struct, frozen=True):
     outcome: Worked | Checked | None = None
 
 
-def activity_id(run: str, order: str) -> str:
-    return f"{run}/{order}"
+def activity_id(run: str, request: str) -> str:
+    return f"{run}/{request}"
 
 
 def roll_call_queue(task_queue: str) -> str:
@@ -67,7 +67,7 @@ def roll_call_queue(task_queue: str) -> str:
 @cache
 def version() -> str:
     """Two builds of one release may differ in their messages, so the shape of those counts too."""
-    shapes = json.encode(json.schema(tuple[Terms, Order, Letter]), order="deterministic")
+    shapes = json.encode(json.schema(tuple[RunConfig, JobRequest, JobUpdate]), order="deterministic")
     return f"{metadata.version('teamwright')}+{hashlib.sha256(shapes).hexdigest()[:8]}"
 
 

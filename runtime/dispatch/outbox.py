@@ -6,8 +6,8 @@ from pathlib import Path
 from msgspec import Struct, json
 
 from ..checkouts.disk import remove
-from ..home import RunFolder
-from ..state import Run
+from ..model.state import Run
+from ..storage.run_folders import RunFolder
 from .messages import RemoteJob
 
 

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from msgspec import Struct, structs
 
-from ...compiler.refusal import Refusal
+from ...compiler.errors import UserError
 from ..git.command import Git, GitError
 from ..git.repository import Repository
-from ..secrets import mask
+from ..processes.masking import mask
 
 _LOGIN_VARIABLES = ("GIT_SSH", "GIT_ASKPASS", "GIT_SSL_", "GIT_PROXY_")
 _SETTINGS = {"http.lowSpeedLimit": "1", "http.lowSpeedTime": "60", "push.negotiate": "false"}
@@ -20,7 +20,7 @@ _FETCH = ("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurs
 ANSWER_SECONDS, TRANSFER_SECONDS = 20, 1800
 
 
-class Unreachable(Refusal):
+class Unreachable(UserError):
     """It may pass."""
 
 

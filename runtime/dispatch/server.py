@@ -18,9 +18,9 @@ from temporalio.runtime import Runtime as Core
 from temporalio.runtime import TelemetryConfig
 from temporalio.service import RetryConfig, RPCError, RPCStatusCode, TLSConfig
 
+from ...compiler.errors import UserError
 from ...compiler.plan import Runtime
-from ...compiler.refusal import Refusal
-from ..secrets import mask
+from ..processes.masking import mask
 from .messages import JOB, ROLL_CALL, Answer, roll_call_queue
 
 Result = TypeVar("Result")
@@ -37,15 +37,15 @@ _PASSING = {
 }
 
 
-class Lost(Exception):
+class JobLost(Exception):
     """A job has no answer, and may or may not have run."""
 
 
-class Forgotten(Lost):
+class JobNotFound(JobLost):
     """The server has no record of it."""
 
 
-class Server:
+class TemporalServer:
     def __init__(self, runtime: Runtime, client: Client) -> None:
         self.runtime, self.client = runtime, client
         self.patience = 0.0
@@ -53,7 +53,9 @@ class Server:
         self.trouble = ""
 
     @classmethod
-    async def connect(cls, runtime: Runtime, identity: str | None = None, *, lazy: bool = False) -> "Server":
+    async def connect(
+        cls, runtime: Runtime, identity: str | None = None, *, lazy: bool = False
+    ) -> "TemporalServer":
         try:
             client = await Client.connect(
                 runtime.address,
@@ -97,7 +99,7 @@ class Server:
         try:
             return await self._patiently(lambda: _result(self.client.get_activity_handle(id)))
         except ActivityFailureError as error:
-            raise Lost(mask(str(error.cause))) from None
+            raise JobLost(mask(str(error.cause))) from None
 
     async def cancel(self, id: str) -> None:
         """Asks for the job to end. One that has ended, or never began, is left as it is."""
@@ -110,7 +112,7 @@ class Server:
     async def is_at_work(self, id: str) -> bool:
         try:
             described = await self._patiently(self.client.get_activity_handle(id).describe)
-        except Forgotten:
+        except JobNotFound:
             return False
         return described.run_state == PendingActivityState.STARTED
 
@@ -128,7 +130,7 @@ class Server:
         )
         try:
             return await self.answer(id)
-        except Lost:
+        except JobLost:
             return None
 
     async def _ask(self, call: Callable[[], Awaitable[object]]) -> None:
@@ -136,7 +138,7 @@ class Server:
             await self._patiently(call)
         except ActivityAlreadyStartedError:
             pass  # An earlier try arrived, though its reply did not.
-        except Forgotten as error:
+        except JobNotFound as error:
             raise _refused(self.runtime, error) from None
 
     async def _patiently(self, call: Callable[[], Awaitable[Result]]) -> Result:
@@ -147,7 +149,7 @@ class Server:
                 return result
             except (RPCError, RuntimeError) as error:
                 if isinstance(error, RPCError) and error.status == RPCStatusCode.NOT_FOUND:
-                    raise Forgotten(error.message) from None
+                    raise JobNotFound(error.message) from None
                 if not _may_pass(error):
                     raise _refused(self.runtime, error) from None
                 now = time.monotonic()
@@ -175,17 +177,17 @@ def _may_pass(error: Exception) -> bool:
     return not isinstance(error, RPCError) or error.status in _PASSING
 
 
-def _unreachable(runtime: Runtime, error: Exception) -> Refusal:
+def _unreachable(runtime: Runtime, error: Exception) -> UserError:
     # The SDK gives a chain of Rust errors, of which the innermost has the cause.
     causes = re.findall(r'"([^"]+)"', str(error)) or [str(error)]
-    return Refusal(
+    return UserError(
         f"No Temporal server answers at {runtime.address}: {mask(causes[-1])}.",
         "Start it, or correct the runtime's `address` and `tls`. For a trial: temporal server start-dev",
     )
 
 
-def _refused(runtime: Runtime, error: Exception) -> Refusal:
-    return Refusal(
+def _refused(runtime: Runtime, error: Exception) -> UserError:
+    return UserError(
         f"The Temporal server at {runtime.address} refuses: {mask(str(error))}",
         f"Check the API key, that the namespace `{runtime.namespace}` exists, and that it has standalone "
         "activities (server 1.31 or later, with activity.enableStandalone=true).",
@@ -194,7 +196,9 @@ def _refused(runtime: Runtime, error: Exception) -> Refusal:
 
 def _variable(name: str | None) -> str | None:
     if name and not os.environ.get(name):
-        raise Refusal(f"The runtime needs the variable {name}, which is not set.", "Set it, then try again.")
+        raise UserError(
+            f"The runtime needs the variable {name}, which is not set.", "Set it, then try again."
+        )
     return os.environ[name].strip() if name else None
 
 
@@ -205,7 +209,7 @@ def _pem(variable: str | None) -> bytes | None:
     except OSError as error:
         # Not the value, which may be the key itself.
         cause = f"The file that the variable {variable} names cannot be read: {error.strerror}."
-        raise Refusal(cause, "Set it to the path of a PEM file.") from None
+        raise UserError(cause, "Set it to the path of a PEM file.") from None
 
 
 def _tls(runtime: Runtime) -> TLSConfig | bool | None:

@@ -16,19 +16,19 @@ from temporalio import activity
 from temporalio.exceptions import ApplicationError
 from temporalio.worker import Worker as Poller
 
+from ...compiler.errors import UserError
 from ...compiler.plan import Runtime
-from ...compiler.refusal import Refusal
-from .. import secrets
 from ..checkouts.disk import discard
-from ..checkouts.yard import clear
+from ..checkouts.scratch_dirs import clear
 from ..git import directory
-from ..home import RunFolder, Runs
-from ..jobs import CheckJob
-from .messages import JOB, LETTER_INTERVAL, ROLL_CALL, Answer, mismatch, roll_call_queue, version
-from .outpost import Outpost
-from .post import REFS
+from ..model.jobs import CheckJob
+from ..processes import masking
+from ..storage.run_folders import RunFolder, Runs
+from .messages import JOB, ROLL_CALL, UPDATE_INTERVAL, Answer, mismatch, roll_call_queue, version
 from .remote import Remote
-from .server import Server
+from .server import TemporalServer
+from .transport import REFS
+from .worker_session import WorkerSession
 
 KEEP_SECONDS = 900
 """How long the checkouts of a run that gives no more jobs, and has not ended, stay warm."""
@@ -50,15 +50,15 @@ def serve(runtime: Runtime, *, name: str, slots: int, home: Path, say: Say) -> N
 class Worker:
     def __init__(self, runtime: Runtime, name: str, folder: Path, home: Path, say: Say) -> None:
         self._runtime, self._name, self._folder, self._home, self._say = runtime, name, folder, home, say
-        self._outposts: dict[str, Outpost] = {}
+        self._sessions: dict[str, WorkerSession] = {}
         self._numbers = count(1)
         self._jobs: set[asyncio.Task[object]] = set()
         self._stopping = asyncio.Event()
 
     async def serve(self, slots: int) -> None:
         runtime = self._runtime
-        server = await Server.connect(runtime, self._name)
-        secrets.values()  # Read while the key is there, so that it is masked though no job inherits it.
+        server = await TemporalServer.connect(runtime, self._name)
+        masking.values()  # Read while the key is there, so that it is masked though no job inherits it.
         os.environ.pop(runtime.api_key_env or "", None)
         for number in (signal.SIGINT, signal.SIGTERM):
             asyncio.get_running_loop().add_signal_handler(number, self._stop)
@@ -84,14 +84,14 @@ class Worker:
                 await self._stopping.wait()
         except RuntimeError as error:
             cause = f"The Temporal server at {runtime.address} has turned this worker away: "
-            raise Refusal(
+            raise UserError(
                 cause + _brief(str(error.__cause__ or error)), "Check its API key and namespace."
             ) from None
         finally:
             for task in keeping:
                 task.cancel()
             await asyncio.gather(*keeping, return_exceptions=True)
-            for run in list(self._outposts):
+            for run in list(self._sessions):
                 await self._free(run, even_if_live=True)
 
     @activity.defn(name=ROLL_CALL)
@@ -102,17 +102,17 @@ class Worker:
     async def _job(self, needed: str, run: str, object_format: str, name: str) -> Answer:
         if needed != version():
             return self._decline(run, mismatch(version(), needed))
-        async with self._alive(), self._visit(run, object_format) as outpost:
+        async with self._alive(), self._visit(run, object_format) as session:
             try:
-                order = await outpost.accept(name)
+                request = await session.accept(name)
             except Exception as problem:  # The SDK would put its text in the history, unmasked.
                 return self._decline(run, str(problem))
-            job = order.job
+            job = request.job
             about = f"{run} job {job.id} ({'a gate' if isinstance(job, CheckJob) else job.caller.task})"
             self._say(f"{about} has started.")
-            outpost.post.patience = self._runtime.patience
+            session.transport.patience = self._runtime.patience
             try:
-                letter = await outpost.perform(order, f"{name}.{activity.info().attempt}")
+                update = await session.perform(request, f"{name}.{activity.info().attempt}")
             except Exception as problem:
                 self._say(f"{about} is given up: {problem}")
                 raise ApplicationError(f"{self._name}: {_brief(str(problem))}") from None
@@ -120,7 +120,7 @@ class Worker:
                 self._say(f"{about} is cancelled.")
                 raise
             self._say(f"{about} has ended.")
-            return {"worker": self._name, "letter": letter}
+            return {"worker": self._name, "letter": update}
 
     def _decline(self, run: str, why: str) -> Answer:
         self._say(f"A job of {run} is declined. {why}")
@@ -133,7 +133,7 @@ class Worker:
 
         async def beat() -> None:
             while True:
-                await asyncio.sleep(min(LETTER_INTERVAL, timeout.total_seconds() / 5))
+                await asyncio.sleep(min(UPDATE_INTERVAL, timeout.total_seconds() / 5))
                 activity.heartbeat()
 
         heart = asyncio.create_task(beat())
@@ -145,47 +145,49 @@ class Worker:
             heart.cancel()
 
     @asynccontextmanager
-    async def _visit(self, run: str, object_format: str) -> AsyncGenerator[Outpost]:
-        if not (outpost := self._outposts.get(run)):
+    async def _visit(self, run: str, object_format: str) -> AsyncGenerator[WorkerSession]:
+        if not (session := self._sessions.get(run)):
             folder = self._folder / str(next(self._numbers))
-            outpost = Outpost(folder, run, object_format, self._runtime.git_remote, self._home, self._name)
-            self._outposts[run] = outpost
-        outpost.jobs += 1
+            session = WorkerSession(
+                folder, run, object_format, self._runtime.git_remote, self._home, self._name
+            )
+            self._sessions[run] = session
+        session.jobs += 1
         try:
-            yield outpost
+            yield session
         finally:
-            outpost.jobs -= 1
-            outpost.idle_since = time.monotonic()
+            session.jobs -= 1
+            session.idle_since = time.monotonic()
 
     async def _free_idle(self) -> None:
         while True:
             await asyncio.sleep(ROUND_SECONDS)
-            for run, outpost in list(self._outposts.items()):
-                if not outpost.jobs and (idle := time.monotonic() - outpost.idle_since) > ROUND_SECONDS:
+            for run, session in list(self._sessions.items()):
+                if not session.jobs and (idle := time.monotonic() - session.idle_since) > ROUND_SECONDS:
                     await self._free(run, even_if_live=idle > KEEP_SECONDS)
 
     async def _free(self, run: str, *, even_if_live: bool) -> None:
         """A run has ended once its coordinator has removed its refs."""
-        outpost, ended = self._outposts[run], False
-        since = outpost.idle_since
-        with suppress(Refusal):
-            ended = await outpost.post.is_abandoned()
-        if (ended or even_if_live) and not outpost.jobs and outpost.idle_since == since:
-            del self._outposts[run]
+        session, ended = self._sessions[run], False
+        since = session.idle_since
+        with suppress(UserError):
+            ended = await session.transport.is_abandoned()
+        if (ended or even_if_live) and not session.jobs and session.idle_since == since:
+            del self._sessions[run]
             if ended:
-                with suppress(Refusal):  # A letter may have gone out after the coordinator had left.
-                    await outpost.post.remove(everyones=False)
-            await outpost.close()
+                with suppress(UserError):  # An update may have gone out after the coordinator had left.
+                    await session.transport.remove(everyones=False)
+            await session.close()
 
-    async def _watch(self, server: Server) -> None:
+    async def _watch(self, server: TemporalServer) -> None:
         """The SDK polls a lost server without end, and without a word."""
         told = ""
         while True:
             await asyncio.sleep(ROUND_SECONDS)
             try:
                 await server.require_namespace()
-                trouble = next(filter(None, (it.post.trouble for it in self._outposts.values())), "")
-            except Refusal:
+                trouble = next(filter(None, (it.transport.trouble for it in self._sessions.values())), "")
+            except UserError:
                 trouble = f"The Temporal server at {self._runtime.address} does not answer."
             if trouble != told:
                 self._say(f"{trouble} Waiting." if trouble else "Connected again.")
@@ -201,7 +203,7 @@ class Worker:
 
 
 def _brief(reason: str) -> str:
-    return secrets.mask(reason)[:_LONGEST_REASON]
+    return masking.mask(reason)[:_LONGEST_REASON]
 
 
 @contextmanager

@@ -5,41 +5,42 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from ...compiler.evaluation import EvaluationError
+from ...compiler.errors import EvaluationError
 from ...compiler.plan import Gate, RequireGate, RunGate
-from .. import verdict
-from ..events import GateResult, Unverified
-from ..state import Run
+from ..model import verdict
+from ..model.events import GateResult, Unverified
+from ..model.state import Run
 from . import checks, gates, untracked
-from .agenda import Agenda, Fault, key_of, together
-from .roster import Roster
-from .scope import Scope
-from .subject import Subject
+from .rule_context import AttemptError, ReviewTarget, RuleContext, ask_all, job_key
+from .scheduler import Scheduler
+from .scope import RunScope
 
 
-def final_checks(agenda: Agenda, roster: Roster) -> tuple[GateResult, ...]:
+def final_checks(context: RuleContext, scheduler: Scheduler) -> tuple[GateResult, ...]:
     """Every measurement is taken. Opinions are asked for only while all before them hold."""
-    run = agenda.run
+    run = context.run
     own, bound, results = _final_gates(run)
 
     for gate in gates.of_kind(RequireGate, own):
-        results.append(_result(gate, partial(gates.require, gate, Scope(run, gate.within))))
-    results += together(lambda it: _result(it[0], partial(checks.judge, agenda, *it, run.tip)), bound)
-    subject = Subject(run.base.commit, run.tip)
+        results.append(_result(gate, partial(gates.require, gate, RunScope(run, gate.within))))
+    results += ask_all(lambda it: _result(it[0], partial(checks.judge, context, *it, run.tip)), bound)
+    target = ReviewTarget(run.base.commit, run.tip)
     for gate in gates.opinions(own):
-        ask = partial(gates.opinion, agenda, roster, gate, subject, Scope(run, gate.within), tuple(results))
-        results.append(_result(gate, ask) if hold(results) else replace(_failed(gate, ""), passed=None))
+        ask = partial(
+            gates.opinion, context, scheduler, gate, target, RunScope(run, gate.within), tuple(results)
+        )
+        results.append(_result(gate, ask) if all_passed(results) else replace(_failed(gate, ""), passed=None))
     return tuple(results)
 
 
-def hold(results: list[GateResult] | tuple[GateResult, ...]) -> bool:
+def all_passed(results: list[GateResult] | tuple[GateResult, ...]) -> bool:
     return all(result.passed is not False for result in results)
 
 
-def unverified(agenda: Agenda, results: tuple[GateResult, ...]) -> tuple[Unverified, ...]:
+def unverified(context: RuleContext, results: tuple[GateResult, ...]) -> tuple[Unverified, ...]:
     """Why a run whose final checks hold is still not verified."""
-    _, bound, _ = _final_gates(agenda.run)
-    return (*verdict.unmeasured(results), *untracked.doubts(agenda, bound))
+    _, bound, _ = _final_gates(context.run)
+    return (*verdict.unmeasured(results), *untracked.doubts(context, bound))
 
 
 def _final_gates(run: Run) -> tuple[list[Gate], list[checks.Bound], list[GateResult]]:
@@ -49,7 +50,7 @@ def _final_gates(run: Run) -> tuple[list[Gate], list[checks.Bound], list[GateRes
     failures: list[GateResult] = []
     for gate in run.plan.gates:
         try:
-            scope = Scope(run, gate.within)
+            scope = RunScope(run, gate.within)
             if scope.is_included() and scope.holds(gate.when):
                 own.append(gate)
                 if isinstance(gate, RunGate):
@@ -66,11 +67,11 @@ def _of_stages(run: Run) -> Iterator[checks.Bound]:
         for gate, check in checks.bound_to(task):
             # A later cycle can give the same id to another item, and can leave a gate's `when` false.
             item = task.assignment.item if gate.per_item else None
-            latest[key_of("gate", task.id, gate, item)] = gate, check
+            latest[job_key("gate", task.id, gate, item)] = gate, check
     yield from latest.values()
     for instance in run.stages.values():
         if instance.state == "succeeded" and not any(task.state == "done" for task in instance.tasks):
-            scope = Scope(run, instance.stage.within)
+            scope = RunScope(run, instance.stage.within)
             for gate in gates.of_kind(RunGate, instance.stage.gates):
                 try:
                     if not gate.per_item and scope.holds(gate.when):
@@ -82,10 +83,10 @@ def _of_stages(run: Run) -> Iterator[checks.Bound]:
 def _result(gate: Gate, judge: Callable[[], GateResult]) -> GateResult:
     try:
         return judge()
-    except checks.RedGate as red:
+    except checks.GateFailed as red:
         return red.result
-    except Fault as fault:
-        return _failed(gate, fault.failure.detail)
+    except AttemptError as attempt_error:
+        return _failed(gate, attempt_error.failure.detail)
     except EvaluationError as error:
         return _failed(gate, error.message)
 

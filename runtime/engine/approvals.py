@@ -6,38 +6,39 @@ from contextlib import suppress
 from msgspec.structs import replace
 
 from ...compiler import expressions
-from ...compiler.evaluation import EvaluationError
+from ...compiler.errors import EvaluationError
 from ...compiler.plan import ApprovalGate, Json
-from ..events import Asked, Assignment, Decided, GateResult, Question
-from ..state import Run, Task
+from ..model.events import Asked, Assignment, Decided, GateResult, Question
+from ..model.state import Run, Task
 from . import assignments, audit
-from .agenda import Agenda, Fault, key_of
-from .scope import Scope
-from .subject import Subject
+from .rule_context import AttemptError, ReviewTarget, RuleContext, job_key
+from .scope import RunScope
 
 
-def of_gate(agenda: Agenda, gate: ApprovalGate, subject: Subject, scope: Scope) -> GateResult:
-    run, task, text = agenda.run, subject.task, scope.render(gate.question)
-    key = key_of("approval", text, (task.serial, task.attempts) if task else (run.cycle, subject.after.tree))
+def ask_gate_approval(
+    context: RuleContext, gate: ApprovalGate, target: ReviewTarget, scope: RunScope
+) -> GateResult:
+    run, task, text = context.run, target.task, scope.render(gate.question)
+    key = job_key("approval", text, (task.serial, task.attempts) if task else (run.cycle, target.after.tree))
 
     def make() -> Question:
         # A task that changed nothing, such as an evaluation, is about all that has landed.
-        diff = subject.diff if subject.before != subject.after else (run.base.commit.id, subject.after.id)
+        diff = target.diff if target.before != target.after else (run.base.commit.id, target.after.id)
         retires = task.assignment.retires if task else tuple(run.retired)
         return replace(_question(run, key, text, task), diff=diff, retires=retires)
 
-    _approval(agenda, key, make)
-    return GateResult(name=gate.name, kind="approval", passed=True, tree=subject.after.tree)
+    _approval(context, key, make)
+    return GateResult(name=gate.name, kind="approval", passed=True, tree=target.after.tree)
 
 
-def of_plan(agenda: Agenda, task: Task) -> Json | None:
+def ask_plan_approval(context: RuleContext, task: Task) -> Json | None:
     """Under `approve`, returns once the task's worklist is approved: with the person's version, if any."""
-    run = agenda.run
+    run = context.run
     if not audit.is_plan(run, task):
         return None
-    key = key_of("plan", task.serial, task.attempts)
+    key = job_key("plan", task.serial, task.attempts)
     needs_approval = run.settings.autonomy == "approve" and task.handoff and task.handoff["tasks"]
-    if key not in run.inquiries and not needs_approval:
+    if key not in run.asked_questions and not needs_approval:
         return None
 
     def make() -> Question:
@@ -47,24 +48,24 @@ def of_plan(agenda: Agenda, task: Task) -> Json | None:
         retires = dict.fromkeys(test for tasks in proposed.values() for it in tasks for test in it.retires)
         return replace(_question(run, key, text, task), plan=True, proposed=proposed, retires=tuple(retires))
 
-    return _approval(agenda, key, make).edited
+    return _approval(context, key, make).edited
 
 
-def _approval(agenda: Agenda, key: str, make: Callable[[], Question]) -> Decided:
-    if key not in agenda.run.inquiries:
-        agenda.record(Asked(make()))
-    inquiry = agenda.run.inquiries[key]
-    if not inquiry.decision:
-        agenda.wait_for(("question", inquiry.question.id))
-    if not inquiry.decision.approved:
-        raise Fault(
-            "rejected", f'Asked "{inquiry.question.text}", a person said no: {inquiry.decision.reason}'
+def _approval(context: RuleContext, key: str, make: Callable[[], Question]) -> Decided:
+    if key not in context.run.asked_questions:
+        context.record(Asked(make()))
+    asked = context.run.asked_questions[key]
+    if not asked.decision:
+        context.wait_for(("question", asked.question.id))
+    if not asked.decision.approved:
+        raise AttemptError(
+            "rejected", f'Asked "{asked.question.text}", a person said no: {asked.decision.reason}'
         )
-    return inquiry.decision
+    return asked.decision
 
 
 def _question(run: Run, key: str, text: str, task: Task | None) -> Question:
-    id = f"{task.id if task else 'acceptance'}-{len(run.inquiries) + 1}"
+    id = f"{task.id if task else 'acceptance'}-{len(run.asked_questions) + 1}"
     return Question(id=id, key=key, text=text, task=task and task.id, handoff=task and task.handoff)
 
 
@@ -76,5 +77,7 @@ def _proposed(run: Run, task: Task) -> dict[str, tuple[Assignment, ...]]:
         source = stage.for_each if stage.within == task.stage.within else None
         if isinstance(source, str) and name in expressions.names(source):
             with suppress(EvaluationError):
-                proposed[stage.id] = assignments.unroll(stage, Scope(run, stage.within, {name: task.handoff}))
+                proposed[stage.id] = assignments.expand_stage(
+                    stage, RunScope(run, stage.within, {name: task.handoff})
+                )
     return proposed

@@ -4,16 +4,17 @@ from collections.abc import Iterable
 from typing import Any, cast
 
 from ...compiler import expressions, worklist
-from ...compiler.cycles import longest_chains
-from ...compiler.evaluation import EvaluationError, glimpse
+from ...compiler.dependency_order import longest_chains
+from ...compiler.errors import EvaluationError
 from ...compiler.plan import EVERYTHING, Json, Stage
-from ..events import Assignment, Globs, Ownership
-from ..state import Run, StageRun
-from .ownership import globs
-from .scope import Scope
+from ...compiler.values import short_json
+from ..model.events import Assignment, Globs, Ownership
+from ..model.state import Run, StageRun
+from .ownership import expand_globs
+from .scope import RunScope
 
 
-def unroll(stage: Stage, scope: Scope) -> tuple[Assignment, ...]:
+def expand_stage(stage: Stage, scope: RunScope) -> tuple[Assignment, ...]:
     if stage.for_each is None:
         owns = _ownership(stage, stage.role, scope, None)
         return (
@@ -51,17 +52,19 @@ def _mender(run: Run, instance: StageRun) -> tuple[str, Globs]:
         run.plan.roles[name] for name in (instance.stage.role, *(it.role for it in instance.tasks)) if name
     )
     role = next(it for it in roles if it.access == "write")
-    scope = Scope(run, instance.stage.within)
+    scope = RunScope(run, instance.stage.within)
     # A pattern that reads `item` has its values in the role's own tasks.
     of_items = (owns.role for it in instance.tasks if it.role == role.name and (owns := it.assignment.owns))
-    return role.name, _union([globs(run, scope.render_all(filter(scope.can_render, role.owns))), *of_items])
+    return role.name, _union(
+        [expand_globs(run, scope.render_all(filter(scope.can_render, role.owns))), *of_items]
+    )
 
 
-def _items(stage: Stage, scope: Scope) -> list[Any]:
+def _items(stage: Stage, scope: RunScope) -> list[Any]:
     source = stage.for_each
     value = expressions.evaluate(source, scope) if isinstance(source, str) else source
     if not isinstance(value, list | tuple):
-        raise EvaluationError(f"`for_each` gives {glimpse(value)}, which is not a list")
+        raise EvaluationError(f"`for_each` gives {short_json(value)}, which is not a list")
     items = list(cast(Iterable[Any], value))
     # A planner may assign only workers, but its answer has been held to that already.
     roles = scope.run.plan.roles
@@ -72,27 +75,27 @@ def _items(stage: Stage, scope: Scope) -> list[Any]:
     return items
 
 
-def _for_item(stage: Stage, scope: Scope, name: str, item: Any, chain: int) -> Assignment:
+def _for_item(stage: Stage, scope: RunScope, name: str, item: Any, chain: int) -> Assignment:
     role = stage.role and (_fields(item).get("role") or stage.role)
-    reserved = None if _fields(item).get("owns") is None else globs(scope.run, _strings(item, "owns"))
+    reserved = None if _fields(item).get("owns") is None else expand_globs(scope.run, _strings(item, "owns"))
     return Assignment(
         id=f"{stage.id}/{name}",
         role=role,
         item=item,
         needs=tuple(f"{stage.id}/{need}" for need in _strings(item, "needs")),
         chain=stage.chain + chain - 1,
-        owns=_ownership(stage, role, scope.adding(item=item), reserved),
+        owns=_ownership(stage, role, scope.with_names(item=item), reserved),
         retires=(*stage.retires, *_strings(item, "retires")),
     )
 
 
-def _ownership(stage: Stage, role: str | None, scope: Scope, reserved: Globs | None) -> Ownership | None:
+def _ownership(stage: Stage, role: str | None, scope: RunScope, reserved: Globs | None) -> Ownership | None:
     if not scope.run.plan.writes(stage, role):
         return None
     card = scope.run.plan.roles[role] if role else None
     return Ownership(
-        role=globs(scope.run, scope.render_all(card.owns)) if card else EVERYTHING,
-        stage=EVERYTHING if stage.owns is None else globs(scope.run, scope.render_all(stage.owns)),
+        role=expand_globs(scope.run, scope.render_all(card.owns)) if card else EVERYTHING,
+        stage=EVERYTHING if stage.owns is None else expand_globs(scope.run, scope.render_all(stage.owns)),
         reserved=reserved,
     )
 

@@ -4,14 +4,14 @@ from collections.abc import Iterable
 from posixpath import normpath
 from typing import Any, cast
 
-from ...compiler import paths, worklist
+from ...compiler import globs, worklist
 from ...compiler.plan import Json
-from ..jobs import Worked
-from ..state import Run, Task
-from ..worklists import assignable_roles, first_planner
+from ..model.jobs import Worked
+from ..model.state import Run, Task
+from ..model.worklists import assignable_roles, first_planner
 from . import calls, locks, ownership
-from .agenda import Fault
-from .prose import listing, verdict_text
+from .formatting import listing, verdict_text
+from .rule_context import AttemptError
 
 TAKE_TURNS = (
     "\nTasks take turns on a manifest, so the next attempt waits for any that is at work on it. Make your "
@@ -32,16 +32,16 @@ def audit(run: Run, task: Task) -> None:
         if task.role and not task.assignment.owns:
             check_untouched(work, handoff)
         if handoff.get("verdict") != "pass":
-            raise Fault("critic", verdict_text(handoff), final=True)
+            raise AttemptError("critic", verdict_text(handoff), final=True)
 
 
 def answer_of(work: Worked) -> Json:
     if work.failure:
-        raise Fault(work.failure.category, work.failure.detail)
+        raise AttemptError(work.failure.category, work.failure.detail)
     assert work.handoff
     if work.handoff["status"] == "blocked":
         questions = [f"Question: {question}" for question in _strings(work.handoff.get("questions"))]
-        raise Fault("blocked", "\n".join([work.handoff["summary"], *questions]), final=True)
+        raise AttemptError("blocked", "\n".join([work.handoff["summary"], *questions]), final=True)
     return work.handoff
 
 
@@ -50,7 +50,7 @@ def check_untouched(work: Worked, verdict: Json) -> None:
     altered = sorted(set(work.change.files) - set(work.change.created)) if work.change else []
     if altered and verdict.get("verdict") == "pass":
         detail = f"A pass does not count, because the critic had altered:\n{listing(altered)}"
-        raise Fault("ownership", f"{detail}\nJudge the code as it is, and report what needs mending.")
+        raise AttemptError("ownership", f"{detail}\nJudge the code as it is, and report what needs mending.")
 
 
 def grants(run: Run, task: Task, work: Worked) -> tuple[str, ...]:
@@ -58,7 +58,7 @@ def grants(run: Run, task: Task, work: Worked) -> tuple[str, ...]:
         return ()
     declared = _named(work.handoff, work.change.files)
     further = (path for path in work.change.files if path in declared and not ownership.holds(task, path))
-    return tuple(path for path in further if not ownership.obstacle(run, task, path, declared=True))
+    return tuple(path for path in further if not ownership.why_not_granted(run, task, path, declared=True))
 
 
 def is_plan(run: Run, task: Task) -> bool:
@@ -78,33 +78,35 @@ def _check_worklist(run: Run, task: Task, handoff: Json) -> None:
     may_rest = run.cycle == 1 or (run.settings.known_failures and run.red_at_base)
     if not handoff["tasks"] and not (handoff["status"] == "unchanged" and may_rest):
         remedy = "answer `unchanged` if nothing needs doing" if may_rest else "the last cycle failed"
-        raise Fault("handoff", f"The plan has no tasks. Give at least one: {remedy}.")
+        raise AttemptError("handoff", f"The plan has no tasks. Give at least one: {remedy}.")
     by_planner = task.role and run.plan.roles[task.role].function == "planner"
     most = run.settings.limits.max_plan_tasks if by_planner and not given_worklist(run, task) else None
     if problems := worklist.problems(handoff["tasks"], roles=assignable_roles(run.plan), most=most):
-        raise Fault("handoff", f"The plan cannot be used:\n{listing(it.message for it in problems)}")
+        raise AttemptError("handoff", f"The plan cannot be used:\n{listing(it.message for it in problems)}")
 
 
 def _check_ownership(run: Run, task: Task, handoff: Json) -> None:
     if foreign := [path for path in locks.landing_files(run, task) if not ownership.holds(task, path)]:
         declared = _named(handoff, task.files)
-        why = (ownership.obstacle(run, task, path, declared=path in declared) for path in foreign)
+        why = (ownership.why_not_granted(run, task, path, declared=path in declared) for path in foreign)
         lines = (f"{path}: {obstacle or 'not granted'}" for path, obstacle in zip(foreign, why, strict=True))
         detail = f"The change touches paths that this task may not change:\n{listing(lines)}"
-        raise Fault("ownership", detail + (TAKE_TURNS if ownership.wanted_manifests(task) else ""))
+        raise AttemptError("ownership", detail + (TAKE_TURNS if ownership.wanted_manifests(task) else ""))
 
 
 def _check_claims(run: Run, task: Task, work: Worked, handoff: Json) -> None:
     if handoff["status"] == "done" and not (work.change or work.artifacts):
-        raise Fault("claim", "The handoff says `done`, but no file changed. If none has to, say `unchanged`.")
+        raise AttemptError(
+            "claim", "The handoff says `done`, but no file changed. If none has to, say `unchanged`."
+        )
     kind = calls.handoff_of(run, task)
     if not (kind and "change" in kind.family):
         return
     changed = task.touched.union(work.artifacts.paths if work.artifacts else ())
-    derived = paths.expand(run.plan.team.workspace.derived, lambda _: None)
-    names = (name for name in _strings(handoff.get("files")) if not paths.matches(derived, normpath(name)))
+    derived = globs.expand(run.plan.team.workspace.derived, lambda _: None)
+    names = (name for name in _strings(handoff.get("files")) if not globs.matches(derived, normpath(name)))
     if false := [name for name in names if not _meant_by(name, changed)]:
-        raise Fault("claim", f"The handoff names files that did not change:\n{listing(false)}")
+        raise AttemptError("claim", f"The handoff names files that did not change:\n{listing(false)}")
 
 
 def _named(handoff: Json, files: Iterable[str]) -> set[str]:

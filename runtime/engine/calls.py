@@ -5,14 +5,14 @@ from collections.abc import Callable
 from msgspec.structs import replace
 
 from ...compiler.plan import DEFAULT_TOOLS, Executor, Handoff, Role
-from ..events import Halted, Throttled, WorkCarried
-from ..jobs import AgentJob, Budget, Caller, CommandJob, Outage, Pick, Start, Worked
-from ..state import Run, Task
-from . import briefs, lineage
-from .agenda import Agenda, Fault, key_of
-from .ownership import globs
-from .roster import Roster
-from .scope import Scope, handed_on
+from ..model.events import Halted, Throttled, WorkCarried
+from ..model.jobs import AgentJob, Budget, Caller, CommandJob, JobStart, Outage, Pick, Worked
+from ..model.state import Run, Task
+from . import briefs, stage_order
+from .ownership import expand_globs
+from .rule_context import AttemptError, RuleContext, job_key
+from .scheduler import Scheduler
+from .scope import RunScope, handed_on
 
 FIRST_BACKOFF, LONGEST_BACKOFF = 2, 300
 MOST_RATE_LIMITS = 12
@@ -22,7 +22,9 @@ MOST_RATE_LIMITS = 12
 def executor_of(run: Run, role: Role) -> Executor:
     if executor := run.settings.executor_of(run.plan, role):
         return executor
-    raise Fault("executor", f"The role {role.name} has no executor. Name one with --provider.", final=True)
+    raise AttemptError(
+        "executor", f"The role {role.name} has no executor. Name one with --provider.", final=True
+    )
 
 
 def handoff_of(run: Run, task: Task) -> Handoff | None:
@@ -46,17 +48,17 @@ def work_key(run: Run, task: Task) -> str:
     """A critic's work is known by its subject, so the same question gets the recorded verdict."""
     if not (task.role and task.attempt and gives_verdict(run, task)) or task.assignment.owns:
         return f"work/{task.serial}/{task.attempts}"
-    sources = lineage.built_on(run, task.stage)
+    sources = stage_order.built_on(run, task.stage)
     about_code = any(other.assignment.owns for source in sources for other in source.tasks)
     plans = [] if about_code else [handed_on(source) for source in sources if source.stage.role]
-    subject = (task.attempt.start.tree, plans, [pick.commit for pick in handed_to(run, task)])
-    return key_of("verdict", task.id, task.role, task.assignment.item, subject)
+    target = (task.attempt.start.tree, plans, [pick.commit for pick in handed_to(run, task)])
+    return job_key("verdict", task.id, task.role, task.assignment.item, target)
 
 
-def work(agenda: Agenda, roster: Roster, task: Task) -> Worked:
-    run, key = agenda.run, work_key(agenda.run, task)
+def work(context: RuleContext, scheduler: Scheduler, task: Task) -> Worked:
+    run, key = context.run, work_key(context.run, task)
     if not task.role:
-        return agenda.outcome(Worked, key, lambda id: _command_job(roster, task, id), task=task)
+        return context.outcome(Worked, key, lambda id: _command_job(scheduler, task, id), task=task)
     role, handoff = run.plan.roles[task.role], handoff_of(run, task)
     assert handoff
 
@@ -66,13 +68,13 @@ def work(agenda: Agenda, roster: Roster, task: Task) -> Worked:
         return replace(job, reviews=(run.base.commit.id, _origin(task)) if judges and run.landed else None)
 
     if (cut_short := run.outcomes.get(key)) and isinstance(cut_short, Worked) and cut_short.outage:
-        _keep_interrupted_work(agenda, task, key, cut_short)
-    return agent(agenda, roster, key, role, make, task)
+        _keep_interrupted_work(context, task, key, cut_short)
+    return agent(context, scheduler, key, role, make, task)
 
 
-def propose(agenda: Agenda, roster: Roster, task: Task) -> Worked:
+def propose(context: RuleContext, scheduler: Scheduler, task: Task) -> Worked:
     """The read-only plan that `plan_first` asks for."""
-    run = agenda.run
+    run = context.run
     assert task.role
     role = replace(run.plan.roles[task.role], access="read")
 
@@ -82,12 +84,12 @@ def propose(agenda: Agenda, roster: Roster, task: Task) -> Worked:
             run, id, role, run.plan.handoffs["report"], task, start, briefs.for_proposal(run, task)
         )
 
-    return agent(agenda, roster, f"proposal/{task.serial}/{task.attempts}", role, make, task, "plan")
+    return agent(context, scheduler, f"proposal/{task.serial}/{task.attempts}", role, make, task, "plan")
 
 
 def agent(
-    agenda: Agenda,
-    roster: Roster,
+    context: RuleContext,
+    scheduler: Scheduler,
     key: str,
     role: Role,
     make: Callable[[int], AgentJob],
@@ -95,22 +97,22 @@ def agent(
     label: str = "",
 ) -> Worked:
     """An agent's answer. An outage is waited out, and never comes back from here."""
-    executor = executor_of(agenda.run, role).name
+    executor = executor_of(context.run, role).name
 
     def claim_and_make(id: int) -> AgentJob:
-        roster.claim(task, executor)
+        scheduler.claim(task, executor)
         return make(id)
 
     while True:
-        outcome = agenda.outcome(Worked, key, claim_and_make, label=label, task=task)
+        outcome = context.outcome(Worked, key, claim_and_make, label=label, task=task)
         if not outcome.outage:
             return outcome
-        _wait_out(agenda, executor, outcome.outage)
-        agenda.drop(key)
+        _wait_out(context, executor, outcome.outage)
+        context.drop(key)
 
 
 def agent_job(
-    run: Run, id: int, role: Role, handoff: Handoff, task: Task | None, start: Start, brief: str
+    run: Run, id: int, role: Role, handoff: Handoff, task: Task | None, start: JobStart, brief: str
 ) -> AgentJob:
     stage = task.stage if task and task.role == role.name else None
     owns = task.assignment.owns if task and stage and role.access == "write" else None
@@ -129,7 +131,7 @@ def agent_job(
         brief=brief,
         closing=briefs.closing(handoff),
         schema=handoff.schema,
-        env=Scope.of(run, task).env(stage.env) if task and stage else {},
+        env=RunScope.of(run, task).env(stage.env) if task and stage else {},
         timeout=(stage and stage.timeout) or role.timeout or run.settings.agent_timeout,
         idle_timeout=run.settings.limits.idle_timeout,
     )
@@ -152,19 +154,19 @@ def handed_to(run: Run, task: Task | None) -> tuple[Pick, ...]:
     """The artifacts of all that the task's stage needs. The final checks get everyone's."""
     if not run.has_artifacts:
         return ()
-    stages = lineage.ancestors(run.plan, task.stage) if task else lineage.in_order(run.plan)
+    stages = stage_order.ancestors(run.plan, task.stage) if task else stage_order.in_order(run.plan)
     makers = [other for stage in stages for other in run.stages[stage.id].tasks]
     makers += [run.tasks[need] for need in task.assignment.needs] if task else []
     return tuple(maker.artifacts for maker in makers if maker.artifacts and maker.state == "done")
 
 
-def _start(run: Run, task: Task) -> Start:
+def _start(run: Run, task: Task) -> JobStart:
     assert task.attempt
-    return Start(
+    return JobStart(
         commit=_origin(task) if task.stage.checkout else None,
         carried=task.attempt.carried,
-        handed=(*handed_to(run, task), *filter(None, [lineage.draft_of(run, task)])),
-        artifacts=globs(run, Scope.of(run, task).render_all(task.stage.artifacts)),
+        handed=(*handed_to(run, task), *filter(None, [stage_order.draft_of(run, task)])),
+        artifacts=expand_globs(run, RunScope.of(run, task).render_all(task.stage.artifacts)),
         measured=bool(task.assignment.owns) or bool(task.role and gives_verdict(run, task)),
     )
 
@@ -180,10 +182,10 @@ def _caller(run: Run, task: Task | None, role: str | None) -> Caller:
     )
 
 
-def _command_job(roster: Roster, task: Task, id: int) -> CommandJob:
-    roster.claim(task, None)
-    run, stage = roster.run, task.stage
-    scope, handoff = Scope.of(run, task), handoff_of(run, task)
+def _command_job(scheduler: Scheduler, task: Task, id: int) -> CommandJob:
+    scheduler.claim(task, None)
+    run, stage = scheduler.run, task.stage
+    scope, handoff = RunScope.of(run, task), handoff_of(run, task)
     assert stage.run
     return CommandJob(
         id=id,
@@ -197,23 +199,23 @@ def _command_job(roster: Roster, task: Task, id: int) -> CommandJob:
     )
 
 
-def _keep_interrupted_work(agenda: Agenda, task: Task, key: str, work: Worked) -> None:
+def _keep_interrupted_work(context: RuleContext, task: Task, key: str, work: Worked) -> None:
     assert work.outage
     if task.stage.once and work.outage.acted:
         detail = f"The provider stopped serving after the agent had begun to act: {work.outage.detail}"
-        raise Fault("executor", detail, final=True, spent=[key])
+        raise AttemptError("executor", detail, final=True, spent=[key])
     if work.change and task.assignment.owns:
-        agenda.record(WorkCarried(task.id, Pick(work.change.commit, work.change.files)))
+        context.record(WorkCarried(task.id, Pick(work.change.commit, work.change.files)))
 
 
-def _wait_out(agenda: Agenda, executor: str, outage: Outage) -> None:
-    last = agenda.run.throttles.get(executor)
+def _wait_out(context: RuleContext, executor: str, outage: Outage) -> None:
+    last = context.run.throttles.get(executor)
     # Agents that meet the same limit side by side count once.
-    streak = 1 if not last else last.streak + (last.until <= agenda.now)
+    streak = 1 if not last else last.streak + (last.until <= context.now)
     if outage.kind == "login":
-        agenda.record(Halted(f"{executor} could not log in: {outage.detail}\nLog in again, then resume."))
+        context.record(Halted(f"{executor} could not log in: {outage.detail}\nLog in again, then resume."))
     elif streak > MOST_RATE_LIMITS:
-        agenda.record(Halted(f"{executor} stays rate limited: {outage.detail}\nResume when it has room."))
+        context.record(Halted(f"{executor} stays rate limited: {outage.detail}\nResume when it has room."))
     else:
         delay = outage.retry_after or min(FIRST_BACKOFF * 2 ** (streak - 1), LONGEST_BACKOFF)
-        agenda.record(Throttled(executor, max(agenda.now + delay, last.until if last else 0), streak))
+        context.record(Throttled(executor, max(context.now + delay, last.until if last else 0), streak))

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from ..events import CycleStarted, GateResult, RunStopped
-from ..state import Run, StageRun, Task
-from ..summary import title_of
-from . import lineage
-from .prose import clipped, listing
+from ..model.events import CycleStarted, GateResult, RunStopped
+from ..model.state import Run, StageRun, Task, title_of
+from . import stage_order
+from .formatting import clipped, listing
 
 MOST_SHOWN = 20
 
@@ -18,7 +17,7 @@ def after_stages(run: Run, failed: Sequence[StageRun]) -> CycleStarted | RunStop
         return RunStopped("failed", cause)
     targets = [target for instance in failed for target in (*instance.stage.back_to, instance.stage.id)]
     evidence = "\n\n".join([*(text for it in failed for text in _stage_evidence(it)), *_unfinished(run)])
-    return _next(run, CycleStarted(lineage.with_dependents(run.plan, targets), evidence), cause)
+    return _next(run, CycleStarted(stage_order.with_dependents(run.plan, targets), evidence), cause)
 
 
 def after_final_checks(run: Run, results: Sequence[GateResult]) -> CycleStarted | RunStopped:
@@ -33,7 +32,7 @@ def after_final_checks(run: Run, results: Sequence[GateResult]) -> CycleStarted 
     opening = "Every stage succeeded, but checks failed on the final tree."
     evidence = "\n\n".join([opening, *details, *_unfinished(run)])
     return _next(
-        run, CycleStarted(lineage.with_dependents(run.plan, run.plan.back_to), evidence, True), cause
+        run, CycleStarted(stage_order.with_dependents(run.plan, run.plan.back_to), evidence, True), cause
     )
 
 

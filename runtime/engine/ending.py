@@ -2,27 +2,27 @@
 
 from collections.abc import Callable
 
-from .. import verdict
-from ..events import CycleStarted, FinalChecked, RunStopped
-from ..jobs import Done, Published, WaitJob
+from ..model import verdict
+from ..model.events import CycleStarted, FinalChecked, RunStopped
+from ..model.jobs import Done, Published, WaitJob
 from . import acceptance, cycles
-from .agenda import Agenda
 from .landing import confirm_branch, publish_key
-from .roster import Roster
+from .rule_context import RuleContext
+from .scheduler import Scheduler
 
 _WORK = ("agent", "command", "check", "merge")
 
 
-class Ending:
-    def __init__(self, agenda: Agenda, roster: Roster, restart: Callable[[], None]) -> None:
-        self.agenda, self.roster, self.run, self._restart = agenda, roster, agenda.run, restart
+class EndingRule:
+    def __init__(self, context: RuleContext, scheduler: Scheduler, restart: Callable[[], None]) -> None:
+        self.context, self.scheduler, self.run, self._restart = context, scheduler, context.run, restart
 
     def advance(self) -> None:
         run = self.run
-        if self.roster.has_line or any(run.running_by_kind[kind] for kind in _WORK):
+        if self.scheduler.has_waiting_rules or any(run.running_by_kind[kind] for kind in _WORK):
             return
         throttled = any(key.startswith("throttle/") for key in run.running)
-        held = self.agenda.obstacle or self.roster.held
+        held = self.context.obstacle or self.scheduler.held
         if held or (run.pause_asked and (throttled or run.waiting_for)):
             self.stop(RunStopped("paused", held or "Paused on request."))
         elif run.waiting_for and not throttled:
@@ -32,7 +32,7 @@ class Ending:
 
     def cancel(self) -> None:
         for key in [key for key, job in self.run.running.items() if job.started.kind != "publish"]:
-            self.agenda.drop(key)
+            self.context.drop(key)
         self.stop(RunStopped("cancelled", "Cancelled on request."))
 
     def stop(self, stopped: RunStopped) -> None:
@@ -43,7 +43,7 @@ class Ending:
         has_ended = stopped.status in ("passed", "failed")
         branch = run.outcomes.get(publish_key(run))
         if has_ended and isinstance(branch, Published) and not branch.problem:
-            branch = confirm_branch(self.agenda)
+            branch = confirm_branch(self.context)
         if isinstance(branch, Published) and branch.problem:
             status = "paused" if has_ended else stopped.status
             stopped = RunStopped(status, f"{stopped.reason}\n{branch.problem}".strip())
@@ -51,17 +51,17 @@ class Ending:
             reasons = (*stopped.unverified, verdict.branch_changed(run.branch_name))
             stopped = RunStopped("passed", unverified=reasons)
         for key in list(run.running):
-            self.agenda.drop(key)
-        self.agenda.record(stopped)
+            self.context.drop(key)
+        self.context.record(stopped)
 
     def _wait_for_people(self) -> None:
-        settings, now = self.run.settings, self.agenda.now
+        settings, now = self.run.settings, self.context.now
         if settings.attended:
             if (timeout := settings.limits.approval_timeout) is None:
                 return
             asked = max(self.run.live_since, *(it.asked_at for it in self.run.waiting_for.values()))
             seconds = max(asked + timeout - now, 0)
-            self.agenda.outcome(Done, f"deadline/{asked}", lambda id: WaitJob(id=id, seconds=seconds))
+            self.context.outcome(Done, f"deadline/{asked}", lambda id: WaitJob(id=id, seconds=seconds))
         self.stop(RunStopped("waiting", "A person has to decide."))
 
     def _conclude(self) -> None:
@@ -69,17 +69,17 @@ class Ending:
         if failed := [instance for instance in run.stages.values() if instance.state == "failed"]:
             return self._follow(cycles.after_stages(run, failed))
         assert all(instance.finished for instance in run.stages.values())
-        results = acceptance.final_checks(self.agenda, self.roster)
+        results = acceptance.final_checks(self.context, self.scheduler)
         if results != run.final_gates:
-            self.agenda.record(FinalChecked(results))
-        if not acceptance.hold(results):
+            self.context.record(FinalChecked(results))
+        if not acceptance.all_passed(results):
             return self._follow(cycles.after_final_checks(run, results))
-        reasons = acceptance.unverified(self.agenda, results)
+        reasons = acceptance.unverified(self.context, results)
         return self.stop(RunStopped("passed", verified=not reasons, unverified=reasons))
 
     def _follow(self, step: CycleStarted | RunStopped) -> None:
         if isinstance(step, RunStopped):
             self.stop(RunStopped(step.status, step.reason + cycles.about_old_failures(self.run)))
         else:
-            self.agenda.record(step)
+            self.context.record(step)
             self._restart()

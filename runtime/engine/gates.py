@@ -4,24 +4,24 @@ from collections.abc import Iterable, Sequence
 from typing import TypeVar
 
 from ...compiler import expressions
-from ...compiler.evaluation import EvaluationError, glimpse
+from ...compiler.errors import EvaluationError
 from ...compiler.plan import ApprovalGate, CriticGate, Gate, Json, RequireGate, RunGate
-from ..events import Cleared, GateResult
-from ..state import Run, Task
+from ...compiler.values import short_json
+from ..model.events import Cleared, GateResult
+from ..model.state import Run, Task
 from . import approvals, checks, critics, landing, protection
-from .agenda import Agenda, Fault
-from .prose import listing
-from .roster import Roster
-from .scope import Scope
-from .subject import Subject
+from .formatting import listing
+from .rule_context import AttemptError, ReviewTarget, RuleContext
+from .scheduler import Scheduler
+from .scope import RunScope
 
 G = TypeVar("G", bound=Gate)
 Opinion = CriticGate | ApprovalGate
 
 
-def clear(agenda: Agenda, roster: Roster, task: Task) -> Cleared:
+def pass_gates(context: RuleContext, scheduler: Scheduler, task: Task) -> Cleared:
     """Returns once the work has passed every gate that need not wait for its landing."""
-    scope = Scope.for_gates(agenda.run, task)
+    scope = RunScope.for_gates(context.run, task)
     try:
         gates = {at: gate for at, gate in enumerate(task.stage.gates) if _applies(gate, task, scope)}
         results = [require(gate, scope) for gate in of_kind(RequireGate, gates.values())]
@@ -29,40 +29,40 @@ def clear(agenda: Agenda, roster: Roster, task: Task) -> Cleared:
             at: (gate, checks.bind(gate, scope)) for at, gate in gates.items() if isinstance(gate, RunGate)
         }
     except EvaluationError as error:
-        raise Fault("gate", f"A gate has no value for this work: {error.message}") from error
-    _check_integrity(agenda, task, bound.values())
+        raise AttemptError("gate", f"A gate has no value for this work: {error.message}") from error
+    _check_integrity(context, task, bound.values())
     judges = opinions(gates.values())
     # A change that nobody has to look at has its `run` gates checked once, as it lands.
     if judges or (bound and not task.change):
-        subject = landing.trial(agenda, task)
+        target = landing.trial_merge(context, task)
         results += checks.judge_task(
-            agenda, task, list(bound.values()), subject.before, subject.after, task.assignment.retires
+            context, task, list(bound.values()), target.before, target.after, task.assignment.retires
         )
         for gate in judges:
-            results.append(opinion(agenda, roster, gate, subject, scope, results))
-    edited = approvals.of_plan(agenda, task)
+            results.append(opinion(context, scheduler, gate, target, scope, results))
+    edited = approvals.ask_plan_approval(context, task)
     applied = {at: check for at, (_, check) in bound.items()}
     return Cleared(task=task.id, gates=tuple(results), checks=applied, edited=edited)
 
 
-def _check_integrity(agenda: Agenda, task: Task, bound: Iterable[checks.Bound]) -> None:
-    if tampered := protection.protected(agenda.run, task, task.files):
+def _check_integrity(context: RuleContext, task: Task, bound: Iterable[checks.Bound]) -> None:
+    if tampered := protection.protected(context.run, task, task.files):
         lines = (f"{path} (the gate {gate})" for path, gate in tampered.items())
-        raise Fault("gate", f"The change touches protected files:\n{listing(lines)}")
+        raise AttemptError("gate", f"The change touches protected files:\n{listing(lines)}")
     for gate, check in bound:
         if gate.must_fail_before and task.change:
-            checks.fails_without_the_fix(agenda, gate, check, task)
+            checks.fails_without_the_fix(context, gate, check, task)
 
 
 def objection(run: Run, task: Task, edited: Json) -> str | None:
     """What the stage's `require` gates have against a person's version of the task's plan."""
-    scope = Scope.for_gates(run, task).adding(handoff=edited)
+    scope = RunScope.for_gates(run, task).with_names(handoff=edited)
     try:
         for gate in of_kind(RequireGate, task.stage.gates):
             if _applies(gate, task, scope):
                 require(gate, scope)
-    except Fault as fault:
-        return fault.failure.detail
+    except AttemptError as attempt_error:
+        return attempt_error.failure.detail
     except EvaluationError as error:
         return error.message
     return None
@@ -72,11 +72,13 @@ def of_kind(kind: type[G], gates: Iterable[Gate]) -> list[G]:
     return [gate for gate in gates if isinstance(gate, kind)]
 
 
-def require(gate: RequireGate, scope: Scope) -> GateResult:
+def require(gate: RequireGate, scope: RunScope) -> GateResult:
     if scope.holds(gate.expression):
         return GateResult(name=gate.name, kind="require", passed=True)
-    values = (f"{name} = {glimpse(scope(name), 600)}" for name in sorted(expressions.names(gate.expression)))
-    raise Fault("gate", f"`{gate.expression}` is false.\n{listing(values)}")
+    values = (
+        f"{name} = {short_json(scope(name), 600)}" for name in sorted(expressions.names(gate.expression))
+    )
+    raise AttemptError("gate", f"`{gate.expression}` is false.\n{listing(values)}")
 
 
 def opinions(gates: Iterable[Gate]) -> list[Opinion]:
@@ -86,19 +88,19 @@ def opinions(gates: Iterable[Gate]) -> list[Opinion]:
 
 
 def opinion(
-    agenda: Agenda,
-    roster: Roster,
+    context: RuleContext,
+    scheduler: Scheduler,
     gate: Opinion,
-    subject: Subject,
-    scope: Scope,
+    target: ReviewTarget,
+    scope: RunScope,
     results: Sequence[GateResult],
 ) -> GateResult:
     match gate:
         case CriticGate():
-            return critics.judge(agenda, roster, gate, subject, scope, results)
+            return critics.judge(context, scheduler, gate, target, scope, results)
         case ApprovalGate():
-            return approvals.of_gate(agenda, gate, subject, scope)
+            return approvals.ask_gate_approval(context, gate, target, scope)
 
 
-def _applies(gate: Gate, task: Task, scope: Scope) -> bool:
+def _applies(gate: Gate, task: Task, scope: RunScope) -> bool:
     return not (gate.per_item and task.assignment.repair) and scope.holds(gate.when)

@@ -2,31 +2,30 @@
 
 from collections.abc import Sequence
 
-from ..jobs import Commit, Landing, Merged, MergeJob, Pick
-from ..state import Run, Task
-from ..summary import title_of
+from ..model.jobs import Commit, Landing, Merged, MergeJob, Pick
+from ..model.state import Run, Task, title_of
 from . import locks
-from .agenda import Agenda, Fault, key_of
+from .rule_context import AttemptError, RuleContext, job_key
 
 SUBJECT_WIDTH, BODY_SIZE = 72, 4000
 
 
-def merge(agenda: Agenda, onto: Commit, landings: Sequence[Landing], task: Task | None) -> Merged:
+def merge(context: RuleContext, onto: Commit, landings: Sequence[Landing], task: Task | None) -> Merged:
     def make(id: int) -> MergeJob:
-        return MergeJob(id=id, onto=onto, landings=tuple(landings), time=int(agenda.now))
+        return MergeJob(id=id, onto=onto, landings=tuple(landings), time=int(context.now))
 
-    key = key_of("merge", onto.id, landings)
-    merged = agenda.outcome(Merged, key, make, task=task)
+    key = job_key("merge", onto.id, landings)
+    merged = context.outcome(Merged, key, make, task=task)
     if merged.problem:
-        raise Fault("gate", merged.problem, spent=[key])
+        raise AttemptError("gate", merged.problem, spent=[key])
     return merged
 
 
-def without(agenda: Agenda, onto: Commit, paths: Sequence[str]) -> Commit:
+def without(context: RuleContext, onto: Commit, paths: Sequence[str]) -> Commit:
     def make(id: int) -> MergeJob:
-        return MergeJob(id=id, onto=onto, landings=(), time=int(agenda.now), without=tuple(paths))
+        return MergeJob(id=id, onto=onto, landings=(), time=int(context.now), without=tuple(paths))
 
-    return agenda.outcome(Merged, key_of("without", onto.id, paths), make).commits[0]
+    return context.outcome(Merged, job_key("without", onto.id, paths), make).commits[0]
 
 
 def landing_of(run: Run, task: Task) -> Landing:

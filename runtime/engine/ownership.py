@@ -4,18 +4,18 @@ from collections.abc import Iterable
 from functools import lru_cache
 from posixpath import splitext
 
-from ...compiler import paths
-from ...compiler.evaluation import EvaluationError
+from ...compiler import globs
+from ...compiler.errors import EvaluationError
 from ...compiler.plan import EVERYTHING
-from ..events import Globs, Ownership
-from ..installers import is_manifest
-from ..state import Run, Task
+from ..ecosystems.installers import is_manifest
+from ..model.events import Globs, Ownership
+from ..model.state import Run, Task
 
 
-def globs(run: Run, patterns: Iterable[str]) -> Globs:
+def expand_globs(run: Run, patterns: Iterable[str]) -> Globs:
     """Plain globs, by what the repository holds now."""
     patterns = tuple(patterns)
-    if problem := next(filter(None, map(paths.problem, patterns)), None):
+    if problem := next(filter(None, map(globs.problem, patterns)), None):
         raise EvaluationError(problem)
 
     def is_folder(path: str) -> bool | None:
@@ -23,21 +23,21 @@ def globs(run: Run, patterns: Iterable[str]) -> Globs:
             return path in run.changes.folders
         return path in run.dotted_folders if splitext(path)[1] else path not in run.bare_files
 
-    return paths.expand(patterns, is_folder)
+    return globs.expand(patterns, is_folder)
 
 
 def within_limits(owns: Ownership, path: str) -> bool:
-    return paths.matches(owns.role, path) and paths.matches(owns.stage, path)
+    return globs.matches(owns.role, path) and globs.matches(owns.stage, path)
 
 
 def holds(task: Task, path: str) -> bool:
     owns = task.assignment.owns
     if not owns or not within_limits(owns, path):
         return False
-    return owns.reserved is None or paths.matches(owns.reserved, path) or path in task.granted
+    return owns.reserved is None or globs.matches(owns.reserved, path) or path in task.granted
 
 
-def rival(task: Task, others: Iterable[Task]) -> Task | None:
+def overlapping_task(task: Task, others: Iterable[Task]) -> Task | None:
     """Another that owns a path which this one does too."""
     return next((other for other in others if other is not task and _overlap(task, other)), None)
 
@@ -57,7 +57,7 @@ def ahead_in_turn(run: Run, task: Task) -> Task | None:
     return next((it for it in busy if any(holds(it, path) or path in it.touched for path in wanted)), None)
 
 
-def obstacle(run: Run, task: Task, path: str, *, declared: bool) -> str | None:
+def why_not_granted(run: Run, task: Task, path: str, *, declared: bool) -> str | None:
     """Why a path outside the task's reservation cannot be granted to it."""
     owns = task.assignment.owns
     if not owns or not within_limits(owns, path):
@@ -77,7 +77,7 @@ def _overlap(one: Task, other: Task) -> bool:
     if not (mine and theirs):
         return False
     return (
-        paths.shared_path(*layers(mine), *layers(theirs)) is not None
+        globs.shared_path(*layers(mine), *layers(theirs)) is not None
         or any(holds(one, path) for path in other.granted)
         or any(holds(other, path) for path in one.granted)
     )

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable, Iterator
 
-from ...compiler import paths
-from ...compiler.evaluation import EvaluationError
+from ...compiler import globs
+from ...compiler.errors import EvaluationError
 from ...compiler.plan import RunGate
-from ..state import Run, Task
-from . import lineage
-from .ownership import globs
-from .scope import Scope
+from ..model.state import Run, Task
+from . import stage_order
+from .ownership import expand_globs
+from .scope import RunScope
 
 
 def protected(run: Run, task: Task, files: Iterable[str]) -> dict[str, str]:
@@ -18,7 +18,7 @@ def protected(run: Run, task: Task, files: Iterable[str]) -> dict[str, str]:
     new = set(task.change.created if task.change else ()).difference(run.changes.files)
     at_base = [path for path in files if path not in new and path not in run.created]
     guards = _guards(run, task) if at_base else ()
-    return {path: name for name, guard in guards for path in at_base if paths.matches(guard, path)}
+    return {path: name for name, guard in guards for path in at_base if globs.matches(guard, path)}
 
 
 def _guards(run: Run, task: Task) -> Iterator[tuple[str, tuple[str, ...]]]:
@@ -27,19 +27,19 @@ def _guards(run: Run, task: Task) -> Iterator[tuple[str, tuple[str, ...]]]:
     Those of later stages do not: a stage may write the tests that the next one must not touch.
     """
     gates = [
-        *((gate, Scope.for_gates(run, task)) for gate in task.stage.gates),
-        *((gate, Scope(run, gate.within)) for gate in run.plan.gates),
-        *((gate, Scope(run, within)) for gate, within in _of_other_stages(run, task)),
+        *((gate, RunScope.for_gates(run, task)) for gate in task.stage.gates),
+        *((gate, RunScope(run, gate.within)) for gate in run.plan.gates),
+        *((gate, RunScope(run, within)) for gate, within in _of_other_stages(run, task)),
     ]
     for gate, scope in gates:
         if isinstance(gate, RunGate) and gate.protect and _may_apply(gate, scope):
             known = (it for it in gate.protect if scope.can_render(it) and not scope.awaits_a_stage(it))
-            yield gate.name, globs(run, scope.render_all(known))
+            yield gate.name, expand_globs(run, scope.render_all(known))
 
 
 def _of_other_stages(run: Run, task: Task) -> Iterable[tuple[RunGate, str]]:
     """Each with its scope, and once, however many stages name it."""
-    later = set(lineage.with_dependents(run.plan, [task.stage.id]))
+    later = set(stage_order.with_dependents(run.plan, [task.stage.id]))
     others = (it.stage for id, it in run.stages.items() if id not in later and it.state != "skipped")
     return {
         (gate.name, gate.protect, gate.when, stage.within): (gate, stage.within)
@@ -49,7 +49,7 @@ def _of_other_stages(run: Run, task: Task) -> Iterable[tuple[RunGate, str]]:
     }.values()
 
 
-def _may_apply(gate: RunGate, scope: Scope) -> bool:
+def _may_apply(gate: RunGate, scope: RunScope) -> bool:
     try:
         return scope.is_included() and scope.holds(gate.when)
     except EvaluationError:

@@ -1,16 +1,16 @@
 """What a resumed run does first."""
 
-from ..events import Resumed, Revived
-from ..jobs import Checked, has_failed
-from ..state import Run, Status
-from . import calls, lineage
-from .agenda import Agenda, Fault
+from ..model.events import Resumed, Revived
+from ..model.jobs import Checked, has_failed
+from ..model.state import Run, Status
+from . import calls, stage_order
 from .failures import fail
 from .landing import CONFIRM_BRANCH
+from .rule_context import AttemptError, RuleContext
 
 
-def recover(agenda: Agenda, event: Resumed, was: Status) -> None:
-    run = agenda.run
+def recover(context: RuleContext, event: Resumed, was: Status) -> None:
+    run = context.run
     lost = {
         key: job.started.job for key, job in run.running.items() if job.started.job not in event.reattached
     }
@@ -21,11 +21,11 @@ def recover(agenda: Agenda, event: Resumed, was: Status) -> None:
                 "The run was interrupted while this ran, so what it did to the outside world is unknown. "
                 "Look, and if it should run again, resume with --retry-blocked."
             )
-            fail(agenda, task, Fault("executor", detail, final=True))
+            fail(context, task, AttemptError("executor", detail, final=True))
     for key in [*lost, *_worth_another_try(run, was), *_obstructed(run), CONFIRM_BRANCH]:
-        agenda.drop(key)
+        context.drop(key)
     if event.retry_blocked and (revived := _revived(run, was)):
-        agenda.record(revived)
+        context.record(revived)
 
 
 def _worth_another_try(run: Run, was: Status) -> list[str]:
@@ -52,7 +52,7 @@ def _revived(run: Run, was: Status) -> Revived | None:
         later
         for instance in troubled
         if instance.finished
-        for later in lineage.with_dependents(run.plan, [instance.stage.id])
+        for later in stage_order.with_dependents(run.plan, [instance.stage.id])
         if later != instance.stage.id and not run.plan.stages[later].once
     }
     kept = (instance for instance in troubled if instance.stage.id not in stale)

@@ -4,29 +4,30 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from ...compiler import expressions, templates
-from ...compiler.evaluation import EvaluationError, glimpse
+from ...compiler.errors import EvaluationError
 from ...compiler.plan import Command, Json
-from ..jobs import Change
-from ..state import Run, StageRun, Task
+from ...compiler.values import short_json
+from ..model.jobs import Change
+from ..model.state import Run, StageRun, Task
 
 
-class Scope:
+class RunScope:
     def __init__(self, run: Run, within: str = "", names: Mapping[str, Any] | None = None) -> None:
         self.run, self.within, self.names = run, within, dict(names or {})
 
     @classmethod
-    def of(cls, run: Run, task: Task) -> "Scope":
+    def of(cls, run: Run, task: Task) -> "RunScope":
         names = {"item": task.assignment.item} if task.is_item else {}
         return cls(run, task.stage.within, names)
 
     @classmethod
-    def for_gates(cls, run: Run, task: Task) -> "Scope":
+    def for_gates(cls, run: Run, task: Task) -> "RunScope":
         change = task.change or Change(commit="", files=())
         diff = {"files": list(change.files), "added": change.added, "removed": change.removed}
-        return cls.of(run, task).adding(handoff=task.handoff, diff=diff)
+        return cls.of(run, task).with_names(handoff=task.handoff, diff=diff)
 
-    def adding(self, **names: Any) -> "Scope":
-        return Scope(self.run, self.within, self.names | names)
+    def with_names(self, **names: Any) -> "RunScope":
+        return RunScope(self.run, self.within, self.names | names)
 
     def __call__(self, name: str) -> Any:
         if name in self.names:
@@ -73,14 +74,14 @@ class Scope:
     def holds(self, condition: str | None) -> bool:
         value = condition is None or expressions.evaluate(condition, self)
         if not isinstance(value, bool):
-            raise EvaluationError(f"`{condition}` gives {glimpse(value)}, which is not a boolean")
+            raise EvaluationError(f"`{condition}` gives {short_json(value)}, which is not a boolean")
         return value
 
     def is_included(self) -> bool:
         """Whether the `when` of every `uses` stage around this scope holds."""
         if not (inclusion := self.run.plan.inclusions.get(self.within)):
             return True
-        outer = Scope(self.run, inclusion.within)
+        outer = RunScope(self.run, inclusion.within)
         return outer.is_included() and outer.holds(inclusion.when)
 
     def _id(self, name: str) -> str:
@@ -90,7 +91,7 @@ class Scope:
         if not (inclusion := self.run.plan.inclusions.get(self.within)):
             return self.run.settings.inputs
         return inclusion.defaults | templates.render_value(
-            inclusion.inputs, Scope(self.run, inclusion.within)
+            inclusion.inputs, RunScope(self.run, inclusion.within)
         )
 
     def _handoff(self, id: str) -> Any:
@@ -99,7 +100,7 @@ class Scope:
             inner = (
                 part.id for part in (*plan.stages.values(), *plan.inclusions.values()) if part.within == id
             )
-            included = Scope(self.run, id).is_included()
+            included = RunScope(self.run, id).is_included()
             return {part.rpartition(".")[2]: self._handoff(part) for part in inner} if included else None
         if not self.run.stages[id].finished:
             raise KeyError(id)

@@ -1,18 +1,18 @@
 """A stage opens when what it needs has finished, and ends when its tasks can do no more."""
 
-from ...compiler.evaluation import EvaluationError
-from ..events import StageEnded, StageKept, TasksAdded
-from ..state import StageRun, Task
+from ...compiler.errors import EvaluationError
+from ..model.events import StageEnded, StageKept, TasksAdded
+from ..model.state import StageRun, Task
 from . import assignments, checks
-from .agenda import Agenda, Fault, together
-from .roster import Roster
-from .scope import Scope
+from .rule_context import AttemptError, RuleContext, ask_all
+from .scheduler import Scheduler
+from .scope import RunScope
 from .tasks import TaskRule
 
 
 class StageRule:
-    def __init__(self, agenda: Agenda, roster: Roster, instance: StageRun) -> None:
-        self.agenda, self.roster, self.run = agenda, roster, agenda.run
+    def __init__(self, context: RuleContext, scheduler: Scheduler, instance: StageRun) -> None:
+        self.context, self.scheduler, self.run = context, scheduler, context.run
         self.instance, self.stage = instance, instance.stage
         self._tasks_with_rules = 0
 
@@ -22,27 +22,27 @@ class StageRule:
         if self.instance.state != "running" or self.run.stages[self.stage.id] is not self.instance:
             return
         for task in self.instance.tasks[self._tasks_with_rules :]:
-            self.agenda.wake(TaskRule(self.agenda, self.roster, task))
+            self.context.wake(TaskRule(self.context, self.scheduler, task))
         self._tasks_with_rules = len(self.instance.tasks)
         if self._can_go_on():
-            self.agenda.wait_for(self.instance)
+            self.context.wait_for(self.instance)
         self._close()
 
     def _open(self) -> None:
         # From the last, which tends to finish last: a stage with many needs is then woken once.
         for need in reversed(self.stage.needs):
             if not self.run.stages[need].finished:
-                self.agenda.wait_for(("stage", need))
+                self.context.wait_for(("stage", need))
         if self.stage.once and self.instance.earlier:
-            return self.agenda.record(StageKept(self.stage.id))
-        scope = Scope(self.run, self.stage.within)
+            return self.context.record(StageKept(self.stage.id))
+        scope = RunScope(self.run, self.stage.within)
         try:
             wanted = scope.is_included() and scope.holds(self.stage.when)
-            tasks = assignments.unroll(self.stage, scope) if wanted else None
+            tasks = assignments.expand_stage(self.stage, scope) if wanted else None
         except EvaluationError as error:
-            return self.agenda.record(StageEnded(self.stage.id, "failed", error.message))
+            return self.context.record(StageEnded(self.stage.id, "failed", error.message))
         id = self.stage.id
-        return self.agenda.record(StageEnded(id, "skipped") if tasks is None else TasksAdded(id, tasks))
+        return self.context.record(StageEnded(id, "skipped") if tasks is None else TasksAdded(id, tasks))
 
     def _can_go_on(self) -> bool:
         unsettled = self.instance.unsettled
@@ -60,13 +60,13 @@ class StageRule:
             detail = (
                 f"{unfinished} of {len(instance.tasks)} tasks did not finish" if instance.tasks[1:] else ""
             )
-            return self.agenda.record(StageEnded(id, "failed", detail))
+            return self.context.record(StageEnded(id, "failed", detail))
         if repair or self.stage.for_each is None or not (red := self._still_red()):
-            return self.agenda.record(StageEnded(id, "succeeded"))
+            return self.context.record(StageEnded(id, "succeeded"))
         if not (self.stage.role and any(task.assignment.owns for task in instance.tasks)) or self.stage.once:
-            return self.agenda.record(StageEnded(id, "failed", red))
-        self.agenda.record(TasksAdded(id, (assignments.repair(self.run, instance, red),)))
-        return self.agenda.wake(self)
+            return self.context.record(StageEnded(id, "failed", red))
+        self.context.record(TasksAdded(id, (assignments.repair(self.run, instance, red),)))
+        return self.context.wake(self)
 
     def _still_red(self) -> str:
         """Tasks landed as long as no shared gate got worse. Now those gates must be green."""
@@ -81,9 +81,9 @@ class StageRule:
         # The tree of the stage's last landing is checked already; the tip matters only if that is red.
         for commit in (self.instance.tip, self.run.tip):
             try:
-                together(lambda bound, at=commit: checks.judge(self.agenda, *bound, at), shared)
-            except Fault as fault:
-                evidence = fault.failure.detail
+                ask_all(lambda bound, at=commit: checks.judge(self.context, *bound, at), shared)
+            except AttemptError as error:
+                evidence = error.failure.detail
             else:
                 return ""
         return evidence

@@ -8,7 +8,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from ..jobs import Checked, TestState
+from ..model.jobs import Checked, TestState
 
 Tests = Mapping[str, TestState]
 _SEPARATORS = re.compile(r"\.py(?=::|$)|::|/")
@@ -20,13 +20,13 @@ _RAN = ("passed", "failed")
 _RED = ("failed", "broken")
 
 
-class Terms(Struct, frozen=True):
+class SuiteRules(Struct, frozen=True):
     base: Checked | None
     known_failures: Sequence[Sequence[str] | Literal["base"]]
     retires: Sequence[str]
 
 
-class Standing(Struct, frozen=True, kw_only=True):
+class SuiteResult(Struct, frozen=True, kw_only=True):
     green: bool
     is_empty: bool = False
     """A report was asked for, and no test in it ran."""
@@ -40,19 +40,19 @@ def failing(outcome: Checked) -> tuple[str, ...]:
     return tuple(test for test, state in (outcome.tests or {}).items() if state in _RED)
 
 
-def assess(outcome: Checked, terms: Terms) -> Standing:
+def assess(outcome: Checked, rules: SuiteRules) -> SuiteResult:
     if outcome.tests is None:
-        return Standing(green=bool(outcome.passed))
+        return SuiteResult(green=bool(outcome.passed))
     red = failing(outcome)
     # Old failures are no excuse for a suite that cannot even be loaded.
-    tolerated = _known(outcome, terms) if {"passed", "failed"}.intersection(outcome.tests.values()) else ()
-    if tolerated and terms.base:
-        red += _unloaded(terms.base, outcome)
-    gone = _missing(terms.base, outcome) if terms.base else []
-    retired = {test for test in gone if _listed(test, terms.retires)}
+    tolerated = _known(outcome, rules) if {"passed", "failed"}.intersection(outcome.tests.values()) else ()
+    if tolerated and rules.base:
+        red += _unloaded(rules.base, outcome)
+    gone = _missing(rules.base, outcome) if rules.base else []
+    retired = {test for test in gone if _listed(test, rules.retires)}
     missing = tuple(test for test in gone if test not in retired)
     explained = outcome.passed or (bool(red) and not outcome.unexplained)
-    return Standing(
+    return SuiteResult(
         green=explained and len(tolerated) == len(red) and not missing,
         is_empty=all(state == "skipped" for state in outcome.tests.values()),
         failing=tuple(sorted(set(red).difference(tolerated))),
@@ -62,9 +62,9 @@ def assess(outcome: Checked, terms: Terms) -> Standing:
     )
 
 
-def no_worse(outcome: Checked, earlier: Checked, terms: Terms) -> bool:
+def no_worse(outcome: Checked, earlier: Checked, rules: SuiteRules) -> bool:
     """For a red outcome: the gate was red already, and nothing that worked has stopped working."""
-    before, after = assess(earlier, terms), assess(outcome, terms)
+    before, after = assess(earlier, rules), assess(outcome, rules)
     if (
         before.green
         or earlier.passed is None
@@ -80,15 +80,15 @@ def newly_red(outcome: Checked, earlier: Checked) -> tuple[str, ...]:
     return tuple(test for test in failing(outcome) if not _was_as_red(test, earlier, outcome))
 
 
-def _known(outcome: Checked, terms: Terms) -> tuple[str, ...]:
-    base = terms.base
-    named = [pattern for given in terms.known_failures if given != "base" for pattern in given]
+def _known(outcome: Checked, rules: SuiteRules) -> tuple[str, ...]:
+    base = rules.base
+    named = [pattern for given in rules.known_failures if given != "base" for pattern in given]
 
     def is_known(test: str) -> bool:
         if base and any(state in _RED for state in base.states_of(test)):
-            is_excused = "base" in terms.known_failures or _listed(test, named)
+            is_excused = "base" in rules.known_failures or _listed(test, named)
             return is_excused and _was_as_red(test, base, outcome)
-        if base and "base" in terms.known_failures and _was_as_red(test, base, outcome):
+        if base and "base" in rules.known_failures and _was_as_red(test, base, outcome):
             return True
         return _listed(test, named)
 

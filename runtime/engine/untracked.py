@@ -5,30 +5,30 @@ from collections.abc import Iterable, Sequence
 from pathlib import PurePosixPath
 
 from ...compiler.wording import command_line
-from .. import verdict
-from ..events import Unverified
-from ..jobs import Checked
+from ..model import verdict
+from ..model.events import Unverified
+from ..model.jobs import Checked
 from . import checks, suites
-from .agenda import Agenda, together
 from .merges import without
+from .rule_context import RuleContext, ask_all
 
 
-def doubts(agenda: Agenda, bound: Iterable[checks.Bound]) -> list[Unverified]:
+def doubts(context: RuleContext, bound: Iterable[checks.Bound]) -> list[Unverified]:
     """Runs each final `run` gate again, on the tree that a clone of the branch would have."""
-    run = agenda.run
+    run = context.run
     untracked = [path for path in run.base.survey.untracked if path not in run.changes.files]
     if not untracked or not run.landed:
         return []
-    found = together(lambda gate: _doubt(agenda, gate, untracked), bound)
+    found = ask_all(lambda gate: _doubt(context, gate, untracked), bound)
     return list(dict.fromkeys(filter(None, found)))
 
 
-def _doubt(agenda: Agenda, bound: checks.Bound, untracked: Sequence[str]) -> Unverified | None:
+def _doubt(context: RuleContext, bound: checks.Bound, untracked: Sequence[str]) -> Unverified | None:
     gate, check = bound
-    with_all = checks.result_of(agenda, gate, check, agenda.run.tip)
+    with_all = checks.result_of(context, gate, check, context.run.tip)
 
     def result_without(paths: Sequence[str]) -> Checked:
-        return checks.result_of(agenda, gate, check, without(agenda, agenda.run.tip, paths))
+        return checks.result_of(context, gate, check, without(context, context.run.tip, paths))
 
     def breaks_without(paths: Sequence[str]) -> bool:
         return bool(paths) and _is_worse(result_without(paths), with_all)

@@ -1,4 +1,5 @@
-"""Who does a role's work. A new kind is one module or package here, and its entry in compiler/abilities.py.
+"""Who does a role's work. A new kind is one module or package here, and its entry in
+compiler/capabilities.py.
 
 The preview imports this module, so it starts no process and loads an adapter only to call it.
 """
@@ -8,34 +9,34 @@ from collections.abc import Mapping
 from importlib import import_module
 from types import ModuleType
 
-from ...compiler.abilities import CLIS, KINDS, unmet
+from ...compiler.capabilities import CLIS, KINDS, unmet_requirement
+from ...compiler.errors import UserError
 from ...compiler.plan import Executor, Role
-from ...compiler.refusal import Refusal
-from ..tools.needs import is_missing
-from .litellm import needs as litellm_needs
+from ..tools.requirements import is_missing
+from .litellm import requirements
 
 
 def adapter(kind: str) -> ModuleType:
     return import_module(f"{__name__}.{kind}")
 
 
-def problem(executor: Executor, role: Role) -> Refusal | None:
+def problem(executor: Executor, role: Role) -> UserError | None:
     """Why this executor cannot do this role's work."""
     if executor.kind == "litellm":
-        return litellm_needs.problem(executor, role)
-    return _missing(executor) or unfit(executor, role)
+        return requirements.problem(executor, role)
+    return _missing(executor) or capability_problem(executor, role)
 
 
-def unfit(executor: Executor, role: Role) -> Refusal | None:
-    if not (why := unmet(role, executor)):
+def capability_problem(executor: Executor, role: Role) -> UserError | None:
+    if not (why := unmet_requirement(role, executor)):
         return None
     cause, _, remedy = why.partition("; ")
-    return Refusal(f"{cause[0].upper()}{cause[1:]}.", f"{remedy.capitalize()}.")
+    return UserError(f"{cause[0].upper()}{cause[1:]}.", f"{remedy.capitalize()}.")
 
 
 def reports_cost(executor: Executor, role: Role) -> bool:
     if executor.kind == "litellm":
-        return litellm_needs.knows_price(executor, role)
+        return requirements.knows_price(executor, role)
     return KINDS[executor.kind].reports_cost
 
 
@@ -52,13 +53,13 @@ def first_installed(executors: Mapping[str, Executor]) -> str | None:
     return None
 
 
-def _missing(executor: Executor) -> Refusal | None:
+def _missing(executor: Executor) -> UserError | None:
     cli = CLIS.get(executor.kind)
     program = executor.kind if cli else next(iter(executor.command), None)
     if not (program and is_missing(program)):
         return None
     remedy = f"Install it (`{cli.install}`)" if cli else "Install it, correct the spec's `command`"
-    return Refusal(
+    return UserError(
         f"The executor `{executor.name}` needs `{program}`, which is not installed or not on PATH.",
         f"{remedy}, or choose another executor with --provider.",
     )

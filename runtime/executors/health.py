@@ -7,10 +7,10 @@ from collections.abc import Collection
 from functools import cache
 from tempfile import TemporaryDirectory
 
-from ...compiler.abilities import CLIS, native_tools
+from ...compiler.capabilities import CLIS, native_tools
+from ...compiler.errors import UserError
 from ...compiler.plan import Role, Workspace
-from ...compiler.refusal import Refusal
-from .. import confinement
+from .. import sandbox
 from ..processes.probe import answer
 from . import adapter
 
@@ -45,35 +45,35 @@ def logged_in(kind: str) -> bool | None:
 
 
 @cache
-def sandbox_fault(kind: str) -> str | None:
+def sandbox_failure(kind: str) -> str | None:
     """Why its shell cannot be held to a checkout on this machine."""
     if CLIS[kind].sandbox == "ours":
-        return None if confinement.available() else "neither bubblewrap nor Landlock works here"
+        return None if sandbox.available() else "neither bubblewrap nor Landlock works here"
     return adapter(kind).sandbox_fault() if is_known(kind) else None
 
 
 def forget() -> None:
     """For a process that lives on while someone mends what was wrong."""
-    for asked in (version, logged_in, sandbox_fault):
+    for asked in (version, logged_in, sandbox_failure):
         asked.cache_clear()
 
 
-def login_problem(kind: str, also_set: Collection[str] = ()) -> Refusal | None:
+def login_problem(kind: str, also_set: Collection[str] = ()) -> UserError | None:
     if key_of(kind, also_set) or logged_in(kind) is not False:
         return None
     cli = CLIS[kind]
-    return Refusal(f"{cli.title} is not logged in.", f"Set {cli.keys[0]}, or {cli.login}.")
+    return UserError(f"{cli.title} is not logged in.", f"Set {cli.keys[0]}, or {cli.login}.")
 
 
-def sandbox_problem(kind: str, role: Role, workspace: Workspace) -> Refusal | None:
+def sandbox_problem(kind: str, role: Role, workspace: Workspace) -> UserError | None:
     is_wanted = "shell" in native_tools(role) and (workspace.sandbox or CLIS[kind].sandbox == "own")
-    if not (is_wanted and shutil.which(kind) and (fault := sandbox_fault(kind))):
+    if not (is_wanted and shutil.which(kind) and (fault := sandbox_failure(kind))):
         return None
     cause = f"{CLIS[kind].title}'s shell cannot be held to its checkout: {fault}."
-    return Refusal(cause, _sandbox_remedy(kind))
+    return UserError(cause, _sandbox_remedy(kind))
 
 
-def version_problem(kind: str, role: Role) -> Refusal | None:
+def version_problem(kind: str, role: Role) -> UserError | None:
     is_restricted = role.tools is not None or role.access == "read"
     if not is_restricted or os.environ.get(ALLOW_UNKNOWN) == "1" or not shutil.which(kind) or is_known(kind):
         return None
@@ -81,7 +81,7 @@ def version_problem(kind: str, role: Role) -> Refusal | None:
     why = (
         f"{cli.title} {found} is older than {cli.tested}" if found else f"`{kind} --version` gives no version"
     )
-    return Refusal(
+    return UserError(
         f"{why}, so it is unknown whether it can hold a role to its `tools` and `access`.",
         f"Update it (`{cli.install}`), or set {ALLOW_UNKNOWN}=1 to run it all the same.",
     )

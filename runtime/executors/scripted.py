@@ -8,11 +8,11 @@ from typing import Any, Literal
 
 import msgspec
 
-from ..jobs import AgentJob, Failure, Outage
-from .call import Call, Reply
+from ..context.agent_call import AgentCall, Reply
+from ..model.jobs import AgentJob, Failure, Outage
 
 
-class Turn(msgspec.Struct, frozen=True, kw_only=True):
+class ScriptedTurn(msgspec.Struct, frozen=True, kw_only=True):
     sleep: float = 0
     delete: tuple[str, ...] = ()
     write: dict[str, str] = {}
@@ -28,29 +28,29 @@ _FAULTS = {
 }
 
 
-async def call(call: Call) -> Reply:
+async def call(call: AgentCall) -> Reply:
     try:
         return await _play(_turn_for(call.job), call)
     except (OSError, ValueError, LookupError, msgspec.ValidationError) as error:
         return Reply(failure=Failure("executor", f"The script cannot be played: {error}"))
 
 
-def _turn_for(job: AgentJob) -> Turn:
+def _turn_for(job: AgentJob) -> ScriptedTurn:
     role, task = job.role.name, job.caller.task
     keys = (f"{role}:{task}", task, f"{role}:", "*")
     for key in keys:
         if turns := job.executor.script.get(key):
-            return msgspec.convert(turns[min(job.caller.turn, len(turns) - 1)], Turn)
+            return msgspec.convert(turns[min(job.caller.turn, len(turns) - 1)], ScriptedTurn)
     raise LookupError(f"it has no turn under any of the keys {', '.join(map(repr, keys))}.")
 
 
-async def _play(turn: Turn, call: Call) -> Reply:
+async def _play(turn: ScriptedTurn, call: AgentCall) -> Reply:
     patience = min(call.timeout, call.job.idle_timeout)
     if turn.fault == "hang" or turn.sleep > patience:
         await asyncio.sleep(patience)
         return Reply(failure=Failure("timeout", f"It ran out of time after {patience:.4g} s."))
     await asyncio.sleep(turn.sleep)
-    _change_files(turn, call.site.folder.resolve())
+    _change_files(turn, call.context.folder.resolve())
     if turn.fault:
         return _FAULTS[turn.fault]
     files = list(dict.fromkeys((*turn.write, *turn.delete)))
@@ -60,11 +60,11 @@ async def _play(turn: Turn, call: Call) -> Reply:
         "files": files,
     } | turn.handoff
     text = json.dumps(handoff) if turn.say is None else turn.say
-    call.site.log.write(f"{text}\n")
+    call.context.log.write(f"{text}\n")
     return Reply(text=text)
 
 
-def _change_files(turn: Turn, folder: Path) -> None:
+def _change_files(turn: ScriptedTurn, folder: Path) -> None:
     for name in turn.delete:
         path = _inside(folder, (folder / name).parent.resolve() / Path(name).name, name)
         if path.is_dir() and not path.is_symlink():

@@ -1,20 +1,22 @@
 """Follows one run of an agent CLI: its events go to the log, and how it ends becomes a reply."""
 
+import asyncio
 import json
 import re
 from abc import ABC, abstractmethod
 from asyncio import TimerHandle
+from contextlib import suppress
+from functools import cache
 from typing import ClassVar, Generic, TypeVar
 
 import msgspec
 
-from ...compiler.abilities import CLIS
+from ...compiler.capabilities import CLIS
 from ...compiler.plan import Json
-from ..jobs import Failure, Outage, Usage
+from ..context.agent_call import AgentCall, Reply
+from ..model.jobs import Failure, Outage, Usage
 from ..processes.output import Lines, Stream, Tail
 from ..processes.process import Launch, Process, with_output
-from .call import Call, Reply
-from .first_start import first_start
 
 Event = TypeVar("Event")
 LINGER = 2.0
@@ -31,8 +33,8 @@ class Transcript(ABC, Generic[Event]):
     RATE_LIMIT: ClassVar[str]
     """With `LOGIN`: the pattern of the error messages that mean this outage."""
 
-    def __init__(self, call: Call, launch: Launch, event: type[Event]) -> None:
-        self.call, self.log = call, call.site.log
+    def __init__(self, call: AgentCall, launch: Launch, event: type[Event]) -> None:
+        self.call, self.log = call, call.context.log
         self.session, self.usage = call.session, call.spent
         self.turns: int = call.turns_used
         self.answer = self.error = ""
@@ -130,7 +132,7 @@ class Transcript(ABC, Generic[Event]):
             self.on_event(event)
 
 
-def plus(usage: Usage, sent: int, received: int, cost: float | None = None) -> Usage:
+def add_usage(usage: Usage, sent: int, received: int, cost: float | None = None) -> Usage:
     return Usage(
         input_tokens=usage.input_tokens + sent,
         output_tokens=usage.output_tokens + received,
@@ -141,3 +143,24 @@ def plus(usage: Usage, sent: int, received: int, cost: float | None = None) -> U
 def _wait_in(message: str) -> float | None:
     wait = _RETRY_AFTER.search(message)
     return float(wait[1]) / (1000 if wait[2] == "ms" else 1) if wait else None
+
+
+LONGEST = 30
+"""Seconds for which the first copy can hold up the others."""
+
+
+class FirstStart:
+    def __init__(self) -> None:
+        self.over = asyncio.Event()
+        self._has_begun = False
+
+    async def wait_unless_first(self) -> None:
+        if self._has_begun:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self.over.wait(), LONGEST)
+        self._has_begun = True
+
+
+@cache
+def first_start(kind: str) -> FirstStart:
+    return FirstStart()

@@ -9,15 +9,15 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from ...compiler.refusal import Refusal
+from ...compiler.errors import UserError
 from ...compiler.wording import at_most
 from . import index, trees, user_files
-from .command import Git, GitError, joined, shown
-from .merging import Change, Conflict, Merger
+from .command import Git, GitError, decode_path, nul_joined
+from .merging import Conflict, Merger, PathChange
 from .repository import Repository
 from .snapshot import writing_to
 from .store import Store
-from .trees import Delta, Entry
+from .trees import Delta, TreeEntry
 
 NAMED = 20
 
@@ -79,16 +79,18 @@ def apply(
             written = {path: new for path, new in edits.items() if new}
             git.run("read-tree", steps[-1].new)
             index.put(git, written)
-            git.run("checkout-index", f"--prefix={scratch}/files/", "-z", "--stdin", stdin=joined(written))
+            git.run(
+                "checkout-index", f"--prefix={scratch}/files/", "-z", "--stdin", stdin=nul_joined(written)
+            )
         except GitError as error:
-            raise Refusal(f"Nothing was applied: {error}", "Put that right, then apply again.") from None
+            raise UserError(f"Nothing was applied: {error}", "Put that right, then apply again.") from None
         try:
             for path in only_copies - not_deleted:
                 _save(root / path, saving_to / path, scratch)
             before_writing()
             user_files.write(root, current, edits, scratch / "files")
         except OSError as error:
-            raise Refusal(
+            raise UserError(
                 f"The result could not be written: {error}", "Put that right, then apply again."
             ) from None
     # A killed `apply` may have deleted a folder's files, but not yet the folder.
@@ -101,15 +103,15 @@ def apply(
     )
 
 
-def _changes_by_path(store: Store, steps: Sequence[Step]) -> dict[str, list[Change]]:
-    changes: defaultdict[str, list[Change]] = defaultdict(list)
+def _changes_by_path(store: Store, steps: Sequence[Step]) -> dict[str, list[PathChange]]:
+    changes: defaultdict[str, list[PathChange]] = defaultdict(list)
     for step in steps:
         try:
             deltas = trees.deltas(store.git, step.old, step.new)
         except GitError as error:
             raise store.damaged(str(error)) from None
         for path, delta in deltas.items():
-            changes[path].append(Change(delta.old, delta.new, step.was_applied))
+            changes[path].append(PathChange(delta.old, delta.new, step.was_applied))
     return dict(changes)
 
 
@@ -117,13 +119,13 @@ def _require_in_checkout(repository: Repository, paths: Collection[str]) -> None
     rows = repository.git.fields("ls-files", "-t")
     hidden = [row[2:] for row in rows if row.startswith("S") and row[2:] in paths]
     if absent := [path for path in hidden if not index.is_content(repository.root, path)]:
-        raise Refusal(
+        raise UserError(
             f"Nothing was applied: the run changed files outside your sparse checkout:{_listed(absent)}",
             "Bring them in with `git sparse-checkout add FOLDER` and apply again, or merge the run's branch.",
         )
 
 
-def _current(git: Git, base: str, paths: Collection[str], twins: set[str]) -> dict[str, Entry]:
+def _current(git: Git, base: str, paths: Collection[str], twins: set[str]) -> dict[str, TreeEntry]:
     """The user's version of each of these paths that they have."""
     other_spellings = twins - user_files.spelt_exactly(git.folder, twins)
     present = {path for path in paths if path not in other_spellings and index.is_content(git.folder, path)}
@@ -133,10 +135,10 @@ def _current(git: Git, base: str, paths: Collection[str], twins: set[str]) -> di
 
 
 def _merge(
-    merger: Merger, current: dict[str, Entry], changes: dict[str, list[Change]]
-) -> tuple[dict[str, Entry | None], list[str]]:
+    merger: Merger, current: dict[str, TreeEntry], changes: dict[str, list[PathChange]]
+) -> tuple[dict[str, TreeEntry | None], list[str]]:
     """What each path that has to change becomes, and the paths that conflict."""
-    edits: dict[str, Entry | None] = {}
+    edits: dict[str, TreeEntry | None] = {}
     conflicts: list[str] = []
     for path, series in changes.items():
         try:
@@ -152,9 +154,9 @@ def _merge(
 def _only_copies(
     repository: Repository,
     history: Sequence[str],
-    current: dict[str, Entry],
+    current: dict[str, TreeEntry],
     edits: trees.Edits,
-    changes: dict[str, list[Change]],
+    changes: dict[str, list[PathChange]],
 ) -> set[str]:
     """The files that are about to lose content of the user's which is nowhere else."""
     renamed = {new.id for path, new in edits.items() if new and path not in current}
@@ -176,17 +178,17 @@ def _only_copies(
     return at_risk
 
 
-def _entries_among(git: Git, commit: str | None, paths: set[str]) -> dict[str, Entry]:
+def _entries_among(git: Git, commit: str | None, paths: set[str]) -> dict[str, TreeEntry]:
     """As a commit has them or, without one, the user's index."""
     if commit is None:
         return {path: entry for path, entry in index.entries(git).items() if path in paths}
     if not git.resolve(commit):
         return {}
     rows = (row.split("\t", 1) for row in git.fields("ls-tree", "-r", commit))
-    return {path: Entry(*facts.split()[::2]) for facts, path in rows if path in paths}
+    return {path: TreeEntry(*facts.split()[::2]) for facts, path in rows if path in paths}
 
 
-def _blocked(root: Path, current: dict[str, Entry], edits: trees.Edits, twins: set[str]) -> list[str]:
+def _blocked(root: Path, current: dict[str, TreeEntry], edits: trees.Edits, twins: set[str]) -> list[str]:
     deleted = {path for path, new in edits.items() if not new}
     blocked = [path for path, new in edits.items() if new and user_files.is_blocked(root, path, deleted)]
     # Where case is ignored, a new file would replace its twin, so the twin has to be on its way out.
@@ -199,7 +201,7 @@ def _blocked(root: Path, current: dict[str, Entry], edits: trees.Edits, twins: s
 
 def _refuse_if_any(conflicts: list[str]) -> None:
     if conflicts:
-        raise Refusal(
+        raise UserError(
             f"Nothing was applied: the run's changes conflict with yours in:{_listed(conflicts)}",
             "Move your changes to them aside and apply again, or commit them and merge the run's branch.",
         )
@@ -214,8 +216,8 @@ def _save(file: Path, copy: Path, scratch: Path) -> None:
 
 
 def _shown(paths: Collection[str]) -> tuple[str, ...]:
-    return tuple(sorted(map(shown, paths)))
+    return tuple(sorted(map(decode_path, paths)))
 
 
 def _listed(paths: list[str]) -> str:
-    return "".join(f"\n  {name}" for name in at_most(NAMED, sorted(set(map(shown, paths)))))
+    return "".join(f"\n  {name}" for name in at_most(NAMED, sorted(set(map(decode_path, paths)))))

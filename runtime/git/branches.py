@@ -9,11 +9,11 @@ from typing import Self
 
 from msgspec import Struct
 
-from .. import verdict
-from ..events import Unverified
-from ..jobs import Commit
-from ..state import Run
-from .command import Git, shown, split
+from ..model import verdict
+from ..model.events import Unverified
+from ..model.jobs import Commit
+from ..model.state import Run
+from .command import Git, decode_path, split
 from .snapshot import BRANCH_FOLDER
 
 _DAY = 86_400
@@ -127,5 +127,5 @@ class Branches:
                 id, date = field[1:].split()
                 commits.append(_LoggedCommit(id, int(date), set()))
             else:
-                commits[-1].paths.add(shown(field.removeprefix("\n")))
+                commits[-1].paths.add(decode_path(field.removeprefix("\n")))
         return commits

@@ -80,7 +80,7 @@ class Git(Struct, frozen=True):
     def run(self, *args: str | Path, stdin: bytes = b"") -> bytes:
         done = self.attempt(*args, stdin=stdin)
         if done.returncode:
-            raise GitError(f"git {args[0]} failed: {complaint(done)}")
+            raise GitError(f"git {args[0]} failed: {error_text(done)}")
         return done.stdout
 
     def line(self, *args: str | Path, stdin: bytes = b"") -> str:
@@ -95,7 +95,7 @@ class Git(Struct, frozen=True):
         return None if done.returncode else done.stdout.decode().strip()
 
 
-def complaint(done: subprocess.CompletedProcess[bytes]) -> str:
+def error_text(done: subprocess.CompletedProcess[bytes]) -> str:
     return done.stderr.decode(errors="replace").strip()
 
 
@@ -103,14 +103,14 @@ def split(output: bytes) -> list[str]:
     return os.fsdecode(output).split("\0")[:-1]
 
 
-def joined(fields: Iterable[str]) -> bytes:
+def nul_joined(fields: Iterable[str]) -> bytes:
     return os.fsencode("".join(f"{field}\0" for field in fields))
 
 
-def lined(ids: Iterable[str]) -> bytes:
+def line_joined(ids: Iterable[str]) -> bytes:
     return "".join(f"{id}\n" for id in ids).encode()
 
 
-def shown(path: str) -> str:
+def decode_path(path: str) -> str:
     """A path as the engine knows it: valid text, whatever bytes its name holds."""
     return os.fsencode(path).decode(errors="backslashreplace")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Collection
 from pathlib import Path
 
-from ...compiler.paths import parents
+from ...compiler.globs import parents
 from .index import kind_of
 
 MARKERS = ("pyvenv.cfg", "conda-meta")

@@ -6,9 +6,9 @@ import stat
 from collections.abc import Collection
 from pathlib import Path
 
-from ...compiler.paths import parents
-from .command import Git, GitError, complaint, joined
-from .trees import EXACT_CASE, Delta, Edits, Entry
+from ...compiler.globs import parents
+from .command import Git, GitError, error_text, nul_joined
+from .trees import EXACT_CASE, Delta, Edits, TreeEntry
 
 
 def stage(git: Git, paths: Collection[str]) -> None:
@@ -17,10 +17,10 @@ def stage(git: Git, paths: Collection[str]) -> None:
     drop(git, [path for path in paths if path not in present])
     if present:
         options = ("--add", "--remove", "--replace", "-z", "--stdin")
-        done = git.using(EXACT_CASE).attempt("update-index", *options, stdin=joined(sorted(present)))
+        done = git.using(EXACT_CASE).attempt("update-index", *options, stdin=nul_joined(sorted(present)))
         # Git passes over a name that it forbids, such as `.GIT`, and still exits 0.
         if done.returncode or b"Ignoring path" in done.stderr:
-            raise GitError(complaint(done))
+            raise GitError(error_text(done))
 
 
 def put(git: Git, edits: Edits) -> None:
@@ -28,18 +28,18 @@ def put(git: Git, edits: Edits) -> None:
     drop(git, [path for path, new in edits.items() if not new])
     if rows := [f"{new.mode} {new.id}\t{path}" for path, new in edits.items() if new]:
         git.using(EXACT_CASE).run(
-            "update-index", "--add", "--replace", "-z", "--index-info", stdin=joined(rows)
+            "update-index", "--add", "--replace", "-z", "--index-info", stdin=nul_joined(rows)
         )
 
 
 def drop(git: Git, paths: Collection[str]) -> None:
     if paths:
-        git.using(EXACT_CASE).run("update-index", "--force-remove", "-z", "--stdin", stdin=joined(paths))
+        git.using(EXACT_CASE).run("update-index", "--force-remove", "-z", "--stdin", stdin=nul_joined(paths))
 
 
-def entries(git: Git) -> dict[str, Entry]:
+def entries(git: Git) -> dict[str, TreeEntry]:
     rows = (row.split("\t", 1) for row in git.fields("ls-files", "--stage"))
-    return {path: Entry(*facts.split()[:2]) for facts, path in rows}
+    return {path: TreeEntry(*facts.split()[:2]) for facts, path in rows}
 
 
 def is_verbatim(file: Path, delta: Delta) -> bool:

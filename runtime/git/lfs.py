@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from .command import Git, joined, lined
+from .command import Git, line_joined, nul_joined
 from .mirror import share
-from .trees import Entry, edits_of
+from .trees import TreeEntry, edits_of
 
 POINTER = re.compile(rb"(\w+) blob \d+\nversion \S+\n(?:ext-.*\n)*oid sha256:([0-9a-f]{64})\n")
 """A blob's header from `cat-file --batch`, then the start of a pointer."""
@@ -21,9 +21,9 @@ def send(git: Git, commits: Iterable[str], source: Path, target: Path) -> None:
             share(source / path, target / path)
 
 
-def lacking(git: Git, storage: Path, entries: Mapping[str, Entry]) -> list[str]:
+def lacking(git: Git, storage: Path, entries: Mapping[str, TreeEntry]) -> list[str]:
     """The paths whose content is not in that storage."""
-    rows = git.fields("check-attr", "--cached", "--stdin", "filter", stdin=joined(entries))
+    rows = git.fields("check-attr", "--cached", "--stdin", "filter", stdin=nul_joined(entries))
     blobs = {
         path: entries[path].id for path, value in zip(rows[::3], rows[2::3], strict=True) if value == "lfs"
     }
@@ -33,9 +33,9 @@ def lacking(git: Git, storage: Path, entries: Mapping[str, Entry]) -> list[str]:
 
 def _objects(git: Git, blobs: Iterable[str]) -> dict[str, str]:
     """For each blob that is a pointer, where LFS stores its content."""
-    if not (asked := lined(blobs)):
+    if not (asked := line_joined(blobs)):
         return {}
     rows = map(str.split, git.line("cat-file", "--batch-check", stdin=asked).splitlines())
     small = (row[0] for row in rows if row[1] == "blob" and int(row[2]) < LARGEST_POINTER)
-    found = POINTER.findall(git.run("cat-file", "--batch", stdin=lined(small)))
+    found = POINTER.findall(git.run("cat-file", "--batch", stdin=line_joined(small)))
     return {blob.decode(): (b"objects/%s/%s/%s" % (id[:2], id[2:4], id)).decode() for blob, id in found}

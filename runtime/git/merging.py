@@ -7,12 +7,12 @@ from msgspec import Struct
 
 from . import index
 from .command import Git
-from .trees import EXECUTABLE, FILE, SUBMODULE, Delta, Entry
+from .trees import EXECUTABLE, FILE, SUBMODULE, Delta, TreeEntry
 
 
-class Change(Struct, frozen=True):
-    old: Entry | None
-    new: Entry | None
+class PathChange(Struct, frozen=True):
+    old: TreeEntry | None
+    new: TreeEntry | None
     was_applied: bool
     """An earlier `apply` wrote it. The user may have kept it, edited it or reverted it since."""
 
@@ -28,7 +28,7 @@ class Merger:
         self.overridden: set[str] = set()
         """The paths in which the user's later edit won over a change that was applied before."""
 
-    def merge(self, path: str, mine: Entry | None, changes: Sequence[Change]) -> Entry | None:
+    def merge(self, path: str, mine: TreeEntry | None, changes: Sequence[PathChange]) -> TreeEntry | None:
         """What the path is to become. Raises Conflict."""
         if any(side and side.mode == SUBMODULE for change in changes for side in (change.old, change.new)):
             raise Conflict
@@ -37,7 +37,7 @@ class Merger:
         # Where the file is exactly as a change left it, only the later changes are missing.
         reached = max((number for number, change in enumerate(changes, 1) if change.new == mine), default=0)
         merged = mine
-        unmerged: Change | None = None
+        unmerged: PathChange | None = None
         for change in changes[reached:]:
             # A change that did not merge is tried again together with the next, which may undo it.
             old = unmerged.old if unmerged else change.old
@@ -51,12 +51,14 @@ class Merger:
                     self.overridden.add(path)
                     unmerged = None
                 else:
-                    unmerged = Change(old, change.new, change.was_applied)
+                    unmerged = PathChange(old, change.new, change.was_applied)
         if unmerged:
             raise Conflict
         return merged
 
-    def _three_way(self, mine: Entry | None, old: Entry | None, new: Entry | None) -> Entry | None:
+    def _three_way(
+        self, mine: TreeEntry | None, old: TreeEntry | None, new: TreeEntry | None
+    ) -> TreeEntry | None:
         if mine == old:
             return new
         if new in (old, mine):
@@ -65,15 +67,15 @@ class Merger:
             raise Conflict
         mode = new.mode if mine.mode == old.mode else mine.mode
         if mine.id == old.id:
-            return Entry(mode, new.id)
+            return TreeEntry(mode, new.id)
         if new.id in (old.id, mine.id):
-            return Entry(mode, mine.id)
+            return TreeEntry(mode, mine.id)
         done = self._git.attempt("merge-file", "--stdout", *map(self._file_of, (mine, old, new)))
         if done.returncode:
             raise Conflict
-        return Entry(mode, self._git.line("hash-object", "-w", "--stdin", stdin=done.stdout))
+        return TreeEntry(mode, self._git.line("hash-object", "-w", "--stdin", stdin=done.stdout))
 
-    def _is_reverted(self, mine: Entry | None, old: Entry | None, new: Entry | None) -> bool:
+    def _is_reverted(self, mine: TreeEntry | None, old: TreeEntry | None, new: TreeEntry | None) -> bool:
         """Whether the user's file has every line that the change removed, and none that it added."""
         if not (mine and old and new):
             return False
@@ -83,7 +85,7 @@ class Merger:
         removed = old_lines - new_lines
         return bool(removed) and removed <= my_lines and my_lines.isdisjoint(new_lines - old_lines)
 
-    def _file_of(self, entry: Entry) -> Path:
+    def _file_of(self, entry: TreeEntry) -> Path:
         file = self._scratch / entry.id
         if not file.exists():
             file.write_bytes(self._git.run("cat-file", "blob", entry.id))

@@ -7,7 +7,7 @@ import uuid
 from contextlib import suppress
 from pathlib import Path
 
-from .command import Git, lined
+from .command import Git, line_joined
 from .repository import Repository
 
 OBJECT = re.compile(r"[0-9a-f]{38,}|.+\.(pack|idx)")
@@ -51,7 +51,7 @@ def compact(mirror: Path, repository: Repository) -> None:
     git = repository.git.using({"pack.writeReverseIndex": "false"}, GIT_OBJECT_DIRECTORY=objects)
     packs = [name.removesuffix(".idx") for name in stale if name.endswith(".idx")]
     loose = [name for name in stale if not name.startswith("pack/")]
-    ids = [lined(name.replace("/", "") for name in loose)]
+    ids = [line_joined(name.replace("/", "") for name in loose)]
     ids += (_ids_in(git, objects / f"{pack}.idx") for pack in packs)
     kept = (f"--keep-pack={name.removeprefix('pack/')}" for name in current if name.endswith(".pack"))
     options = ("--quiet", "--non-empty", *kept)

@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterable, Iterator
 from itertools import takewhile
 from pathlib import Path
 
-from ...compiler.paths import expand, matches, parents
-from .command import shown
+from ...compiler.globs import expand, matches, parents
+from .command import decode_path
 from .index import kind_of
 
 
@@ -18,7 +18,7 @@ class Patterns:
         self.globs = expand(patterns, lambda _: True)
 
     def __contains__(self, path: str) -> bool:
-        return bool(self.globs) and matches(self.globs, shown(path))
+        return bool(self.globs) and matches(self.globs, decode_path(path))
 
     def find(self, root: Path, skipped: Collection[str] = ()) -> Iterator[str]:
         """What matches, a folder before what is in it. No link is followed."""

@@ -3,12 +3,12 @@
 import time
 from pathlib import Path
 
-from ..jobs import Merged, MergeJob, Published, PublishJob
+from ..model.jobs import Merged, MergeJob, Published, PublishJob
 from . import lfs, trees
-from .command import Git, GitError, complaint, lined, shown
+from .command import Git, GitError, decode_path, error_text, line_joined
 from .repository import Repository
 from .store import Store
-from .trees import Draft
+from .trees import CommitDraft
 
 FETCH = ("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-prune",
          "--no-write-commit-graph")  # fmt: skip
@@ -31,8 +31,8 @@ def without_untracked(store: Store, job: MergeJob) -> Merged:
     """A commit without the paths that stay off the branch. One of them may be a nested repository."""
     unwanted = set(job.without)
     listed = store.git.fields("ls-tree", "-r", "-t", "--name-only", job.onto.id)
-    edits = {path: None for path in listed if shown(path) in unwanted}
-    return Merged(commits=store.write(job.onto.id, [Draft(edits, "Without untracked files", job.time)]))
+    edits = {path: None for path in listed if decode_path(path) in unwanted}
+    return Merged(commits=store.write(job.onto.id, [CommitDraft(edits, "Without untracked files", job.time)]))
 
 
 def _confirm(repository: Repository, store: Store, branch: str, tip: str) -> Published:
@@ -46,12 +46,15 @@ def _confirm(repository: Repository, store: Store, branch: str, tip: str) -> Pub
     return _move(repository, store, branch, tip)
 
 
-def _drafts(store: Store, commits: tuple[str, ...]) -> list[Draft]:
+def _drafts(store: Store, commits: tuple[str, ...]) -> list[CommitDraft]:
     edits = trees.edits_of(store.git, commits)
     rows = store.git.fields(
-        "log", "--no-walk=unsorted", "--stdin", "--format=%H %ct %B", stdin=lined(commits)
+        "log", "--no-walk=unsorted", "--stdin", "--format=%H %ct %B", stdin=line_joined(commits)
     )
-    return [Draft(edits[id], message, int(date)) for id, date, message in (row.split(" ", 2) for row in rows)]
+    return [
+        CommitDraft(edits[id], message, int(date))
+        for id, date, message in (row.split(" ", 2) for row in rows)
+    ]
 
 
 def _move(repository: Repository, store: Store, branch: str, tip: str) -> Published:
@@ -73,7 +76,7 @@ def _move(repository: Repository, store: Store, branch: str, tip: str) -> Publis
             problem=f"The branch {branch} has commits that the run did not make. Keep them under another "
             f"name (git branch -m {branch} NAME), then run `orchestrate resume`."
         )
-    error = GitError(f"Git would not write the branch {branch}: {complaint(done)}")
+    error = GitError(f"Git would not write the branch {branch}: {error_text(done)}")
     if error.is_disk_fault:
         raise error
     return Published(problem=f"{error}\nPut that right, then run `orchestrate resume`.")

@@ -10,13 +10,13 @@ from typing import Self
 
 from msgspec import Struct, structs
 
-from ...compiler.refusal import Refusal
-from ..base import Survey
-from .command import Git, GitError, complaint, shown
+from ...compiler.errors import UserError
+from ..model.base import RepoInfo
+from .command import Git, GitError, decode_path, error_text
 from .environments import environment_files
 from .index import kind_of
 from .spelling import ignores_case, respelled
-from .trees import SUBMODULE, Entry, entry
+from .trees import SUBMODULE, TreeEntry, entry
 from .untracked import OTHERS, is_secret
 
 OLDEST_GIT = (2, 32)
@@ -27,7 +27,7 @@ class Status(Struct, frozen=True, kw_only=True):
 
     head: str | None
     ref: str
-    staged: dict[str, Entry | None] = {}
+    staged: dict[str, TreeEntry | None] = {}
     """Paths that are on disk as they are in the index."""
     edited: tuple[str, ...] = ()
     moved: tuple[str, ...] = ()
@@ -52,16 +52,16 @@ class Repository:
         if not done.returncode:
             return cls(Path(os.fsdecode(done.stdout.removesuffix(b"\n"))))
         if b"not a git repository" in done.stderr:
-            raise Refusal(
+            raise UserError(
                 f"{cwd} is not in a git repository.",
                 "Go to your project's folder, or run `git init` to make this one a repository.",
             )
-        raise Refusal(
-            f"Git cannot work in {cwd}: {complaint(done)}",
+        raise UserError(
+            f"Git cannot work in {cwd}: {error_text(done)}",
             "Run this in a checkout in which `git status` works.",
         )
 
-    def seeing(self, *, untracked: bool) -> Self:
+    def with_visibility(self, *, untracked: bool) -> Self:
         view = copy(self)
         view.sees_untracked = untracked
         return view
@@ -89,7 +89,7 @@ class Repository:
     def is_partial(self) -> bool:
         return any(name.endswith((".promisor", ".partialclone")) for name in self.config)
 
-    def survey(self, ref: str | None) -> Survey:
+    def info(self, ref: str | None) -> RepoInfo:
         return self.describe(self.status(ref), ref)
 
     def status(self, ref: str | None) -> Status:
@@ -102,7 +102,7 @@ class Repository:
             if ignores_case(self.config):
                 status = _with_renames_of_case(self.git, status)
         except GitError as error:
-            raise Refusal(
+            raise UserError(
                 f"Git cannot tell what has changed in {self.root}: {error}",
                 "Make `git status` work there, then try again.",
             ) from None
@@ -110,9 +110,9 @@ class Repository:
             return status
         return structs.replace(status, untracked=(), nested=(), kept_back=(*status.untracked, *status.nested))
 
-    def describe(self, status: Status, ref: str | None) -> Survey:
-        from ..discovery import discover, locks
-        from ..installers import chosen
+    def describe(self, status: Status, ref: str | None) -> RepoInfo:
+        from ..ecosystems.discovery import discover, locks
+        from ..ecosystems.installers import chosen
 
         if ref is None:
             listed = {*self.git.fields("ls-files"), *status.edited, *status.untracked}
@@ -127,13 +127,13 @@ class Repository:
             return self.git.attempt("cat-file", "blob", f"{status.head}:{path}").stdout
 
         other_locks = locks.find(paths, read)
-        return Survey(
+        return RepoInfo(
             head=status.head,
-            ref=shown(status.ref),
-            uncommitted=tuple(sorted(map(shown, (*status.staged, *status.edited, *status.moved)))),
-            untracked=tuple(sorted(map(shown, (*status.untracked, *status.nested)))),
-            withheld=tuple(sorted(map(shown, status.withheld))),
-            kept_back=tuple(sorted(map(shown, status.kept_back))),
+            ref=decode_path(status.ref),
+            uncommitted=tuple(sorted(map(decode_path, (*status.staged, *status.edited, *status.moved)))),
+            untracked=tuple(sorted(map(decode_path, (*status.untracked, *status.nested)))),
+            withheld=tuple(sorted(map(decode_path, status.withheld))),
+            kept_back=tuple(sorted(map(decode_path, status.kept_back))),
             found=discover(paths, read, self.root, other_locks),
             locks={installer.files[0]: installer.relock for installer in chosen(paths)},
             other_locks=other_locks,
@@ -142,7 +142,7 @@ class Repository:
     def _commit(self, ref: str) -> str:
         if commit := self.git.resolve(ref):
             return commit
-        raise Refusal(
+        raise UserError(
             f"The base {ref!r} names no commit in this repository.",
             "Give --base a branch, a tag or a commit id; fetch it first if it is on a remote.",
         )
@@ -153,15 +153,15 @@ def _require_git(cwd: Path) -> None:
     try:
         version = Git(cwd).line("version")
     except OSError as error:
-        raise Refusal(f"Git is not installed, or does not start: {error}", remedy) from None
+        raise UserError(f"Git is not installed, or does not start: {error}", remedy) from None
     if tuple(map(int, re.findall(r"\d+", version)[:2])) < OLDEST_GIT:
-        raise Refusal(f"This git is too old: {version}.", remedy)
+        raise UserError(f"This git is too old: {version}.", remedy)
 
 
 def _read_status(git: Git) -> Status:
     options = ("--branch", "--no-ahead-behind", "--no-renames", "-uno", "--ignore-submodules=dirty")
     headers: dict[str, str] = {}
-    staged: dict[str, Entry | None] = {}
+    staged: dict[str, TreeEntry | None] = {}
     edited: list[str] = []
     moved: list[str] = []
     withheld: set[str] = set()

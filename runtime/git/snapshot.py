@@ -11,16 +11,16 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from ...compiler.paths import parents
+from ...compiler.errors import UserError
+from ...compiler.globs import parents
 from ...compiler.plan import Workspace
-from ...compiler.refusal import Refusal
-from ..base import Base
-from ..jobs import Commit
+from ..model.base import Base
+from ..model.jobs import Commit
 from . import index, lfs, mirror, trees
-from .command import Git, GitError, joined, lined, shown
+from .command import Git, GitError, decode_path, line_joined, nul_joined
 from .patterns import Patterns
 from .repository import Repository, Status
-from .trees import SUBMODULE, Draft, Entry
+from .trees import SUBMODULE, CommitDraft, TreeEntry
 
 BRANCH_FOLDER = "teamwright"
 
@@ -57,15 +57,15 @@ class Snapshot:
             survey=repository.describe(status, ref),
             commit=Commit(commit, made.whole),
             branch_root=root,
-            dotted_folders=tuple(sorted(shown(path) for path in folders if _has_extension(path))),
-            bare_files=tuple(shown(path) for path in paths if not _has_extension(path)),
+            dotted_folders=tuple(sorted(decode_path(path) for path in folders if _has_extension(path))),
+            bare_files=tuple(decode_path(path) for path in paths if not _has_extension(path)),
         )
 
     def _tree_of(self, commit: str | None) -> str:
         return self.store.line("rev-parse", f"{commit}^{{tree}}") if commit else self.store.line("mktree")
 
     def _commit(self, parent: str | None, tree: str, message: str) -> str:
-        draft = Draft.of(tree, message, int(time.time()))
+        draft = CommitDraft.of(tree, message, int(time.time()))
         return trees.write(self.store, parent, [draft], self.author)[0].id
 
     def _trees(self, repository: Repository, status: Status, prefix: str, *, on_disk: bool) -> Trees:
@@ -86,7 +86,7 @@ class Snapshot:
                     self._inline(git, path, None if on_disk else links[path], prefix)
                 return Trees(tracked, git.line("write-tree"))
             except GitError as error:
-                raise Refusal(
+                raise UserError(
                     f"The files in {repository.root} cannot be recorded: {error}",
                     "Put that right, or have git ignore the file, then try again.",
                 ) from None
@@ -98,39 +98,41 @@ class Snapshot:
             return
         inner = Repository(git.folder / path, sees_untracked=self._sees_untracked)
         if commit and not inner.git.resolve(commit):
-            raise Refusal(
-                f"The submodule {shown(prefix + path)} lacks the commit {commit[:12]}, which the base needs.",
+            raise UserError(
+                f"The submodule {decode_path(prefix + path)} lacks the commit "
+                f"{commit[:12]}, which the base needs.",
                 f"Run `git fetch` in {inner.root}, then try again.",
             )
         if inner.object_format != Repository(git.folder).object_format:
-            raise Refusal(
-                f"The repository in {shown(prefix + path)} uses another hash function than its parent.",
+            raise UserError(
+                f"The repository in {decode_path(prefix + path)} uses another hash function than its parent.",
                 "Have git ignore that folder, and name it in `workspace.copy` if checkouts need it.",
             )
         tree = self._trees(inner, inner.status(commit), f"{prefix}{path}/", on_disk=not commit).whole
         index.drop(git, [path])
         git.run("read-tree", f"--prefix={path}/", tree)
 
-    def _drop_unfetched(self, git: Git, entries: dict[str, Entry], prefix: str, *, on_disk: bool) -> None:
+    def _drop_unfetched(self, git: Git, entries: dict[str, TreeEntry], prefix: str, *, on_disk: bool) -> None:
         """A sparse partial clone lacks the files outside its patterns, and so do the run's checkouts."""
-        ids = lined(entry.id for entry in entries.values() if entry.mode != SUBMODULE)
+        ids = line_joined(entry.id for entry in entries.values() if entry.mode != SUBMODULE)
         answers = self.store.line("cat-file", "--batch-check", stdin=ids).splitlines()
         missing = {answer.split()[0] for answer in answers if answer.endswith(" missing")}
         paths = [path for path, entry in entries.items() if entry.id in missing]
         if paths and not on_disk:
-            raise Refusal(
-                f"This partial clone lacks {len(paths)} of the base's files, such as {shown(paths[0])}.",
+            raise UserError(
+                f"This partial clone lacks {len(paths)} of the base's files, such as "
+                f"{decode_path(paths[0])}.",
                 "Check that commit out once, which fetches them, or run without --base.",
             )
         index.drop(git, paths)
         self.sealed += (prefix + path for path in paths)
 
-    def _gather_lfs(self, git: Git, entries: dict[str, Entry], prefix: str, *, on_disk: bool) -> None:
+    def _gather_lfs(self, git: Git, entries: dict[str, TreeEntry], prefix: str, *, on_disk: bool) -> None:
         """Content that LFS has not stored may still be in the user's file."""
         paths = lfs.lacking(git, self.mirror / "lfs", entries)
         if paths and not on_disk:
-            raise Refusal(
-                f"Git LFS lacks {len(paths)} of the base's files, such as {shown(prefix + paths[0])}.",
+            raise UserError(
+                f"Git LFS lacks {len(paths)} of the base's files, such as {decode_path(prefix + paths[0])}.",
                 "Run `git lfs fetch REMOTE REF` for the base, then try again.",
             )
         index.stage(git, [path for path in paths if index.is_content(git.folder, path)])
@@ -138,7 +140,7 @@ class Snapshot:
     def _require_state_elsewhere(self, repository: Repository, status: Status) -> None:
         store = self.store.folder.resolve()
         if any((repository.root / path).is_relative_to(store) for path in status.untracked):
-            raise Refusal(
+            raise UserError(
                 f"The run's state would be part of its own base: {store} is inside the repository.",
                 "Set ORCHESTRATE_HOME to a folder outside it.",
             )
@@ -155,7 +157,7 @@ def _tracked(git: Git, status: Status) -> str:
     index.put(git, status.staged)
     index.stage(git, status.edited)
     if status.moved:
-        git.run("update-index", "--add", "--replace", "-z", "--stdin", stdin=joined(status.moved))
+        git.run("update-index", "--add", "--replace", "-z", "--stdin", stdin=nul_joined(status.moved))
     return git.line("write-tree", "--missing-ok")
 
 
@@ -165,7 +167,7 @@ def _has_extension(path: str) -> bool:
 
 def _require_room_for_branch(repository: Repository) -> None:
     if repository.git.resolve(f"refs/heads/{BRANCH_FOLDER}"):
-        raise Refusal(
+        raise UserError(
             f"A branch named {BRANCH_FOLDER} keeps git from making the run's branch, {BRANCH_FOLDER}/RUN.",
             f"Rename it: git branch -m {BRANCH_FOLDER} ANOTHER-NAME",
         )

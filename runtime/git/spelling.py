@@ -8,7 +8,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from ...compiler.paths import parents
+from ...compiler.globs import parents
 
 
 class Respelled(Struct, frozen=True):

@@ -11,15 +11,15 @@ from typing import TextIO
 
 from msgspec import DecodeError, Struct, json, structs
 
+from ...compiler.errors import UserError
 from ...compiler.plan import Workspace
-from ...compiler.refusal import Refusal
-from ..base import Base
-from ..jobs import Commit, Landing, Pick
-from . import directory, habits, trees
-from .command import Git, GitError, joined, shown, split
+from ..model.base import Base
+from ..model.jobs import Commit, Landing, Pick
+from . import directory, git_config, trees
+from .command import Git, GitError, decode_path, nul_joined, split
 from .repository import Repository
 from .snapshot import Snapshot
-from .trees import Draft, Edits
+from .trees import CommitDraft, Edits
 from .untracked import LITTER
 
 LATE = 4_000_000_000
@@ -27,7 +27,7 @@ LATE = 4_000_000_000
 DIFF = ("diff-tree", "-r", "--find-renames", "--no-ext-diff", "--no-textconv", "--no-color")
 
 
-class Facts(Struct, frozen=True, kw_only=True):
+class RepoConfig(Struct, frozen=True, kw_only=True):
     """What the user's repository was like when the run began. Bytes, because paths need not be text."""
 
     mirror: bytes = b""
@@ -50,21 +50,21 @@ class Store:
 
     @classmethod
     def create(cls, folder: Path, mirror: Path, repository: Repository) -> "Store":
-        facts = Facts(
+        facts = RepoConfig(
             object_format=repository.object_format,
-            author=habits.author(repository),
-            settings={name: os.fsencode(value) for name, value in habits.settings(repository).items()},
-            rules=habits.rules(repository),
+            author=git_config.author(repository),
+            settings={name: os.fsencode(value) for name, value in git_config.settings(repository).items()},
+            rules=git_config.rules(repository),
         )
         return cls.of(folder, mirror, facts)
 
     @classmethod
-    def of(cls, folder: Path, mirror: Path, facts: Facts) -> "Store":
+    def of(cls, folder: Path, mirror: Path, facts: RepoConfig) -> "Store":
         store = cls(folder)
         store._write_files(store.folder, mirror.absolute(), facts)
         return store
 
-    def _write_files(self, target: Path, mirror: Path, facts: Facts) -> None:
+    def _write_files(self, target: Path, mirror: Path, facts: RepoConfig) -> None:
         facts = structs.replace(facts, mirror=os.fsencode(mirror))
         settings = facts.config | {
             "core.bare": "true",
@@ -80,15 +80,15 @@ class Store:
         directory.create(target, facts.object_format, [mirror / "objects"], settings, files)
 
     @cached_property
-    def facts(self) -> Facts:
+    def facts(self) -> RepoConfig:
         file = self.folder / "facts.json"
         try:
-            return json.decode(file.read_bytes(), type=Facts)
+            return json.decode(file.read_bytes(), type=RepoConfig)
         except (OSError, DecodeError, UnicodeError) as error:
             raise self.damaged(f"{file.name} cannot be read ({error})") from None
 
-    def damaged(self, how: str) -> Refusal:
-        return Refusal(
+    def damaged(self, how: str) -> UserError:
+        return UserError(
             f"The run's files in {self.folder} are damaged: {how}.",
             "Restore them from a backup, or start a new run. Work that landed is still on the run's branch.",
         )
@@ -97,10 +97,10 @@ class Store:
         """Rewrite the stored paths, if the state folder or the repository has moved since the run began."""
         facts = self.facts
         # A filter other than LFS starts by going to the repository's root.
-        filters = [name for name in facts.settings if habits.FILTER_COMMAND.fullmatch(name)]
+        filters = [name for name in facts.settings if git_config.FILTER_COMMAND.fullmatch(name)]
         filters = [name for name in filters if not name.startswith("filter.lfs.")]
         if root and filters:
-            now = habits.settings(Repository(root))
+            now = git_config.settings(Repository(root))
             here = f" {shlex.quote(str(root)).replace('%', '%%')} || exit;"
             stale = (name for name in filters if name in now and here not in facts.config[name])
             moved = {name: os.fsencode(now[name]) for name in stale}
@@ -134,10 +134,10 @@ class Store:
     def snapshot(self, repository: Repository, ref: str | None, workspace: Workspace) -> Base:
         snapshot = Snapshot(self.git, self.mirror, self.facts.author, workspace)
         base = snapshot.take(repository, ref)
-        (self.folder / "sealed").write_bytes(joined(snapshot.sealed))
+        (self.folder / "sealed").write_bytes(nul_joined(snapshot.sealed))
         return base
 
-    def write(self, onto: str | None, drafts: Sequence[Draft]) -> tuple[Commit, ...]:
+    def write(self, onto: str | None, drafts: Sequence[CommitDraft]) -> tuple[Commit, ...]:
         return trees.write(self.git, onto, drafts, self.facts.author)
 
     def commit(self, tree: str, parent: str | None) -> str:
@@ -146,7 +146,7 @@ class Store:
         nobody = self.git.using(name, GIT_AUTHOR_DATE=f"@{LATE} +0000", GIT_COMMITTER_DATE=f"@{LATE} +0000")
         return nobody.line("commit-tree", "-m", "A job's work", *(("-p", parent) if parent else ()), tree)
 
-    def top_names(self, commit: str) -> list[str]:
+    def top_level_names(self, commit: str) -> list[str]:
         return self.git.fields("ls-tree", "--name-only", commit)
 
     def unpack(self, commit: str, folder: Path) -> None:
@@ -158,11 +158,11 @@ class Store:
         changed = trees.edits_of(self.git, (pick.commit for pick in picks))
         return [_among(changed[pick.commit], set(pick.paths)) for pick in picks]
 
-    def lay(self, onto: str | None, landings: Sequence[Landing], time: int) -> tuple[Commit, ...]:
+    def apply_picks(self, onto: str | None, landings: Sequence[Landing], time: int) -> tuple[Commit, ...]:
         """Lay picks over a commit, one commit for each. The same call always gives the same commits."""
         edits = self.edits([landing.pick for landing in landings])
         return self.write(
-            onto, [Draft(e, landing.message, time) for e, landing in zip(edits, landings, strict=True)]
+            onto, [CommitDraft(e, landing.message, time) for e, landing in zip(edits, landings, strict=True)]
         )
 
     def patch(self, old: str, new: str, *, stat: bool = False) -> str:
@@ -191,16 +191,16 @@ class Store:
                 raise
             raise self.damaged(str(error)) from None
 
-    def alone(self, pick: Pick) -> tuple[str, str]:
+    def isolate_pick(self, pick: Pick) -> tuple[str, str]:
         """Two commits that differ by the pick."""
         parent = self._read("rev-parse", f"{pick.commit}^").decode().strip()
-        return parent, self.lay(parent, [Landing(pick, "")], 0)[0].id
+        return parent, self.apply_picks(parent, [Landing(pick, "")], 0)[0].id
 
     def at(self, folder: Path, index: Path) -> Git:
         """Git for a folder of files, with an index that only we can reach."""
         return Git(folder, self.git.variables).using(GIT_WORK_TREE=folder, GIT_INDEX_FILE=index)
 
-    def lend(self, folder: Path, head: str) -> None:
+    def create_git_dir(self, folder: Path, head: str) -> None:
         """Make a git directory that reads our objects, and that nothing of ours depends on."""
         facts = self.facts
         name, _, email = facts.author.removesuffix(">").partition(" <")
@@ -223,4 +223,29 @@ def _diff(old: str, new: str, stat: bool) -> tuple[str, ...]:
 
 
 def _among(edits: Edits, paths: set[str]) -> Edits:
-    return {path: new for path, new in edits.items() if shown(path) in paths}
+    return {path: new for path, new in edits.items() if decode_path(path) in paths}
+
+
+LONGEST_STAT = 10_000
+LONGEST_PATCH = 120_000
+"""In characters."""
+
+
+def diff_for_review(store: Store, old: str, new: str) -> str:
+    """The table of files, then the patch. Where either is cut, it says how to see the rest."""
+    with store.open_patch(old, new, stat=True) as file:
+        stat = _cut(file, LONGEST_STAT, f"git diff --stat {old} {new}")
+    with store.open_patch(old, new) as file:
+        patch = _cut(file, LONGEST_PATCH, f"git diff {old} {new} -- PATH")
+    return f"{stat}\n{patch}" if patch else "Nothing has changed.\n"
+
+
+def _cut(file: TextIO, limit: int, command: str) -> str:
+    text = file.read(limit + 1)
+    if len(text) <= limit:
+        return text
+    kept = text[: text.rfind("\n", 0, limit) + 1]
+    left = text.count("\n", len(kept))
+    while more := file.read(limit):
+        left += more.count("\n")
+    return f"{kept}[{left:,} more lines are left out. To see them, run: {command}]\n"

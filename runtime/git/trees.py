@@ -6,22 +6,22 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from msgspec import Struct
 
-from ..jobs import Commit
-from .command import Git, lined
+from ..model.jobs import Commit
+from .command import Git, line_joined
 
 FILE, EXECUTABLE, LINK, FOLDER, SUBMODULE = "100644", "100755", "120000", "040000", "160000"
 EXACT_CASE = {"core.ignorecase": "false"}
 """Without it, git gives a new path the spelling of an old one that differs in case alone."""
 
 
-class Entry(Struct, frozen=True):
+class TreeEntry(Struct, frozen=True):
     mode: str
     id: str
 
 
 class Delta(Struct, frozen=True):
-    old: Entry | None
-    new: Entry | None
+    old: TreeEntry | None
+    new: TreeEntry | None
 
 
 class Comparison(Struct, frozen=True):
@@ -30,11 +30,11 @@ class Comparison(Struct, frozen=True):
     """Added and removed, by path."""
 
 
-Edits = Mapping[str, Entry | None]
+Edits = Mapping[str, TreeEntry | None]
 """What each path becomes. None deletes it."""
 
 
-class Draft(Struct, frozen=True):
+class CommitDraft(Struct, frozen=True):
     """A commit to be written."""
 
     edits: Edits
@@ -42,20 +42,20 @@ class Draft(Struct, frozen=True):
     time: int
 
     @classmethod
-    def of(cls, tree: str, message: str, time: int) -> "Draft":
-        return cls({"": Entry(FOLDER, tree)}, message, time)
+    def of(cls, tree: str, message: str, time: int) -> "CommitDraft":
+        return cls({"": TreeEntry(FOLDER, tree)}, message, time)
 
 
-def entry(mode: str, id: str) -> Entry | None:
-    return Entry(mode, id) if int(mode) else None
+def entry(mode: str, id: str) -> TreeEntry | None:
+    return TreeEntry(mode, id) if int(mode) else None
 
 
-def files(git: Git, commit: str) -> dict[str, Entry]:
-    found: dict[str, Entry] = {}
+def files(git: Git, commit: str) -> dict[str, TreeEntry]:
+    found: dict[str, TreeEntry] = {}
     for row in git.fields("ls-tree", "-r", commit):
         facts, _, path = row.partition("\t")
         mode, _, id = facts.split()
-        found[path] = Entry(mode, id)
+        found[path] = TreeEntry(mode, id)
     return found
 
 
@@ -64,10 +64,12 @@ def deltas(git: Git, old: str, new: str) -> dict[str, Delta]:
     return {path: _delta(line) for line, path in zip(fields[::2], fields[1::2], strict=True)}
 
 
-def edits_of(git: Git, commits: Iterable[str]) -> dict[str, dict[str, Entry | None]]:
+def edits_of(git: Git, commits: Iterable[str]) -> dict[str, dict[str, TreeEntry | None]]:
     """What each commit changed in its parent."""
-    found: dict[str, dict[str, Entry | None]] = {commit: {} for commit in commits}
-    fields = iter(git.fields("diff-tree", "-r", "--root", "--no-renames", "--stdin", stdin=lined(found)))
+    found: dict[str, dict[str, TreeEntry | None]] = {commit: {} for commit in commits}
+    fields = iter(
+        git.fields("diff-tree", "-r", "--root", "--no-renames", "--stdin", stdin=line_joined(found))
+    )
     commit = ""
     for field in fields:
         if field.startswith(":"):
@@ -80,7 +82,7 @@ def edits_of(git: Git, commits: Iterable[str]) -> dict[str, dict[str, Entry | No
 def compare(git: Git, pairs: Sequence[tuple[str, str]]) -> dict[tuple[str, str], Comparison]:
     """For each old and new commit, in one process."""
     options = ("-r", "--no-renames", "--ignore-submodules=none", "--raw", "--numstat", "--always", "--stdin")
-    asked = lined(f"{new} {old}" for old, new in pairs)
+    asked = line_joined(f"{new} {old}" for old, new in pairs)
     fields = iter(git.fields("diff-tree", *options, stdin=asked) if pairs else ())
     found: list[Comparison] = []
     for field in fields:
@@ -94,7 +96,7 @@ def compare(git: Git, pairs: Sequence[tuple[str, str]]) -> dict[tuple[str, str],
     return dict(zip(pairs, found, strict=True))
 
 
-def write(git: Git, onto: str | None, drafts: Sequence[Draft], author: str) -> tuple[Commit, ...]:
+def write(git: Git, onto: str | None, drafts: Sequence[CommitDraft], author: str) -> tuple[Commit, ...]:
     """One commit for each draft, each above the one before. The same drafts give the same commits."""
     script: list[bytes] = []
     for mark, draft in enumerate(drafts, 1):

@@ -11,7 +11,7 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-from ...compiler.paths import parents
+from ...compiler.globs import parents
 from . import index
 from .trees import EXECUTABLE, Delta, Edits
 

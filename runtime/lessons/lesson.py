@@ -5,8 +5,8 @@ import re
 from msgspec import Struct
 
 from ...compiler.secrets import secret_spans
-from ..checkouts.mentions import from_the_root
-from ..jobs import Category
+from ..model.jobs import Category
+from ..storage.run_folders import strip_checkout_paths
 
 LONGEST_QUOTE, MOST_QUOTES = 200, 5
 _COLOURS = re.compile(r"\x1b\[[0-9;:]*[mK]")
@@ -30,7 +30,7 @@ class Lesson(Struct, frozen=True, kw_only=True):
 
 def quotable(text: str) -> str:
     """One short, printable line with no secret in it, which cannot close the quotes around it."""
-    plain = _COLOURS.sub("", from_the_root(text[: 20 * LONGEST_QUOTE])).replace('"', "'")
+    plain = _COLOURS.sub("", strip_checkout_paths(text[: 20 * LONGEST_QUOTE])).replace('"', "'")
     line = _without_secrets(" ".join("".join(it if it.isprintable() else " " for it in plain).split()))
     return _without_secrets(line[:LONGEST_QUOTE] + "…") if len(line) > LONGEST_QUOTE else line
 

@@ -16,9 +16,9 @@ from typing import Literal
 import psutil
 from msgspec import Struct, field
 
-from ...compiler.abilities import CLIS
-from . import family, guardian, sockets
-from .sockets import Address, Counts, SocketId, Table
+from ...compiler.capabilities import CLIS
+from . import process_tree, reaper, sockets
+from .sockets import Address, Counts, SocketId, SocketTable
 
 _SHORTEST_PAUSE = 0.02
 _PAUSE_PER_WORK = 10
@@ -74,7 +74,7 @@ class _Processes:
 
     @cached_property
     def numbers(self) -> dict[int, int]:
-        return family.marked(guardian.numbers())
+        return process_tree.marked(reaper.numbers())
 
     @cached_property
     def owners(self) -> dict[SocketId, _Owner]:
@@ -86,9 +86,9 @@ class _Processes:
 
     def _job_of(self, pid: int) -> int:
         """A job may start a run of its own, whose jobs are then part of it."""
-        if self.numbers[pid] not in guardian.numbers():
+        if self.numbers[pid] not in reaper.numbers():
             for ancestor in _ancestors(pid):
-                if self.numbers.get(ancestor, 0) in guardian.numbers():
+                if self.numbers.get(ancestor, 0) in reaper.numbers():
                     return self.numbers[ancestor]
         return self.numbers[pid]
 
@@ -196,7 +196,7 @@ class Watcher:
             return "agent CLI"
         if any(owner.number in observation.numbers for observation in self._open):
             return "check"
-        return "job" if owner.number in guardian.numbers() else "other run"
+        return "job" if owner.number in reaper.numbers() else "other run"
 
     def _note_listeners(self) -> None:
         oldest = min((observation.started for observation in self._open), default=0)
@@ -215,7 +215,7 @@ class Watcher:
                 sighting.maybe_reached |= listener.address.kind != "TCP"
 
     def _note_connection(
-        self, ports: tuple[int, int], table: Table, known: set[Address], processes: _Processes
+        self, ports: tuple[int, int], table: SocketTable, known: set[Address], processes: _Processes
     ) -> None:
         """Either end may be all that is left of a connection, so each port is tried as the server's."""
         has_no_listener = not any(Address("TCP", port) in known for port in ports)

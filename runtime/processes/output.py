@@ -4,7 +4,7 @@ import codecs
 from collections import deque
 from collections.abc import Callable
 
-from ..secrets import StreamMask
+from .masking import StreamMask
 
 Reader = Callable[[str], None]
 EXCERPT = 6000

@@ -4,7 +4,7 @@ import os
 import subprocess
 from collections.abc import Mapping, Sequence
 
-from . import family, guardian
+from . import process_tree, reaper
 
 TIMEOUT = 20
 
@@ -22,15 +22,15 @@ def answer(argv: Sequence[str], variables: Mapping[str, str] | None = None) -> t
 
 
 def _run(argv: Sequence[str], variables: Mapping[str, str]) -> subprocess.CompletedProcess[bytes] | None:
-    number = guardian.next_number()
-    env = {**os.environ, **variables, family.VARIABLE: str(number)}
+    number = reaper.next_number()
+    env = {**os.environ, **variables, process_tree.VARIABLE: str(number)}
     try:
         return subprocess.run(
             argv, stdin=subprocess.DEVNULL, capture_output=True, timeout=TIMEOUT, cwd="/", env=env
         )
     except subprocess.TimeoutExpired:
         # Only the program itself is killed, and an agent CLI's is often just a launcher.
-        family.end(range(number, number + 1))
+        process_tree.end(range(number, number + 1))
         return None
     except OSError:
         return None

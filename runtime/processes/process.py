@@ -14,10 +14,9 @@ from pathlib import Path
 from msgspec import Struct
 
 from ...compiler.plan import Command
-from ..jobs import Failure
-from ..secrets import mask
-from . import clock, family, guardian
-from .idleness import Idleness
+from ..model.jobs import Failure
+from . import clock, process_tree, reaper
+from .masking import mask
 from .output import Stream
 from .pipes import Pipes
 
@@ -59,7 +58,7 @@ class Process:
         self._over: asyncio.Future[Failure | None] = self._loop.create_future()
         self._exited = asyncio.Event()
         self._watchers: list[asyncio.TimerHandle | asyncio.Task[None]] = []
-        number = guardian.next_number()
+        number = reaper.next_number()
         self._numbers = range(number, number + 1)
 
     def stop(self, after: float) -> asyncio.TimerHandle:
@@ -85,13 +84,13 @@ class Process:
         child = subprocess.Popen(
             launch.argv,
             cwd=launch.folder,
-            env={**launch.env, "PWD": str(launch.folder), family.VARIABLE: str(self._numbers[0])},
+            env={**launch.env, "PWD": str(launch.folder), process_tree.VARIABLE: str(self._numbers[0])},
             stdin=text or launch.channel or subprocess.DEVNULL,
             stdout=launch.channel or out,
             stderr=pipes.to(self._err) if self._err else out,
             start_new_session=True,
         )
-        family.mark(child.pid, self._numbers[0])
+        process_tree.mark(child.pid, self._numbers[0])
         self._watch_exit(child)
         return child
 
@@ -110,7 +109,7 @@ class Process:
         def in_thread() -> None:
             child.wait()
             # Python cannot wait here without reaping, so the signal follows as closely as it can.
-            family.signal_group(child.pid, signal.SIGKILL)
+            process_tree.signal_group(child.pid, signal.SIGKILL)
             with suppress(RuntimeError):  # The loop has closed.
                 self._loop.call_soon_threadsafe(on_exit)
 
@@ -152,11 +151,11 @@ class Process:
     async def _end(self, child: subprocess.Popen[bytes], started: float) -> None:
         try:
             if child.returncode is None:
-                family.signal_group(child.pid, signal.SIGTERM)
+                process_tree.signal_group(child.pid, signal.SIGTERM)
                 await self._exit_within(GRACE)
         finally:
             _kill_group(child)
-            family.end(self._numbers, since=child.pid if time.monotonic() - started < _BRIEF else None)
+            process_tree.end(self._numbers, since=child.pid if time.monotonic() - started < _BRIEF else None)
         if not self._exited.is_set():
             await self._exit_within(GRACE)
 
@@ -176,7 +175,7 @@ class Process:
 def _kill_group(child: subprocess.Popen[bytes]) -> None:
     """Once a child is reaped, its id may be given to a stranger."""
     if child.returncode is None:
-        family.signal_group(child.pid, signal.SIGKILL)
+        process_tree.signal_group(child.pid, signal.SIGKILL)
 
 
 def _exit_failure(code: int) -> Failure | None:
@@ -200,3 +199,34 @@ def _why_not_started(launch: Launch, error: OSError | ValueError) -> str:
         return f"It could not be started: its folder {launch.folder} is gone."
     reason = error.strerror if isinstance(error, OSError) else error
     return f"`{launch.argv[0]}` could not be started: {reason}."
+
+
+class Idleness:
+    def __init__(self, numbers: range, folder: Path, limit: float) -> None:
+        self._numbers, self._folder, self._limit = numbers, folder, limit
+        self._cpu: dict[int, bytes] = {}
+        self._last_sign = clock.now()
+        self._wall_offset = time.time() - self._last_sign
+        """Turns file dates into clock time. It is as of the last sign, since a suspension shifts it."""
+
+    def is_idle(self, last_output: float) -> bool:
+        """Looks for signs of life, cheapest first. It reads the disk, so call it in a thread."""
+        now, earlier_sign = clock.now(), self._last_sign
+        cpu = process_tree.cpu_times(process_tree.members(self._numbers))
+        self._last_sign = now if cpu != self._cpu else max(self._last_sign, last_output)
+        self._cpu = cpu
+        if now - self._last_sign >= self._limit:
+            changed = min(now, _last_change(self._folder) - self._wall_offset)
+            self._last_sign = max(self._last_sign, changed)
+        if self._last_sign > earlier_sign:
+            self._wall_offset = time.time() - now
+        return now - self._last_sign >= self._limit
+
+
+def _last_change(folder: Path) -> float:
+    newest = 0.0
+    for parent, _, names in os.walk(folder):
+        for name in (".", *names):
+            with suppress(OSError):
+                newest = max(newest, os.lstat(f"{parent}/{name}").st_ctime)
+    return newest

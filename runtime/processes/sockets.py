@@ -31,7 +31,7 @@ class Address(NamedTuple):
         return f"the socket {self.path}" if self.path else f"{self.kind} port {self.port}"
 
 
-class Table(Struct):
+class SocketTable(Struct):
     listeners: dict[SocketId, Address] = {}
     connections: dict[tuple[int, int], SocketId] = {}
     """Each end of a local TCP connection, by its own port and its peer's. A closed one stays for a minute."""
@@ -44,11 +44,11 @@ class Counts(NamedTuple):
     reset: int
 
 
-def read_table(job_pids: Iterable[int]) -> Table:
+def read_table(job_pids: Iterable[int]) -> SocketTable:
     """Only Linux shows all sockets. Elsewhere, the table has the listeners of the given processes."""
     if sys.platform != "linux":
-        return Table({key: address for pid in job_pids for key, address in _listeners_of(pid).items()})
-    table = Table()
+        return SocketTable({key: address for pid in job_pids for key, address in _listeners_of(pid).items()})
+    table = SocketTable()
     for each in tcp_sockets.read():
         if each.is_listening:
             table.listeners[each.inode] = Address("TCP", each.port)

@@ -6,16 +6,16 @@ from msgspec import Struct, json
 from msgspec.structs import replace
 
 from ...compiler import expressions, templates
-from ...compiler.cast import Cast
-from ...compiler.catalog import Catalog
-from ...compiler.diagnostics import refuse_errors
-from ...compiler.flow import Flow
-from ...compiler.linting import check_specs
+from ...compiler.diagnostics import raise_on_errors
+from ...compiler.lint.driver import check_specs
 from ...compiler.lowering import lower
 from ...compiler.plan import ApprovalGate, CriticGate, Gate, Plan, RequireGate, RunGate
-from ...compiler.planning import named
+from ...compiler.planning import require_spec
+from ...compiler.resolve.catalog import Catalog
+from ...compiler.resolve.flow import Flow
+from ...compiler.resolve.spec import Spec
+from ...compiler.resolve.team import TeamResolver
 from ...compiler.sources import Source
-from ...compiler.spec import Spec
 from ...compiler.values import strings
 from .policy import ACCEPTANCE, SPECS, Profile
 
@@ -29,10 +29,12 @@ def select(
     catalog: Catalog, team_name: str | None, parts: Sequence[str], profile: Profile
 ) -> tuple[Plan, list[Selected]]:
     """Only errors in the team and in these gates stand in the way."""
-    team = named(catalog, "team", team_name or "default")
+    team = require_spec(catalog, "team", team_name or "default")
     names = [part for part in parts if part not in (ACCEPTANCE, SPECS)]
     accepted = (gate.spec for gate in catalog.gates(team["acceptance"]))
-    refuse_errors(check_specs(catalog, [team, *accepted, *(named(catalog, "gate", name) for name in names)]))
+    raise_on_errors(
+        check_specs(catalog, [team, *accepted, *(require_spec(catalog, "gate", name) for name in names)])
+    )
     plan = _lowered(catalog, team, [])
     listed = [(name, _lowered(catalog, team, [name]).gates[0]) for name in names]
     listed += [(ACCEPTANCE, gate) for gate in plan.gates if ACCEPTANCE in parts]
@@ -74,5 +76,5 @@ def _outside_a_run(gate: Gate, profile: Profile) -> Gate:
 def _lowered(catalog: Catalog, team: Spec, gates: list[str]) -> Plan:
     source = Source("quality-gate.yaml", json.encode({"stages": [], "gates": gates}))
     return lower(
-        Flow(Spec("blueprint", source, built_in=True), Cast(catalog, team), lambda _: None), team, ()
+        Flow(Spec("blueprint", source, built_in=True), TeamResolver(catalog, team), lambda _: None), team, ()
     )

@@ -4,12 +4,12 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from ...compiler.spec import Entry
-from ...compiler.suggestions import advice
-from ...compiler.values import spelt
+from ...compiler.resolve.spec import SpecValue
+from ...compiler.suggestions import did_you_mean
+from ...compiler.values import format_path
 from ..git import trees
-from ..git.command import shown
-from ..summary import Summary, TaskSummary
+from ..git.command import decode_path
+from ..queries.summary import Summary, TaskSummary
 from .scenario import Mismatch
 from .scratch import Copy
 
@@ -17,7 +17,7 @@ _GATE_RESULTS = {True: "passed", False: "failed", None: "not run"}
 _LONGEST_SHOWN = 300
 
 
-def mismatches(expect: Entry, run: Summary, copy: Copy) -> Iterator[Mismatch]:
+def mismatches(expect: SpecValue, run: Summary, copy: Copy) -> Iterator[Mismatch]:
     if not expect["status"] and run.status != "passed":
         message = f'status: expected "passed", which is the default, got "{run.status}"'
         yield Mismatch(expect.error("expectation", message, on_key=True), "passed", run.status)
@@ -33,7 +33,7 @@ def mismatches(expect: Entry, run: Summary, copy: Copy) -> Iterator[Mismatch]:
     yield from _branch(expect, copy, run.branch or copy.base)
 
 
-def _task(entry: Entry, tasks: tuple[TaskSummary, ...]) -> Iterator[Mismatch]:
+def _task(entry: SpecValue, tasks: tuple[TaskSummary, ...]) -> Iterator[Mismatch]:
     cycles = [task for task in tasks if task.id == entry.key]
     if not cycles:
         yield _unknown(entry, "task", list(dict.fromkeys(task.id for task in tasks)))
@@ -49,9 +49,9 @@ def _task(entry: Entry, tasks: tuple[TaskSummary, ...]) -> Iterator[Mismatch]:
         yield from _compared(entry, entry.value, cycles[-1].state)
 
 
-def _branch(expect: Entry, copy: Copy, tip: str) -> Iterator[Mismatch]:
+def _branch(expect: SpecValue, copy: Copy, tip: str) -> Iterator[Mismatch]:
     if changed := expect["changed"]:
-        actual = sorted(map(shown, trees.deltas(copy.git, copy.base, tip)))
+        actual = sorted(map(decode_path, trees.deltas(copy.git, copy.base, tip)))
         yield from _compared(changed, sorted(changed.value), actual)
     for entry in expect["files"]:
         read = copy.git.attempt("cat-file", "blob", f"{tip}:{entry.key}")
@@ -60,20 +60,20 @@ def _branch(expect: Entry, copy: Copy, tip: str) -> Iterator[Mismatch]:
             yield from _compared(entry, entry.value, text)
 
 
-def _facts(expect: Entry, facts: dict[str, Any]) -> Iterator[Mismatch]:
+def _facts(expect: SpecValue, facts: dict[str, Any]) -> Iterator[Mismatch]:
     for entry in expect:
         if entry.key in facts:
             yield from _compared(entry, entry.value, facts[entry.key])
 
 
-def _compared(entry: Entry, expected: Any, actual: Any) -> Iterator[Mismatch]:
+def _compared(entry: SpecValue, expected: Any, actual: Any) -> Iterator[Mismatch]:
     if expected != actual:
-        message = f"{spelt(entry.at[1:])}: expected {_in_short(expected)}, got {_in_short(actual)}"
+        message = f"{format_path(entry.at[1:])}: expected {_in_short(expected)}, got {_in_short(actual)}"
         yield Mismatch(entry.error("expectation", message), expected, actual)
 
 
-def _unknown(entry: Entry, kind: str, names: list[str]) -> Mismatch:
-    message = f"the run has no {kind} `{entry.key}`{advice(entry.key, names)}"
+def _unknown(entry: SpecValue, kind: str, names: list[str]) -> Mismatch:
+    message = f"the run has no {kind} `{entry.key}`{did_you_mean(entry.key, names)}"
     return Mismatch(entry.error("expectation", message, on_key=True), entry.value)
 
 

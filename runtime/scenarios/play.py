@@ -9,20 +9,20 @@ from tempfile import TemporaryDirectory
 from msgspec.structs import replace
 
 from ...compiler.diagnostics import BrokenSpecs
+from ...compiler.errors import UserError
 from ...compiler.plan import Plan
-from ...compiler.refusal import Refusal
-from ...compiler.spec import Entry, Spec
-from .. import launch
-from ..choices import Choices, settle
+from ...compiler.resolve.spec import Spec, SpecValue
+from ..control import launch
+from ..control.run_options import RunOptions, resolve_settings
+from ..control.steering import decide
 from ..git.repository import Repository
-from ..home import Runs
-from ..settings import Settings
-from ..state import Run
-from ..steering import decide
-from ..summary import summarise, with_whole_handoffs
-from ..worklists import given_worklist
+from ..model.settings import Settings
+from ..model.state import Run
+from ..model.worklists import given_worklist
+from ..queries.summary import summarise, with_whole_handoffs
+from ..storage.run_folders import Runs
 from . import expectations, script
-from .scenario import Mismatch, Result, Scenario, misfit
+from .scenario import Mismatch, Scenario, ScenarioResult, script_error
 from .scratch import Copy, isolated, new_repository
 
 
@@ -31,7 +31,7 @@ class _Misfit(Exception):
         self.mismatch = mismatch
 
 
-def play_all(repository: Repository, scenarios: list[Scenario]) -> Iterator[Result]:
+def play_all(repository: Repository, scenarios: list[Scenario]) -> Iterator[ScenarioResult]:
     """They share a state folder, so the repository's history is mirrored once."""
     with TemporaryDirectory(prefix="teamwright-test-") as name, isolated(Path(name, "state")):
         for number, scenario in enumerate(scenarios):
@@ -40,13 +40,13 @@ def play_all(repository: Repository, scenarios: list[Scenario]) -> Iterator[Resu
             try:
                 yield _play(repository, scenario, folder)
             except _Misfit as stop:
-                yield Result(scenario.spec.name, (stop.mismatch,))
+                yield ScenarioResult(scenario.spec.name, (stop.mismatch,))
 
 
-def _play(repository: Repository, scenario: Scenario, folder: Path) -> Result:
+def _play(repository: Repository, scenario: Scenario, folder: Path) -> ScenarioResult:
     spec = scenario.spec
     if unknown := tuple(script.unknown_stages(scenario)):
-        return Result(spec.name, unknown)
+        return ScenarioResult(spec.name, unknown)
     plan = script.scripted(scenario, folder / "commands")
     original = new_repository(folder / "empty") if spec["repository"].value == "empty" else repository
     with _blaming(spec.root):
@@ -61,13 +61,13 @@ def _play(repository: Repository, scenario: Scenario, folder: Path) -> Result:
         or (*unasked, *expectations.mismatches(spec["expect"], summary, copy))
         or tuple(script.stray_keys(scenario, summary))
     )
-    return Result(spec.name, found, summary)
+    return ScenarioResult(spec.name, found, summary)
 
 
 def _settings(spec: Spec, plan: Plan, folder: Path) -> Settings:
     with _blaming(spec["worklist"]):
         worklist = given_worklist(plan, _saved(spec["worklist"], folder)) if spec["worklist"] else None
-    choices = Choices(
+    choices = RunOptions(
         task=spec["task"].value,
         inputs=_pairs(spec["inputs"]),
         autonomy=spec["autonomy"].value,
@@ -75,28 +75,30 @@ def _settings(spec: Spec, plan: Plan, folder: Path) -> Settings:
         worklist=worklist,
     )
     with _blaming(spec["inputs"]):
-        settings = settle(plan, choices, {})
+        settings = resolve_settings(plan, choices, {})
     # A script spends nothing, and a budget that cannot be measured would be refused.
     return replace(settings, limits=replace(settings.limits, max_tokens=None, max_cost_usd=None))
 
 
-def _pairs(mapping: Entry) -> list[str]:
+def _pairs(mapping: SpecValue) -> list[str]:
     """As they would stand on a command line."""
     return [f"{it.key}={it.value if isinstance(it.value, str) else _as_json(it)}" for it in mapping]
 
 
-def _answered(run: Run, decisions: Entry, copy: Copy, folder: Path) -> tuple[Run, list[Mismatch]]:
+def _answered(run: Run, decisions: SpecValue, copy: Copy, folder: Path) -> tuple[Run, list[Mismatch]]:
     """The run once each decision is given, or as far as the first that no question calls for."""
     held = Runs.of(copy.root).find(run.id)
     for decision in decisions:
         if not run.waiting_for:
             return run, [
-                misfit(decision, f"nothing asked for this decision: the run ended as `{run.status}`")
+                script_error(decision, f"nothing asked for this decision: the run ended as `{run.status}`")
             ]
-        asked = [inquiry.question.task or "acceptance" for inquiry in run.waiting_for.values()]
+        asked = [asked.question.task or "acceptance" for asked in run.waiting_for.values()]
         task = decision["task"].value or (asked[0] if len(set(asked)) == 1 else None)
         if task not in asked:
-            return run, [misfit(decision, f"give this decision a `task` that waits: {', '.join(asked)}")]
+            return run, [
+                script_error(decision, f"give this decision a `task` that waits: {', '.join(asked)}")
+            ]
         with _blaming(decision):
             decide(
                 held,
@@ -105,29 +107,29 @@ def _answered(run: Run, decisions: Entry, copy: Copy, folder: Path) -> tuple[Run
                 reason=decision["reject"].value or "",
                 edit=_saved(decision["edit"], folder) if decision["edit"] else None,
             )
-            run = launch.resume(copy, held, Choices(), retry_blocked=False, watch=_unwatched)
+            run = launch.resume(copy, held, RunOptions(), retry_blocked=False, watch=_unwatched)
     return run, []
 
 
-def _saved(worklist: Entry, folder: Path) -> Path:
+def _saved(worklist: SpecValue, folder: Path) -> Path:
     path = folder / "worklist.json"
     path.write_text(_as_json(worklist), encoding="utf-8")
     return path
 
 
-def _as_json(entry: Entry) -> str:
+def _as_json(entry: SpecValue) -> str:
     return json.dumps(entry.value, ensure_ascii=False)
 
 
 @contextmanager
-def _blaming(entry: Entry) -> Generator[None]:
+def _blaming(entry: SpecValue) -> Generator[None]:
     """A refusal fails the scenario, at the entry that led to it."""
     try:
         yield
     except BrokenSpecs as broken:
-        raise _Misfit(misfit(entry, "; ".join(found.message for found in broken.diagnostics))) from None
-    except Refusal as refusal:
-        raise _Misfit(misfit(entry, f"the run is refused: {refusal.cause}")) from None
+        raise _Misfit(script_error(entry, "; ".join(found.message for found in broken.diagnostics))) from None
+    except UserError as error:
+        raise _Misfit(script_error(entry, f"the run is refused: {error.cause}")) from None
 
 
 def _unwatched(*_: object) -> None:

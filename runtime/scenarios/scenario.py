@@ -6,15 +6,15 @@ from typing import Any
 
 from msgspec import Struct
 
-from ...compiler.build import compile_plan, open_catalog
-from ...compiler.catalog import Catalog
-from ...compiler.diagnostics import Diagnostic, refuse_errors
-from ...compiler.linting import check_specs
+from ...compiler.api import compile_plan, open_catalog
+from ...compiler.diagnostics import Diagnostic, raise_on_errors
+from ...compiler.errors import UserError
+from ...compiler.lint.driver import check_specs
 from ...compiler.plan import Plan
-from ...compiler.planning import named
-from ...compiler.refusal import Refusal
-from ...compiler.spec import Entry, Spec
-from ..summary import Summary
+from ...compiler.planning import require_spec
+from ...compiler.resolve.catalog import Catalog
+from ...compiler.resolve.spec import Spec, SpecValue
+from ..queries.summary import Summary
 
 
 class Scenario(Struct, frozen=True):
@@ -28,7 +28,7 @@ class Mismatch(Struct, frozen=True):
     actual: Any = None
 
 
-class Result(Struct, frozen=True):
+class ScenarioResult(Struct, frozen=True):
     name: str
     mismatches: tuple[Mismatch, ...]
     run: Summary | None = None
@@ -39,7 +39,7 @@ class Result(Struct, frozen=True):
         return not self.mismatches
 
 
-def misfit(entry: Entry, message: str, *, on_key: bool = False) -> Mismatch:
+def script_error(entry: SpecValue, message: str, *, on_key: bool = False) -> Mismatch:
     """The script does not fit the run."""
     return Mismatch(entry.error("script", message, on_key=on_key))
 
@@ -48,7 +48,7 @@ def load(root: Path, specs: Path | None, names: Sequence[str]) -> list[Scenario]
     """The named ones, or else all of the repository's own. Refuses if any of them is broken."""
     catalog = open_catalog(root, specs)
     chosen = [_named(catalog, name) for name in dict.fromkeys(names)] or _own(catalog)
-    refuse_errors(check_specs(catalog, chosen))
+    raise_on_errors(check_specs(catalog, chosen))
     return [
         Scenario(spec, compile_plan(root, specs, blueprint=spec["blueprint"].value, team=spec["team"].value))
         for spec in chosen
@@ -58,13 +58,13 @@ def load(root: Path, specs: Path | None, names: Sequence[str]) -> list[Scenario]
 def _named(catalog: Catalog, name: str) -> Spec:
     """By its name or by its file."""
     files = {Path(spec.document.path).resolve(): spec for spec in catalog.every("scenario")}
-    return files.get(Path(name).resolve()) or named(catalog, "scenario", name)
+    return files.get(Path(name).resolve()) or require_spec(catalog, "scenario", name)
 
 
 def _own(catalog: Catalog) -> list[Spec]:
     if own := [spec for spec in catalog.every("scenario") if not spec.built_in]:
         return own
-    raise Refusal(
+    raise UserError(
         "This repository has no scenarios.",
         "Write one in specs/scenarios/NAME.yaml, or try a built-in one: orchestrate test pipeline",
     )

@@ -6,12 +6,12 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from ...compiler.plan import Workspace
-from ..confinement import ALLOW_UNCONFINED
 from ..git.command import Git
 from ..git.repository import Repository
 from ..git.store import Store
-from ..git.trees import FILE, Draft, Entry
-from ..home import Runs
+from ..git.trees import FILE, CommitDraft, TreeEntry
+from ..sandbox import ALLOW_UNCONFINED
+from ..storage.run_folders import Runs
 
 
 @contextmanager
@@ -47,9 +47,9 @@ class Copy(Repository):
         store = Store.create(folder, Runs.of(original.root).mirror, original)
         seen = store.snapshot(original, None, workspace).commit
         edits = {path: _stored(store, text) for path, text in files.items()}
-        self.base = store.write(seen.id, [Draft(edits, "The scenario's files", 0)])[0].id
+        self.base = store.write(seen.id, [CommitDraft(edits, "The scenario's files", 0)])[0].id
         self.git = store.at(original.root, folder / "index")
 
 
-def _stored(store: Store, text: str) -> Entry:
-    return Entry(FILE, store.git.line("hash-object", "-w", "--stdin", stdin=text.encode()))
+def _stored(store: Store, text: str) -> TreeEntry:
+    return TreeEntry(FILE, store.git.line("hash-object", "-w", "--stdin", stdin=text.encode()))

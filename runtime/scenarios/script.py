@@ -8,15 +8,15 @@ from msgspec import json
 from msgspec.structs import replace
 
 from ...compiler.plan import Executor, Json, Plan, Stage
-from ...compiler.spec import Entry, Spec
-from ...compiler.suggestions import advice
-from ...compiler.values import listed
-from .. import confinement
-from ..events import JobStarted
-from ..state import Run
-from ..summary import Summary
+from ...compiler.resolve.spec import Spec, SpecValue
+from ...compiler.suggestions import did_you_mean
+from ...compiler.values import as_list
+from .. import sandbox
+from ..model.events import JobStarted
+from ..model.state import Run
+from ..queries.summary import Summary
 from . import stand_in
-from .scenario import Mismatch, Scenario, misfit
+from .scenario import Mismatch, Scenario, script_error
 
 PROVIDER = "scenario"
 _HANG = 0.2
@@ -31,7 +31,7 @@ def scripted(scenario: Scenario, folder: Path) -> Plan:
     script = _turns(spec["agents"])
     patience = _HANG + max((turn.get("sleep", 0) for turns in script.values() for turn in turns), default=0)
     workspace = replace(plan.team.workspace, writable=(*plan.team.workspace.writable, str(folder)))
-    if confinement.problem(workspace) and not spec["really_run"].value:
+    if sandbox.problem(workspace) and not spec["really_run"].value:
         workspace = replace(workspace, sandbox=False)  # No model wrote anything that the gates will run.
     return replace(
         plan,
@@ -46,8 +46,8 @@ def scripted(scenario: Scenario, folder: Path) -> Plan:
     )
 
 
-def _turns(script: Entry) -> dict[str, tuple[Json, ...]]:
-    return {entry.key: tuple(listed(entry.value)) for entry in script}
+def _turns(script: SpecValue) -> dict[str, tuple[Json, ...]]:
+    return {entry.key: tuple(as_list(entry.value)) for entry in script}
 
 
 def _stage(stage: Stage, spec: Spec, folder: Path, patience: float) -> Stage:
@@ -70,7 +70,9 @@ def unknown_stages(scenario: Scenario) -> Iterator[Mismatch]:
     commands = [stage.id for stage in scenario.plan.stages.values() if stage.run]
     for entry in scenario.spec["really_run"]:
         if entry.value not in commands:
-            yield misfit(entry, f"`{entry.value}` is no `run` stage{advice(entry.value, commands)}")
+            yield script_error(
+                entry, f"`{entry.value}` is no `run` stage{did_you_mean(entry.value, commands)}"
+            )
 
 
 def unscripted_calls(spec: Spec, run: Run) -> Iterator[Mismatch]:
@@ -95,11 +97,13 @@ def _is_call(job: JobStarted) -> bool:
     return job.kind in ("agent", "command")
 
 
-def _uncovered(script: Entry, keys: tuple[str, ...], call: str, other_way: str = "") -> Iterator[Mismatch]:
+def _uncovered(
+    script: SpecValue, keys: tuple[str, ...], call: str, other_way: str = ""
+) -> Iterator[Mismatch]:
     given = [entry.key for entry in script]
     if set(keys).isdisjoint(given):
         message = f'{call}, and the scenario has no turn for it; add "{keys[0]}" to `{script.key}`{other_way}'
-        yield misfit(script, message, on_key=True)
+        yield script_error(script, message, on_key=True)
 
 
 def stray_keys(scenario: Scenario, run: Summary) -> Iterator[Mismatch]:
@@ -110,6 +114,6 @@ def stray_keys(scenario: Scenario, run: Summary) -> Iterator[Mismatch]:
     for script, keys in (("agents", ["*", *tasks, *pairs]), ("commands", commands)):
         known = dict.fromkeys(keys)
         for entry in (entry for entry in scenario.spec[script] if entry.key not in known):
-            yield misfit(
-                entry, f"`{entry.key}` fits no call of this run{advice(entry.key, known)}", on_key=True
+            yield script_error(
+                entry, f"`{entry.key}` fits no call of this run{did_you_mean(entry.key, known)}", on_key=True
             )

@@ -6,12 +6,12 @@ from typing import Any, Literal
 
 from .errors import ToolError
 from .tables import query
-from .tool import Use, writes
+from .tool import ToolUse, writes
 
 _MOST_ROWS, _MOST_POINTS = 200, 10_000
 
 
-def query_data(use: Use, files: list[str], sql: str) -> str:
+def query_data(use: ToolUse, files: list[str], sql: str) -> str:
     """Run one DuckDB SELECT over CSV, TSV, Parquet and SQLite files of the checkout, and get CSV.
 
     A file is a table named after it, without folder or extension. SQLite's tables keep their own names.
@@ -25,7 +25,7 @@ def query_data(use: Use, files: list[str], sql: str) -> str:
 
 @writes
 def draw_chart(
-    use: Use,
+    use: ToolUse,
     path: str,
     files: list[str],
     sql: str,

@@ -2,34 +2,34 @@
 
 from msgspec.structs import replace
 
-from ..jobs import Check, CheckJob
-from ..work.check import run_check
+from ..checks.run import run_check
+from ..model.jobs import Check, CheckJob
 from .errors import ToolError
 from .running import Recording, variables
-from .tool import Use
+from .tool import ToolUse
 
 
-async def run_tests(use: Use) -> str:
+async def run_tests(use: ToolUse) -> str:
     """Run the repository's tests on the checkout as it is now."""
     return await _run(use, "tests")
 
 
-async def run_linter(use: Use) -> str:
+async def run_linter(use: ToolUse) -> str:
     """Run the repository's linter on the checkout as it is now."""
     return await _run(use, "lint")
 
 
-async def run_coverage(use: Use) -> str:
+async def run_coverage(use: ToolUse) -> str:
     """Run the repository's coverage check on the checkout as it is now."""
     return await _run(use, "coverage")
 
 
-async def _run(use: Use, kind: str) -> str:
-    job, recording = use.call.job, Recording(use.call.site)
+async def _run(use: ToolUse, kind: str) -> str:
+    job, recording = use.call.job, Recording(use.call.context)
     # A gate puts the base's Makefile and scripts back first, which here would undo the agent's edits.
-    runners = tuple(replace(runner, pinned={}) for runner in job.found.get(kind, ()))
+    runners = tuple(replace(check_command, pinned={}) for check_command in job.found.get(kind, ()))
     check = Check(runners=runners, find=kind, env=variables(use.call), timeout=use.call.timeout)
-    checked = await run_check(CheckJob(id=job.id, check=check, commit=""), recording.site)
+    checked = await run_check(CheckJob(id=job.id, check=check, commit=""), recording.context)
     if checked.passed is None:
         raise ToolError(f"No command for {kind} was found in this repository, so nothing ran.")
     return f"{recording.text}\nIt {'passed' if checked.passed else 'failed'}."

@@ -7,13 +7,13 @@ from msgspec.structs import replace
 
 from ...compiler import templates
 from ...compiler.plan import Json, ToolCommand
-from ..executors.call import Call
+from ..context.agent_call import AgentCall
 from .errors import ToolError
 from .running import output_of
-from .tool import Tool, Use
+from .tool import Tool, ToolUse
 
 
-def tools(use: Use) -> Iterator[Tool]:
+def tools(use: ToolUse) -> Iterator[Tool]:
     for name, command in use.tool_set.commands.items():
         description = command.description or use.tool_set.description
         yield Tool(name, description, _schema(command), partial(_run, command, use.call))
@@ -24,19 +24,19 @@ def _schema(command: ToolCommand) -> Json:
     return {"type": "object", "properties": command.arguments, "required": required}
 
 
-async def _run(command: ToolCommand, call: Call, arguments: Json) -> str:
+async def _run(command: ToolCommand, call: AgentCall, arguments: Json) -> str:
     values = _checked(command, arguments)
     render = partial(templates.render, lookup=values.__getitem__)
     run = command.run if isinstance(command.run, str) else tuple(map(render, command.run))
     if not isinstance(command.run, str):
         _refuse_options(command, tuple(run))
-    workspace = replace(call.site.workspace, pass_env=call.site.workspace.pass_env + command.pass_env)
-    call = replace(call, site=replace(call.site, workspace=workspace))
+    workspace = replace(call.context.workspace, pass_env=call.context.workspace.pass_env + command.pass_env)
+    call = replace(call, context=replace(call.context, workspace=workspace))
     return await output_of(run, call, {name: render(it) for name, it in command.env.items()}, command.timeout)
 
 
 def _checked(command: ToolCommand, arguments: Json) -> Json:
-    from ...compiler.validation import validator, violations
+    from ...compiler.schema.validation import validator, violations
 
     checker = validator(_schema(command) | {"additionalProperties": False})
     if found := violations(checker, arguments, "the call"):

@@ -8,7 +8,7 @@ from msgspec import Struct
 from pptx import Presentation
 
 from .office import package, save, table_text
-from .tool import Use, page_from, writes
+from .tool import ToolUse, page_from, writes
 
 _COVER, _CONTENT, _TWO_CONTENTS = 0, 1, 3
 """Layouts of the library's template."""
@@ -22,7 +22,7 @@ class Slide(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 @writes
-def write_pptx(use: Use, path: str, title: str, slides: list[Slide], subtitle: str = "") -> str:
+def write_pptx(use: ToolUse, path: str, title: str, slides: list[Slide], subtitle: str = "") -> str:
     """Write a PowerPoint deck: a cover, then the slides. A slide's `image` is a path in the checkout."""
     deck: Any = Presentation()
     cover = deck.slides.add_slide(deck.slide_layouts[_COVER])
@@ -38,7 +38,7 @@ def write_pptx(use: Use, path: str, title: str, slides: list[Slide], subtitle: s
     return save(use, path, ".pptx", deck)
 
 
-def read_pptx(use: Use, path: str, start: int = 0) -> str:
+def read_pptx(use: ToolUse, path: str, start: int = 0) -> str:
     """Read a .pptx deck's text, tables and notes. A long one comes in parts: `start` counts characters."""
     deck: Any = Presentation(package(use, path))
     lines: list[str] = []

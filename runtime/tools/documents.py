@@ -12,14 +12,14 @@ from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode as Node
 
 from .office import package, save, table_text
-from .tool import Use, page_from, writes
+from .tool import ToolUse, page_from, writes
 
 _WIDTH = Inches(6)
 _LISTS = {"bullet_list": "List Bullet", "ordered_list": "List"}
 
 
 @writes
-def write_docx(use: Use, path: str, markdown: str) -> str:
+def write_docx(use: ToolUse, path: str, markdown: str) -> str:
     """Write a Word document from Markdown: headings, lists, tables, code, links and the checkout's images."""
     writer = _Writer(use)
     for block in Node(MarkdownIt("commonmark", {"html": False}).enable("table").parse(markdown)).children:
@@ -27,7 +27,7 @@ def write_docx(use: Use, path: str, markdown: str) -> str:
     return save(use, path, ".docx", writer.document)
 
 
-def read_docx(use: Use, path: str, start: int = 0) -> str:
+def read_docx(use: ToolUse, path: str, start: int = 0) -> str:
     """Read a Word document's paragraphs and tables. A long one comes in parts: `start` counts characters."""
     blocks = docx.Document(package(use, path)).iter_inner_content()
     return page_from("\n\n".join(filter(None, map(_as_text, blocks))), start)
@@ -43,7 +43,7 @@ def _as_text(block: Any) -> str:
 
 
 class _Writer:
-    def __init__(self, use: Use) -> None:
+    def __init__(self, use: ToolUse) -> None:
         self._use = use
         self.document: Any = docx.Document()
 

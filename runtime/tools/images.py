@@ -2,20 +2,20 @@
 
 from base64 import b64decode
 
-from ..checkouts.threads import in_thread
-from ..executors.litellm.library import endpoint, library
+from ..processes.threads import in_thread
 from .fetching import download
-from .tool import Use, writes
+from .litellm_library import endpoint, load_litellm
+from .tool import ToolUse, writes
 
 
 @writes
-async def generate_image(use: Use, path: str, description: str) -> str:
+async def generate_image(use: ToolUse, path: str, description: str) -> str:
     """Have an image model draw what you describe, and save that in the checkout as a .png file."""
     model = use.tool_set.image
     assert model
     use.checkout.writable(path)  # Asked before the image is paid for.
     reached = endpoint(model.model, model.api_base, model.api_key_env)
-    answer = await (await library()).aimage_generation(
+    answer = await (await load_litellm()).aimage_generation(
         prompt=description, timeout=use.call.timeout, **reached
     )
     image = answer.data[0]

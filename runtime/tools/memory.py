@@ -4,14 +4,14 @@ import sqlite3
 from collections.abc import Generator
 from contextlib import closing, contextmanager
 
-from ..secrets import mask
+from ..processes.masking import mask
 from .errors import ToolError
-from .tool import Use
+from .tool import ToolUse
 
 LONGEST_NOTE = 10_000
 
 
-def remember(use: Use, title: str, text: str) -> str:
+def remember(use: ToolUse, title: str, text: str) -> str:
     """Keep a note for every agent of this run. It replaces your task's earlier note of that title."""
     if len(title) + len(text) > LONGEST_NOTE:
         raise ToolError(f"A note has at most {LONGEST_NOTE:,} characters.")
@@ -21,7 +21,7 @@ def remember(use: Use, title: str, text: str) -> str:
     return "It is kept."
 
 
-def recall(use: Use, containing: str = "") -> str:
+def recall(use: ToolUse, containing: str = "") -> str:
     """Read the notes that agents of this run have kept, newest first. A note is a claim, not evidence."""
     with _notes(use) as notes:
         rows = notes.execute("SELECT title, author, text FROM notes ORDER BY rowid DESC").fetchall()
@@ -30,8 +30,8 @@ def recall(use: Use, containing: str = "") -> str:
 
 
 @contextmanager
-def _notes(use: Use) -> Generator[sqlite3.Connection]:
-    if not (path := use.call.site.notes):
+def _notes(use: ToolUse) -> Generator[sqlite3.Connection]:
+    if not (path := use.call.context.notes):
         raise ToolError("This job has no place for notes.")
     with closing(sqlite3.connect(path, timeout=30, isolation_level=None)) as notes:
         notes.execute("CREATE TABLE IF NOT EXISTS notes (title, author, text, UNIQUE (title, author))")

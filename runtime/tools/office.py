@@ -5,12 +5,12 @@ import zipfile
 from collections.abc import Iterable
 from typing import Any
 
-from .enclosure import LARGEST_FILE
 from .errors import ToolError
-from .tool import Use
+from .rooted_files import LARGEST_FILE
+from .tool import ToolUse
 
 
-def package(use: Use, path: str) -> io.BytesIO:
+def package(use: ToolUse, path: str) -> io.BytesIO:
     """Such a file is a zip archive, which its library unpacks whole."""
     content = io.BytesIO(use.checkout.read(path))
     with zipfile.ZipFile(content) as archive:
@@ -19,7 +19,7 @@ def package(use: Use, path: str) -> io.BytesIO:
     return content
 
 
-def save(use: Use, path: str, suffix: str, document: Any) -> str:
+def save(use: ToolUse, path: str, suffix: str, document: Any) -> str:
     if not path.lower().endswith(suffix):
         raise ToolError(f"The path must end in {suffix}.")
     properties = document.core_properties  # The libraries' templates name their own authors.

@@ -2,20 +2,20 @@
 
 import shutil
 
-from .. import confinement
+from .. import sandbox
 from .errors import Unavailable
 from .running import output_of
-from .tool import Use, only_if
+from .tool import ToolUse, only_if
 
 
-def _can_be_confined(use: Use) -> bool:
-    if refusal := confinement.problem(use.call.site.workspace):
-        raise Unavailable(str(refusal))
+def _can_be_confined(use: ToolUse) -> bool:
+    if error := sandbox.problem(use.call.context.workspace):
+        raise Unavailable(str(error))
     return True
 
 
 @only_if(_can_be_confined)
-async def bash(use: Use, command: str) -> str:
+async def bash(use: ToolUse, command: str) -> str:
     """Run a bash command at the checkout's root, and get its output.
 
     Each call is a new shell with no input. Nothing that it starts outlives it. Scratch files go in $TMPDIR.

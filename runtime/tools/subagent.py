@@ -1,10 +1,10 @@
 """The `subagent` set. Only our own loop has it: there a subagent's turns and cost are the caller's."""
 
-from .tool import Use, only_if
+from .tool import ToolUse, only_if
 
 
 @only_if(lambda use: use.delegate)
-async def delegate(use: Use, task: str) -> str:
+async def delegate(use: ToolUse, task: str) -> str:
     """Hand a piece of work to a fresh agent, and get only its final answer, which keeps your context small.
 
     It has your checkout and your other tools, spends your turns, and knows nothing but what `task` says.

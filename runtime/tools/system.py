@@ -6,12 +6,12 @@ from datetime import UTC, datetime
 
 import psutil
 
-from .tool import Use
+from .tool import ToolUse
 
 _MOST_PROCESSES = 100
 
 
-def describe_system(_: Use) -> str:
+def describe_system(_: ToolUse) -> str:
     """This machine's system, load, memory and disks."""
     memory, load = psutil.virtual_memory(), ", ".join(f"{each:.2f}" for each in psutil.getloadavg())
     lines = [
@@ -26,7 +26,7 @@ def describe_system(_: Use) -> str:
     return "\n".join(lines)
 
 
-def list_processes(_: Use, name: str = "") -> str:
+def list_processes(_: ToolUse, name: str = "") -> str:
     """The running processes whose names contain `name`, the largest first."""
     rows: list[tuple[int, str]] = []
     for process in psutil.process_iter():
@@ -40,7 +40,7 @@ def list_processes(_: Use, name: str = "") -> str:
     return "\n".join([*shown, f"[{len(shown)} of {len(rows)} processes.]"])
 
 
-def list_ports(_: Use) -> str:
+def list_ports(_: ToolUse) -> str:
     """The TCP ports that processes listen on, of those processes that this user may look at."""
     rows: set[tuple[int, str]] = set()
     for process in psutil.process_iter():

@@ -12,8 +12,8 @@ from typing import Any
 
 import duckdb
 
-from .enclosure import Enclosure
 from .errors import ToolError
+from .rooted_files import RootedFiles
 
 _SECONDS = 60
 _SETTINGS: dict[str, Any] = {
@@ -26,7 +26,7 @@ _SETTINGS: dict[str, Any] = {
 
 
 def query(
-    enclosure: Enclosure, files: list[str], sql: str, most: int
+    root: RootedFiles, files: list[str], sql: str, most: int
 ) -> tuple[list[str], list[tuple[Any, ...]]]:
     """The names of the columns, and the first rows."""
     with (
@@ -34,7 +34,7 @@ def query(
         closing(duckdb.connect(config=_SETTINGS | {"temp_directory": f"{folder}/spill"})) as database,
     ):
         for number, path in enumerate(dict.fromkeys(files)):
-            for name, source in _tables(enclosure, path, Path(folder, str(number))):
+            for name, source in _tables(root, path, Path(folder, str(number))):
                 database.execute(f"CREATE VIEW {_quoted(name)} AS FROM {source}")
         database.execute("SET allowed_directories = ?", [[folder]])
         database.execute("SET enable_external_access = false; SET lock_configuration = true")
@@ -58,12 +58,12 @@ def _answer(database: Any, sql: str, most: int) -> tuple[list[str], list[tuple[A
         timer.cancel()
 
 
-def _tables(enclosure: Enclosure, path: str, copy: Path) -> Iterator[tuple[str, str]]:
+def _tables(root: RootedFiles, path: str, copy: Path) -> Iterator[tuple[str, str]]:
     """Each table's name, and the SQL that reads it."""
-    start = _copy(enclosure, path, copy)
+    start = _copy(root, path, copy)
     if start.startswith(b"SQLite format 3\0"):
         with suppress(FileNotFoundError):
-            _copy(enclosure, f"{enclosure.locate(path)}-wal", Path(f"{copy}-wal"))
+            _copy(root, f"{root.locate(path)}-wal", Path(f"{copy}-wal"))
         yield from _exported(copy)
     elif start.startswith(b"PAR1"):
         yield Path(path).stem, f"read_parquet({_text(copy)})"
@@ -72,9 +72,9 @@ def _tables(enclosure: Enclosure, path: str, copy: Path) -> Iterator[tuple[str, 
         yield Path(path).stem, f"read_csv({_text(copy)}, sample_size = -1)"
 
 
-def _copy(enclosure: Enclosure, path: str, copy: Path) -> bytes:
+def _copy(root: RootedFiles, path: str, copy: Path) -> bytes:
     """Gives the file's first bytes."""
-    with enclosure.opened(path) as source, copy.open("wb") as target:
+    with root.opened(path) as source, copy.open("wb") as target:
         target.write(start := source.read(16))
         shutil.copyfileobj(source, target)
     return start

@@ -2,31 +2,31 @@
 
 from contextlib import suppress
 
-from .enclosure import Enclosure
 from .files import page_of
-from .tool import Use
+from .rooted_files import RootedFiles
+from .tool import ToolUse
 
 _FOLDER = "scratch"
 """Beside it lie an agent CLI's own settings, which are not for the agent to write."""
 
 
-def write_temp_file(use: Use, path: str, content: str) -> str:
+def write_temp_file(use: ToolUse, path: str, content: str) -> str:
     """Write a scratch file, which is no part of your change. The answer tells where commands find it."""
-    return f"{_scratch(use).write(path, content.encode())} It is under {use.call.site.temp / _FOLDER}."
+    return f"{_scratch(use).write(path, content.encode())} It is under {use.call.context.temp / _FOLDER}."
 
 
-def read_temp_file(use: Use, path: str, first_line: int = 1, lines: int = 2000) -> str:
+def read_temp_file(use: ToolUse, path: str, first_line: int = 1, lines: int = 2000) -> str:
     """Read a scratch file."""
     return page_of(_scratch(use), path, first_line, lines)
 
 
-def list_temp_files(use: Use) -> str:
+def list_temp_files(use: ToolUse) -> str:
     """List your scratch files."""
     return "\n".join(_scratch(use).walk()) or "There are none."
 
 
-def _scratch(use: Use) -> Enclosure:
-    folder = use.call.site.temp / _FOLDER
+def _scratch(use: ToolUse) -> RootedFiles:
+    folder = use.call.context.temp / _FOLDER
     with suppress(FileExistsError):
         folder.mkdir()
-    return Enclosure(folder, "the scratch folder")
+    return RootedFiles(folder, "the scratch folder")

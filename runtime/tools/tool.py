@@ -8,11 +8,11 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from ...compiler import paths
+from ...compiler import globs
 from ...compiler.plan import Json, ToolSet
-from ..checkouts.threads import in_thread
-from ..executors.call import Call
-from .enclosure import Enclosure
+from ..context.agent_call import AgentCall
+from ..processes.threads import in_thread
+from .rooted_files import RootedFiles
 
 LONGEST_RESULT = 30_000
 """Characters."""
@@ -26,29 +26,29 @@ class Tool(Struct, frozen=True):
     run: Callable[[Json], Awaitable[str]]
 
 
-class Use(Struct, frozen=True):
+class ToolUse(Struct, frozen=True):
     """What a tool is given besides its arguments."""
 
-    call: Call
+    call: AgentCall
     tool_set: ToolSet
     delegate: Delegate | None = None
 
     @property
-    def checkout(self) -> Enclosure:
-        return Enclosure(self.call.site.folder, "the checkout", self._may_write)
+    def checkout(self) -> RootedFiles:
+        return RootedFiles(self.call.context.folder, "the checkout", self._may_write)
 
     def _may_write(self, path: str) -> bool:
         job = self.call.job
-        owned = bool(job.may_change) and all(paths.matches(limit, path) for limit in job.may_change)
-        return owned or paths.matches(job.start.artifacts, path)
+        owned = bool(job.may_change) and all(globs.matches(limit, path) for limit in job.may_change)
+        return owned or globs.matches(job.start.artifacts, path)
 
 
 Function = Callable[..., Any]
-"""Takes a `Use` and typed arguments, and gives text. Its docstring is what the model is told."""
-_CONDITIONS: dict[Function, Callable[[Use], object]] = {}
+"""Takes a `ToolUse` and typed arguments, and gives text. Its docstring is what the model is told."""
+_CONDITIONS: dict[Function, Callable[[ToolUse], object]] = {}
 
 
-def only_if(condition: Callable[[Use], object]) -> Callable[[Function], Function]:
+def only_if(condition: Callable[[ToolUse], object]) -> Callable[[Function], Function]:
     """Marks a tool that is of no use to some jobs, which are then not offered it."""
 
     def mark(function: Function) -> Function:
@@ -61,7 +61,7 @@ def only_if(condition: Callable[[Use], object]) -> Callable[[Function], Function
 writes = only_if(lambda use: use.call.job.may_change or use.call.job.start.artifacts)
 
 
-def from_function(function: Function, use: Use) -> Tool | None:
+def from_function(function: Function, use: ToolUse) -> Tool | None:
     if function in _CONDITIONS and not _CONDITIONS[function](use):
         return None
     form = _form(function)

@@ -8,20 +8,20 @@ from importlib import import_module
 
 from msgspec import Struct, ValidationError
 
-from ...compiler.evaluation import glimpse
 from ...compiler.plan import Json
-from ...compiler.suggestions import advice
-from ..executors.call import Call
-from ..log import Log
-from ..secrets import mask, masked
+from ...compiler.suggestions import did_you_mean
+from ...compiler.values import short_json
+from ..context.agent_call import AgentCall
+from ..processes.log import Log
+from ..processes.masking import mask, masked
 from . import MODULE_OF, commands
 from .errors import ToolError
-from .tool import Delegate, Tool, Use, clipped, from_function
+from .tool import Delegate, Tool, ToolUse, clipped, from_function
 
 _LOGGED = 300
 
 
-class Result(Struct, frozen=True):
+class ToolResult(Struct, frozen=True):
     text: str
     failed: bool = False
 
@@ -36,33 +36,33 @@ class Toolbox:
             names = map(_legal, (tool.name, f"{set_name}_{tool.name}", f"t{len(self.tools)}_{tool.name}"))
             self.tools[next(name for name in names if name not in self.tools)] = tool
 
-    async def add_own(self, use: Use) -> None:
+    async def add_own(self, use: ToolUse) -> None:
         """In a thread, so that other jobs go on while a large library is imported."""
         self.add(use.tool_set.name, await asyncio.to_thread(list, own_tools(use)))
 
     def without(self, name: str) -> "Toolbox":
         return Toolbox(self._log, {key: tool for key, tool in self.tools.items() if tool.name != name})
 
-    async def run(self, name: str, arguments: Json) -> Result:
-        self._log.write(f"> {name} {glimpse(masked(arguments), _LOGGED)}\n")
+    async def run(self, name: str, arguments: Json) -> ToolResult:
+        self._log.write(f"> {name} {short_json(masked(arguments), _LOGGED)}\n")
         try:
-            result = Result(clipped(mask(await self._find(name).run(arguments))))
+            result = ToolResult(clipped(mask(await self._find(name).run(arguments))))
         except Exception as error:  # Whatever a library makes of a model's input, the model can try again.
-            result = Result(clipped(mask(_explained(error))), failed=True)
-        self._log.write(f"{'!' if result.failed else '<'} {glimpse(result.text, _LOGGED)}\n")
+            result = ToolResult(clipped(mask(_explained(error))), failed=True)
+        self._log.write(f"{'!' if result.failed else '<'} {short_json(result.text, _LOGGED)}\n")
         return result
 
     def _find(self, name: str) -> Tool:
         if name not in self.tools:
-            raise ToolError(f"You have no tool `{name}`{advice(name, self.tools)}")
+            raise ToolError(f"You have no tool `{name}`{did_you_mean(name, self.tools)}")
         return self.tools[name]
 
 
-async def assembled(call: Call, delegate: Delegate, stack: AsyncExitStack) -> Toolbox:
+async def build_toolbox(call: AgentCall, delegate: Delegate, stack: AsyncExitStack) -> Toolbox:
     """All of a job's tools, for our own loop. The stack holds the connections to MCP servers."""
-    toolbox = Toolbox(call.site.log)
+    toolbox = Toolbox(call.context.log)
     for each in call.job.tools:
-        await toolbox.add_own(Use(call, each, delegate))
+        await toolbox.add_own(ToolUse(call, each, delegate))
         if each.mcp:
             client = await asyncio.to_thread(import_module, f"{__package__}.mcp.client")
             toolbox.add(
@@ -71,7 +71,7 @@ async def assembled(call: Call, delegate: Delegate, stack: AsyncExitStack) -> To
     return toolbox
 
 
-def own_tools(use: Use) -> Iterator[Tool]:
+def own_tools(use: ToolUse) -> Iterator[Tool]:
     """A set's built-in tools and commands."""
     for name in use.tool_set.built_in:
         function = getattr(import_module(f"{__package__}.{MODULE_OF[name]}"), name)

@@ -6,8 +6,9 @@ from textwrap import dedent
 
 import pytest
 
-from teamwright.compiler import build, catalog
-from teamwright.compiler.spec import Spec
+from teamwright.compiler import api
+from teamwright.compiler.resolve import catalog
+from teamwright.compiler.resolve.spec import Spec
 
 REMEMBERED_SPEC = lru_cache(maxsize=512)(Spec)
 
@@ -25,7 +26,7 @@ class Specs:
         return path
 
     def lint(self, *files):
-        return build.lint(self.root, files=files)
+        return api.lint(self.root, files=files)
 
     def errors(self):
         return [found for found in self.lint() if found.severity == "error"]
@@ -34,7 +35,7 @@ class Specs:
         return [found.rule for found in self.errors()]
 
     def plan(self, blueprint="flow", **options):
-        return build.compile_plan(self.root, blueprint=blueprint, **options)
+        return api.compile_plan(self.root, blueprint=blueprint, **options)
 
     def command(self, *words, cwd=None):
         argv = [sys.executable, "-m", "teamwright.cli", *words]

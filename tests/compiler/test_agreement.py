@@ -2,8 +2,8 @@
 
 import pytest
 
-from teamwright.cli.main import COMMANDS
-from teamwright.compiler.answers import Unfit, conform
+from teamwright.cli.commands import COMMANDS
+from teamwright.compiler.schema.answers import InvalidAnswer, conform
 
 
 def stage(specs, keys):
@@ -96,7 +96,7 @@ def test_a_handoff_may_be_a_schema_as_other_tools_write_it(specs):
     schema, head = specs.plan().handoffs["survey"].schema, {"status": "done", "summary": "s"}
     assert conform(head | {"n_a": 1, "other": 2}, schema) == head | {"n_a": 1}
     assert conform({"status": "blocked", "summary": "s", "total": 1}, schema)["total"] == 1
-    with pytest.raises(Unfit, match="total"):
+    with pytest.raises(InvalidAnswer, match="total"):
         conform(head | {"total": "many"}, schema)
 
 

@@ -10,12 +10,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from teamwright.compiler import expressions
-from teamwright.compiler.catalog import Catalog
 from teamwright.compiler.diagnostics import BrokenSpecs, as_text
-from teamwright.compiler.evaluation import EvaluationError
-from teamwright.compiler.linting import findings
+from teamwright.compiler.errors import EvaluationError
+from teamwright.compiler.lint.driver import findings
 from teamwright.compiler.planning import plan_for
-from teamwright.compiler.sources import KINDS, Shelf, Source
+from teamwright.compiler.resolve.catalog import Catalog
+from teamwright.compiler.sources import KINDS, Source, SpecDirectory
 from teamwright.compiler.values import children, strings
 
 seeded = settings(
@@ -86,10 +86,10 @@ def compiled(specs):
             spec if isinstance(spec, bytes) else json.dumps(spec, indent=1).encode(),
         )
 
-    shelf = Shelf(
+    shelf = SpecDirectory(
         {kind: tuple(source(kind, *each) for each in specs.get(kind, {}).items()) for kind in KINDS}, ()
     )
-    catalog = Catalog(shelf, Shelf(dict.fromkeys(KINDS, ()), ()))
+    catalog = Catalog(shelf, SpecDirectory(dict.fromkeys(KINDS, ()), ()))
     found = findings(catalog, lambda _: None, None)
     assert all(each.line >= 1 and each.column >= 1 for each in found), as_text(found)
     if "default" in specs["team"]:

@@ -1,9 +1,9 @@
 import pytest
 
+from teamwright.compiler.api import BrokenSpecs
 from teamwright.compiler.arguments import read_inputs, read_limits, read_worklist
-from teamwright.compiler.build import BrokenSpecs
+from teamwright.compiler.errors import UserError
 from teamwright.compiler.plan import Limits
-from teamwright.compiler.refusal import Refusal
 
 
 @pytest.fixture
@@ -38,7 +38,7 @@ def test_inputs_take_the_types_of_their_schemas(plan):
     ],
 )
 def test_a_bad_input_is_refused(plan, pairs, words):
-    with pytest.raises(Refusal, match=words):
+    with pytest.raises(UserError, match=words):
         read_inputs(plan, pairs)
 
 
@@ -55,7 +55,7 @@ def test_limits_are_laid_over_the_teams():
     "pair", ["max_cycle=1", "max_cycles=0", "max_duration=soon", "idle_timeout=0s", "max_tokens="]
 )
 def test_a_bad_limit_is_refused(pair):
-    with pytest.raises(Refusal, match=pair.split("=")[0]):
+    with pytest.raises(UserError, match=pair.split("=")[0]):
         read_limits(Limits(), [pair])
 
 

@@ -19,8 +19,8 @@ def python(code, cwd):
 def test_with_nothing_changed_no_parser_is_loaded(specs):
     specs.write("blueprints/flow", "stages: [{id: a, role: reviewer, when: cycle > 1, prompt: '{{ task }}'}]")
     code = (
-        "import sys, pathlib; from teamwright.compiler import build; root = pathlib.Path.cwd();"
-        f"build.lint(root); build.compile_plan(root, blueprint='flow'); "
+        "import sys, pathlib; from teamwright.compiler import api; root = pathlib.Path.cwd();"
+        f"api.lint(root); api.compile_plan(root, blueprint='flow'); "
         f"print(len({HEAVY} & set(sys.modules)))"
     )
     assert [python(code, specs.root) for _ in range(2)] == ["4", "0"]
@@ -29,8 +29,8 @@ def test_with_nothing_changed_no_parser_is_loaded(specs):
 def test_a_team_on_a_built_in_blueprint_loads_only_what_it_needs(specs):
     specs.write("teams/default", "workers: 2")
     code = (
-        "import sys, pathlib; from teamwright.compiler import build; root = pathlib.Path.cwd();"
-        f"build.lint(root); build.compile_plan(root); print(*sorted({HEAVY} & set(sys.modules)))"
+        "import sys, pathlib; from teamwright.compiler import api; root = pathlib.Path.cwd();"
+        f"api.lint(root); api.compile_plan(root); print(*sorted({HEAVY} & set(sys.modules)))"
     )
     assert python(code, specs.root) == "jsonschema yaml"
 
@@ -70,13 +70,13 @@ def test_a_change_to_the_built_ins_the_schemas_or_the_compiler_shows(specs, tmp_
     for folder in ("compiler", "schemas", "specs"):
         shutil.copytree(PACKAGE / folder, copy / folder)
     specs.write("roles/judge", "extends: referee\ntimeout: x")
-    code = "import pathlib; from copied.compiler import build; print(build.lint(pathlib.Path('../repo')))"
+    code = "import pathlib; from copied.compiler import api; print(api.lint(pathlib.Path('../repo')))"
     assert "unknown-role" in python(code, copy.parent)
     (copy / "specs/roles/referee.yaml").write_text("function: critic")
     assert "unknown-role" not in python(code, copy.parent)
     for name, old, new in [
         ("schemas/values.json", "a duration", "a while"),
-        ("compiler/validation.py", "must be", "has to be"),
+        ("compiler/schema/validation.py", "must be", "has to be"),
     ]:
         (copy / name).write_text((copy / name).read_text("utf-8").replace(old, new), "utf-8")
         assert new in python(code, copy.parent)

@@ -5,8 +5,9 @@ import msgspec
 import pytest
 from jsonschema import Draft202012Validator
 
-from teamwright.compiler import expressions, format, plan, templates
+from teamwright.compiler import expressions, plan, templates
 from teamwright.compiler.diagnostics import as_text
+from teamwright.compiler.schema import spec_format
 from teamwright.compiler.sources import KINDS, PACKAGE
 from teamwright.compiler.values import children
 
@@ -65,7 +66,7 @@ def key_rows(form):
 
 
 def kind_rows():
-    for kind, form in format.executor_kinds().items():
+    for kind, form in spec_format.executor_kinds().items():
         keys = form["properties"]
         own = [
             f"`{key}`: {keys[key]['description']}"
@@ -76,7 +77,7 @@ def kind_rows():
 
 
 def table(kind, part=None):
-    form = format.schema(kind)
+    form = spec_format.schema(kind)
     if kind == "executor" and not part:
         return ["| `kind` | What it is | Further keys |", "|---|---|---|", *kind_rows()]
     if part:
@@ -106,8 +107,8 @@ def declared_keys(value):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_schema_is_valid_and_describes_every_key(kind):
-    Draft202012Validator.check_schema(json.loads((format.SCHEMAS / f"{kind}.json").read_bytes()))
-    keys = list(declared_keys(format.schema(kind)))
+    Draft202012Validator.check_schema(json.loads((spec_format.SCHEMAS / f"{kind}.json").read_bytes()))
+    keys = list(declared_keys(spec_format.schema(kind)))
     assert keys
     assert [key for key, form in keys if not form.get("description")] == []
 
@@ -126,10 +127,10 @@ def test_a_schema_is_valid_and_describes_every_key(kind):
 )
 def test_the_defaults_in_the_schemas_are_those_of_a_plan(kind, struct):
     used = {field.name: field.default for field in msgspec.structs.fields(struct)}
-    schema = format.schema(kind)
+    schema = spec_format.schema(kind)
     schema = schema["properties"]["stages"]["items"] if kind == "blueprint" else schema
     stated = {
-        key: format.interpreted(form["default"], form, str)
+        key: spec_format.interpreted(form["default"], form, str)
         for key, form in schema["properties"].get(struct.__name__.lower(), schema)["properties"].items()
         if "default" in form and key in used
     }

@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from teamwright.compiler import expressions, templates
-from teamwright.compiler.evaluation import EvaluationError
+from teamwright.compiler.errors import EvaluationError
 from teamwright.compiler.expressions import parser, syntax
 
 VALUES = {

@@ -1,9 +1,9 @@
 import msgspec
 import pytest
 
-from teamwright.compiler import build
+from teamwright.compiler import api
+from teamwright.compiler.errors import UserError
 from teamwright.compiler.plan import Plan
-from teamwright.compiler.refusal import Refusal
 
 NOTE = """
     inputs: {name: {type: string}, loud: {type: boolean, default: false}}
@@ -36,7 +36,7 @@ def test_a_blueprint_becomes_stages_with_everything_resolved(specs, snapshot):
 
 
 def test_every_built_in_team_and_blueprint_gives_a_plan_that_can_be_stored(specs):
-    catalog = build.open_catalog(specs.root)
+    catalog = api.open_catalog(specs.root)
     plans = [specs.plan(name) for name in catalog.names("blueprint")]
     for plan in plans + [specs.plan(None, team=name) for name in catalog.names("team")]:
         assert msgspec.json.decode(msgspec.json.encode(plan), type=Plan) == plan
@@ -70,15 +70,15 @@ def test_only_the_specs_that_a_plan_uses_can_block_it(specs):
     assert "mine" not in plan.executors
     assert [found.rule for found in plan.broken_executors["mine"]] == ["missing-key"]
     specs.write("handoffs/change", "properties: 3")
-    with pytest.raises(build.BrokenSpecs, match=r"specs/handoffs/change\.yaml:1:13") as refusal:
+    with pytest.raises(api.BrokenSpecs, match=r"specs/handoffs/change\.yaml:1:13") as refusal:
         specs.plan("solo")
     assert len(refusal.value.diagnostics) == 1
 
 
 def test_an_unknown_name_is_refused_with_the_choices(specs):
-    with pytest.raises(Refusal, match=r"(?s)Did you mean `feature`.*bugfix"):
+    with pytest.raises(UserError, match=r"(?s)Did you mean `feature`.*bugfix"):
         specs.plan("featur")
-    with pytest.raises(Refusal, match="no team `ghost`"):
+    with pytest.raises(UserError, match="no team `ghost`"):
         specs.plan(None, team="ghost")
 
 
@@ -110,5 +110,5 @@ def test_uses_that_multiply_or_nest_without_measure_are_refused(specs, levels, w
             "stages:" + "".join(f"\n- {{id: s{n}, uses: b{level + 1}}}" for n in range(width)),
         )
     specs.write(f"blueprints/b{levels}", "stages: [{id: a, run: 'true'}]")
-    with pytest.raises(build.BrokenSpecs, match="too-big"):
+    with pytest.raises(api.BrokenSpecs, match="too-big"):
         specs.plan("b0")

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from teamwright.compiler.arguments import read_text, read_worklist
-from teamwright.compiler.refusal import Refusal
+from teamwright.compiler.errors import UserError
 
 SAVES = {
     "crlf": lambda text: text.replace("\n", "\r\n").encode(),
@@ -47,7 +47,7 @@ def test_a_worklist_may_be_json_with_tabs_and_escapes(specs):
 
 
 def test_a_task_in_a_legacy_encoding_is_refused_rather_than_misread(specs):
-    with pytest.raises(Refusal, match="UTF-8"):
+    with pytest.raises(UserError, match="UTF-8"):
         read_text(specs.write("task.md", "Café".encode("cp1252")))
 
 

@@ -10,7 +10,8 @@ from manual import PAGES, README, fences, specs, tokens
 from scenes import stage, writes
 from scratch import LIVE
 
-from teamwright.cli.main import COMMANDS, main
+from teamwright.cli.commands import COMMANDS
+from teamwright.cli.main import main
 
 # Two servers, and the demo, which takes seconds.
 TESTED_ELSEWHERE = ("worker", "ui", "demo")

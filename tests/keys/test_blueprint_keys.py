@@ -2,7 +2,7 @@ import pytest
 from scenes import stage
 from world import BLOCKED, says, verdict, writes
 
-from teamwright.compiler.refusal import Refusal
+from teamwright.compiler.errors import UserError
 
 
 def shows(*keys):
@@ -27,7 +27,7 @@ def test_an_input_is_asked_for_typed_and_given_its_default(specs):
     inputs = {"size": {"type": "integer"}, "unit": {"default": "kB"}}
     specs.blueprint(stage("a", run=["echo", "{{ inputs.size + 1 }}{{ inputs.unit }}"]), inputs=inputs)
     assert specs.start(inputs=["size=2"]).started[0].command == ("echo", "3kB")
-    with pytest.raises(Refusal, match="needs the input `size`"):
+    with pytest.raises(UserError, match="needs the input `size`"):
         specs.start()
 
 

@@ -4,8 +4,8 @@ import pytest
 from scenes import stage
 from world import verdict, writes
 
-from teamwright.compiler import format
 from teamwright.compiler.plan import Gate, GateKind
+from teamwright.compiler.schema import spec_format
 
 SORTS = ("tests", "lint", "types", "build", "coverage")
 
@@ -30,7 +30,7 @@ def gated(request, specs):
 def test_the_schema_and_the_plan_have_the_same_kinds_of_gate():
     kinds = get_args(Gate)
     assert [kind.__struct_config__.tag for kind in kinds] == list(get_args(GateKind))
-    in_schema = [key for form in format.schema("gate")["oneOf"] for key in form["required"]]
+    in_schema = [key for form in spec_format.schema("gate")["oneOf"] for key in form["required"]]
     assert [key for kind in kinds for key in kind.MADE_BY] == in_schema
 
 

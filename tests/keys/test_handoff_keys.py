@@ -1,7 +1,7 @@
 import pytest
 from scenes import stage
 
-from teamwright.compiler.answers import Unfit, conform
+from teamwright.compiler.schema.answers import InvalidAnswer, conform
 
 SAID = {"status": "done", "summary": "s"}
 NUMBER = {"type": "number"}
@@ -42,7 +42,7 @@ def test_each_keyword_decides_what_fits(specs):
     for keys, fit, unfit in FIT_AND_UNFIT:
         schema = call_with(specs, keys).schema
         assert conform(SAID | fit, schema) == SAID | fit, keys
-        with pytest.raises(Unfit):
+        with pytest.raises(InvalidAnswer):
             conform(SAID | unfit, schema)
 
 

@@ -6,8 +6,8 @@ from scenes import BUILD, PLAN, item, stage
 from scratch import eventually
 from world import BLOCKED, plans, says, verdict, writes
 
-from teamwright.runtime import confinement
-from teamwright.runtime.jobs import Usage
+from teamwright.runtime import sandbox
+from teamwright.runtime.model.jobs import Usage
 
 BUDGETS = {"max_agent_calls": 2, "max_tokens": 150, "max_cost_usd": 1, "max_duration": "15ms"}
 
@@ -130,7 +130,7 @@ def test_a_checkout_is_prepared_and_measured_as_the_team_says(project):
 
 
 @shows("workspace.readable")
-@pytest.mark.skipif(not confinement.available(), reason="nothing here can confine a command")
+@pytest.mark.skipif(not sandbox.available(), reason="nothing here can confine a command")
 def test_a_command_reads_a_hidden_path_that_the_team_lists(project):
     (project.folder / "home/.netrc").write_text("made up")
     project.spec("teams", "default", {"workspace": {"readable": ["~/.netrc"]}})
@@ -139,7 +139,7 @@ def test_a_command_reads_a_hidden_path_that_the_team_lists(project):
 
 
 @shows("workspace.sandbox")
-@pytest.mark.skipif(not confinement.available(), reason="nothing here can confine a command")
+@pytest.mark.skipif(not sandbox.available(), reason="nothing here can confine a command")
 def test_without_the_sandbox_a_command_writes_anywhere(project):
     project.spec("teams", "default", {"workspace": {"sandbox": False}})
     project.blueprint(stage("a", run=f"touch {project.desk}/outside", checkout=False))

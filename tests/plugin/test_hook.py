@@ -10,7 +10,7 @@ import pytest
 from click.testing import CliRunner
 from scratch import ORCHESTRATE
 
-from teamwright.cli.hook.command import hook
+from teamwright.cli.commands.hook import hook
 from teamwright.cli.hook.programs import FIND, GIT, PROGRAMS
 
 READS = r"""

@@ -3,7 +3,7 @@
 import msgspec
 import pytest
 
-from teamwright.compiler import build, expressions, paths
+from teamwright.compiler import api, expressions, globs
 from teamwright.compiler.plan import RunGate
 from teamwright.compiler.sources import BUILT_IN
 
@@ -17,7 +17,7 @@ def plan_of(tmp_path_factory, monkeypatch):
     """The tests share one cache, and so compile each plan once."""
     root = tmp_path_factory.getbasetemp() / "built-ins"
     monkeypatch.setenv("ORCHESTRATE_HOME", str(root / "state"))
-    return lambda **chosen: build.compile_plan(root, **chosen)
+    return lambda **chosen: api.compile_plan(root, **chosen)
 
 
 def outline(value):
@@ -57,7 +57,7 @@ def test_a_teams_plan(plan_of, snapshot, name):
 
 
 def test_each_blueprint_and_team_has_a_scenario(plan_of, tmp_path):
-    scenarios = build.open_catalog(tmp_path).every("scenario")
+    scenarios = api.open_catalog(tmp_path).every("scenario")
     plans = [plan_of(blueprint=it["blueprint"].value, team=it["team"].value) for it in scenarios]
     assert sorted({plan.blueprint for plan in plans}) == names("blueprints")
     assert sorted({plan.team.name for plan in plans}) == names("teams")
@@ -69,7 +69,7 @@ def test_a_built_in_scenario_passes(project, name):
 
 
 def test_roles_leave_executor_model_and_time_to_the_user(tmp_path):
-    for role in build.open_catalog(tmp_path).every("role"):
+    for role in api.open_catalog(tmp_path).every("role"):
         assert not {"executor", "model", "timeout"} & role.root.value.keys(), role.name
 
 
@@ -96,7 +96,7 @@ def test_a_bug_fix_is_asked_for_a_failing_test_only_if_it_touches_a_test(plan_of
     (gate,) = (gate for gate in gates if isinstance(gate, RunGate) and gate.must_fail_before)
     scope = {"diff": {"files": ["app.py", path], "added": 3, "removed": 1}}
     assert expressions.evaluate(gate.when, scope.__getitem__) is is_test
-    assert not is_test or paths.matches(paths.expand(gate.must_fail_before, lambda _: None), path)
+    assert not is_test or globs.matches(globs.expand(gate.must_fail_before, lambda _: None), path)
 
 
 def test_a_bug_fix_that_needs_no_new_test_is_verified(project):

@@ -18,9 +18,12 @@ _PROCESSES = multiprocessing.get_context("forkserver")
 _PROCESSES.set_forkserver_preload(
     [
         *("pytest", "jsonschema", "jinja2.sandbox", "lark", "networkx", "uvicorn"),
-        *(f"teamwright.compiler.{name}" for name in ("linting", "planning", "validation")),
-        *(f"teamwright.runtime.{name}" for name in ("launch", "results", "steering")),
-        *(f"teamwright.cli.{name}" for name in ("main", "run", "status", "views.preview", "web.server")),
+        *(f"teamwright.compiler.{name}" for name in ("lint.driver", "planning", "schema.validation")),
+        *(f"teamwright.runtime.control.{name}" for name in ("launch", "results", "steering")),
+        *(
+            f"teamwright.cli.{name}"
+            for name in ("main", "commands.run", "commands.status", "views.preview", "web.server")
+        ),
     ]
 )
 

@@ -16,9 +16,9 @@ def hurry(monkeypatch):
 
 def _hurried(*command):
     """In the forked process, where `forking` is as it was written."""
-    from teamwright.runtime.dispatch import dispatcher, inbox, outpost, post, server, worker
+    from teamwright.runtime.dispatch import dispatcher, inbox, server, transport, worker, worker_session
 
-    outpost.LETTER_INTERVAL = worker.LETTER_INTERVAL = worker.ROUND_SECONDS = 0.3
-    inbox.LETTER_INTERVAL, post.RETRY_SECONDS, dispatcher.OFFER_SECONDS = 0.5, 0.1, 0.02
+    worker_session.UPDATE_INTERVAL = worker.UPDATE_INTERVAL = worker.ROUND_SECONDS = 0.3
+    inbox.UPDATE_INTERVAL, transport.RETRY_SECONDS, dispatcher.OFFER_SECONDS = 0.5, 0.1, 0.02
     server.SILENT_RETRY_MILLIS = 200
     forking._in_a_session(*command)

@@ -1,4 +1,4 @@
-"""A user's repository, a run's store beside it, and a workshop that does shell jobs there."""
+"""A user's repository, a run's store beside it, and a job runner that does shell jobs there."""
 
 import asyncio
 import os
@@ -12,19 +12,19 @@ from teamwright.compiler.plan import Executor, Role, Workspace
 from teamwright.runtime.git.apply import Step, apply
 from teamwright.runtime.git.repository import Repository
 from teamwright.runtime.git.store import Store
-from teamwright.runtime.jobs import (
+from teamwright.runtime.model.jobs import (
     AgentJob,
     Caller,
     Check,
+    CheckCommand,
     CheckJob,
+    JobStart,
     Landing,
     MergeJob,
     Pick,
     PublishJob,
-    Runner,
-    Start,
 )
-from teamwright.runtime.workshop import Workshop
+from teamwright.runtime.runner.job_runner import JobRunner
 
 BRANCH = "teamwright/run"
 AGENT = """
@@ -87,13 +87,13 @@ class Run:
 
     def reopen(self):
         self.store = Store(self.folder / "store")
-        self.workshop = Workshop(self.folder, self.store, self.repository, self.workspace, home=self.home)
+        self.job_runner = JobRunner(self.folder, self.store, self.repository, self.workspace, home=self.home)
 
     def perform(self, job):
-        return asyncio.run(self.workshop.perform(job))
+        return asyncio.run(self.job_runner.perform(job))
 
     def prepare(self):
-        asyncio.run(self.workshop.prepare(self.tip.id))
+        asyncio.run(self.job_runner.prepare(self.tip.id))
 
     def job(self, script, files=(), reviews=None, access="write", **start):
         return AgentJob(
@@ -104,7 +104,7 @@ class Run:
                 name="sh", kind="command", command=(sys.executable, "-ISc", AGENT, script, *files)
             ),
             env={"HOME": os.environ["HOME"]},
-            start=Start(**{"commit": self.tip.id, **start}),
+            start=JobStart(**{"commit": self.tip.id, **start}),
             brief="Work.",
             reviews=reviews,
             closing="Answer.",
@@ -123,7 +123,7 @@ class Run:
         return worked.handoff["summary"]
 
     def check(self, script):
-        check = Check(runners=(Runner(command=script),), timeout=60)
+        check = Check(runners=(CheckCommand(command=script),), timeout=60)
         return self.perform(CheckJob(id=next(self.ids), check=check, commit=self.tip.id))
 
     def merge(self, *changes):
@@ -178,4 +178,4 @@ def start(user, tmp_path):
 
     yield start
     for run in runs:
-        run.workshop.close()
+        run.job_runner.close()

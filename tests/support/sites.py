@@ -9,15 +9,15 @@ from pathlib import Path
 
 import pytest
 
-from teamwright.compiler.abilities import CLIS
+from teamwright.compiler.capabilities import CLIS
 from teamwright.compiler.plan import Executor, Role, Workspace
-from teamwright.runtime.discovery import discover, locks
-from teamwright.runtime.jobs import AgentJob, Caller, Check, CheckJob, CommandJob, Start
-from teamwright.runtime.log import Log
-from teamwright.runtime.site import Site
-from teamwright.runtime.work.agent import run_agent
-from teamwright.runtime.work.check import run_check
-from teamwright.runtime.work.command import run_command
+from teamwright.runtime.checks.run import run_check
+from teamwright.runtime.context.job_context import JobContext
+from teamwright.runtime.ecosystems.discovery import discover, locks
+from teamwright.runtime.model.jobs import AgentJob, Caller, Check, CheckJob, CommandJob, JobStart
+from teamwright.runtime.processes.log import Log
+from teamwright.runtime.runner.agent import run_agent
+from teamwright.runtime.runner.command import run_command
 
 CALLER = Caller(run="r1", task="build/api", attempt=2, cycle=1, item={"id": "api"})
 CODER = Role(name="coder", function="worker", access="write", handoff="change")
@@ -36,7 +36,7 @@ SCHEMA = {
 def forget_environment():
     """The runtime reads its environment once, as a process's does not change outside tests."""
     for name, module in list(sys.modules.items()):
-        if name.startswith("teamwright.runtime") and not name.endswith((".guardian", ".family")):
+        if name.startswith("teamwright.runtime") and not name.endswith((".reaper", ".process_tree")):
             for value in vars(module).values():
                 if hasattr(value, "cache_clear"):
                     value.cache_clear()
@@ -92,8 +92,10 @@ class Place:
         forget_environment()
 
     @property
-    def site(self):
-        return Site(self.folder, self.temp, self.log, self.workspace, self.user, self.state, self.readable)
+    def context(self):
+        return JobContext(
+            self.folder, self.temp, self.log, self.workspace, self.user, self.state, self.readable
+        )
 
     @property
     def logged(self):
@@ -101,22 +103,24 @@ class Place:
 
     def command_job(self, command, **fields):
         fields = {"timeout": 60, "idle_timeout": 60} | fields
-        return CommandJob(id=1, caller=CALLER, command=command, start=Start(commit=None), **fields)
+        return CommandJob(id=1, caller=CALLER, command=command, start=JobStart(commit=None), **fields)
 
     def run(self, command, **fields):
-        return asyncio.run(run_command(self.command_job(command, **fields), self.site))
+        return asyncio.run(run_command(self.command_job(command, **fields), self.context))
 
     def agent_job(self, executor, **fields):
         usual = {"caller": CALLER, "role": CODER, "schema": SCHEMA, "timeout": 60, "idle_timeout": 60}
         fields = usual | {"brief": "Do the work.", "closing": "Answer in JSON."} | fields
-        return AgentJob(id=1, executor=Executor(name="mine", **executor), start=Start(commit=None), **fields)
+        return AgentJob(
+            id=1, executor=Executor(name="mine", **executor), start=JobStart(commit=None), **fields
+        )
 
     def ask(self, executor, diff=None, **fields):
-        return asyncio.run(run_agent(self.agent_job(executor, **fields), self.site, diff))
+        return asyncio.run(run_agent(self.agent_job(executor, **fields), self.context, diff))
 
     def check(self, *runners, **fields):
         check = Check(runners=runners, **{"timeout": 120} | fields)
-        return asyncio.run(run_check(CheckJob(id=1, check=check, commit=""), self.site))
+        return asyncio.run(run_check(CheckJob(id=1, check=check, commit=""), self.context))
 
     def found(self, files, kind="tests"):
         """Fills the checkout with a base, and gives that base's runners."""

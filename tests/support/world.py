@@ -7,12 +7,12 @@ from msgspec import json
 from msgspec.structs import replace
 
 from teamwright.compiler.plan import Executor, Handoff, Limits, Plan, Role, RunGate, Stage, Team
-from teamwright.runtime import events as e
-from teamwright.runtime import fold, jobs
-from teamwright.runtime.base import Base, Survey
 from teamwright.runtime.engine.machine import Engine
-from teamwright.runtime.settings import Settings
-from teamwright.runtime.summary import summarise
+from teamwright.runtime.model import events as e
+from teamwright.runtime.model import fold, jobs
+from teamwright.runtime.model.base import Base, RepoInfo
+from teamwright.runtime.model.settings import Settings
+from teamwright.runtime.queries.summary import summarise
 
 ROLES = {
     "lead": Role(name="lead", function="planner", access="read", handoff="worklist", prompt="Split."),
@@ -93,7 +93,7 @@ class World:
         self.commits, self.branch, self.now = {}, None, 0.0
         self.pending, self.started, self.journal = {}, [], []
         commit = self.commit(None, files or {})
-        base = Base(survey=Survey(head=commit.id, ref="main"), commit=commit, branch_root=commit.id)
+        base = Base(survey=RepoInfo(head=commit.id, ref="main"), commit=commit, branch_root=commit.id)
         chosen = {"task": "Build it", "provider": "model", "autonomy": "autonomous"} | settings
         settings = Settings(limits=Limits(**limits or {}), **chosen)
         self.reopen([(0, e.RunStarted(run="R", repository="", plan=plan, settings=settings, base=base))])
@@ -249,7 +249,7 @@ class World:
             return result
         tests = result if isinstance(result, dict) else None
         passed = result if tests is None else not {"failed", "broken"} & set(tests.values())
-        report = None if tests is None else jobs.packed(tests)
+        report = None if tests is None else jobs.pack_tests(tests)
         return jobs.Checked(
             passed=passed, commands=(command,), report=report, output="" if passed else "it is red"
         )

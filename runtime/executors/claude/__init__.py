@@ -12,14 +12,14 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from ....compiler.plan import Json, McpServer
-from ...confinement import bubblewrap, seatbelt
-from ...confinement.access import hidden_entry_by_entry
-from ...confinement.rules import rules_for
+from ...context.agent_call import AgentCall, Reply
 from ...processes.probe import answer
-from ..call import Call, Reply
+from ...sandbox import bubblewrap, seatbelt
+from ...sandbox.access import hidden_entry_by_entry
+from ...sandbox.rules import rules_for
+from ...tools.mcp.listening import socket_folder
+from ..handoff import last_json_object
 from ..instructions import instructions
-from ..last_object import last_object
-from ..sockets import socket_folder
 from .events import ClaudeTranscript
 from .schema import plain
 
@@ -39,14 +39,14 @@ _MOUNT_POINTS = (
 )
 
 
-async def call(call: Call) -> Reply:
-    with socket_folder(call.site.temp) as temp, _without_mount_points(call.site.folder):
+async def call(call: AgentCall) -> Reply:
+    with socket_folder(call.context.temp) as temp, _without_mount_points(call.context.folder):
         env = call.env | _VARIABLES | {"TMPDIR": temp, "CLAUDE_CODE_TMPDIR": temp}
         return await ClaudeTranscript(call, replace(call.launch(*_argv(call)), env=env)).follow()
 
 
 def logged_in() -> bool | None:
-    status = last_object(answer(["claude", "auth", "status"])[1]) or {}
+    status = last_json_object(answer(["claude", "auth", "status"])[1]) or {}
     return status.get("loggedIn") if status.get("apiProvider") == "firstParty" else None
 
 
@@ -58,7 +58,7 @@ def sandbox_fault() -> str | None:
     return None if bubblewrap.works() else "`bwrap` may not make namespaces"
 
 
-def _argv(call: Call) -> list[str]:
+def _argv(call: AgentCall) -> list[str]:
     options = {
         # The project's own settings can hold hooks, which run outside the sandbox.
         "setting-sources": "user",
@@ -66,7 +66,7 @@ def _argv(call: Call) -> list[str]:
         "permission-mode": "acceptEdits" if call.may("write") else "dontAsk",
         "tools": ",".join(call.granted(_TOOLS)),
         "mcp-config": json.dumps({"mcpServers": {name: _server(it) for name, it in call.servers.items()}}),
-        "append-system-prompt-file": call.file("instructions.md", instructions(call.site.folder)),
+        "append-system-prompt-file": call.file("instructions.md", instructions(call.context.folder)),
         "max-turns": call.turns_left,
         "json-schema": json.dumps(plain(call.job.schema)),
         "model": call.model,
@@ -79,9 +79,9 @@ def _argv(call: Call) -> list[str]:
     ]
 
 
-def _settings(call: Call) -> Json:
+def _settings(call: AgentCall) -> Json:
     # Only the status 2 blocks a call, so a hook that crashes must give that too.
-    guard = {"type": "command", "command": f"{shlex.join((*_GUARD, str(call.site.folder)))} || exit 2"}
+    guard = {"type": "command", "command": f"{shlex.join((*_GUARD, str(call.context.folder)))} || exit 2"}
     hooks = {"PreToolUse": [{"matcher": "|".join(_TOOLS["write"]), "hooks": [guard]}]}
     return {
         "sandbox": _sandbox(call),
@@ -91,13 +91,13 @@ def _settings(call: Call) -> Json:
     }
 
 
-def _sandbox(call: Call) -> Json:
-    if not (call.site.workspace.sandbox and call.may("shell")):
+def _sandbox(call: AgentCall) -> Json:
+    if not (call.context.workspace.sandbox and call.may("shell")):
         return {}
-    site = call.site
-    rules = rules_for(site)
+    context = call.context
+    rules = rules_for(context)
     if "link" in rules.values():  # Its sandbox drops the links in a hidden folder.
-        rules = hidden_entry_by_entry(rules, site.home.resolve(), *site.hidden)
+        rules = hidden_entry_by_entry(rules, context.home.resolve(), *context.hidden)
     keys = {"denyRead": "none", "allowRead": "read", "allowWrite": "write"}
     return {
         "enabled": True,

@@ -6,9 +6,9 @@ from typing import Any
 import msgspec
 
 from ....compiler.plan import Json
+from ...context.agent_call import AgentCall
 from ...processes.process import Launch
-from ..call import Call
-from ..transcript import Transcript, plus
+from ..transcript import Transcript, add_usage
 
 _ANSWER_TOOL = "StructuredOutput"
 
@@ -62,7 +62,7 @@ class ClaudeTranscript(Transcript[_Event]):
     LOGIN = r"status 40[12]|authentication_failed|billing_error|run /login|Credit balance"
     RATE_LIMIT = r"status [45]29|rate.limit|overloaded|usage limit"
 
-    def __init__(self, call: Call, launch: Launch) -> None:
+    def __init__(self, call: AgentCall, launch: Launch) -> None:
         super().__init__(call, launch, _Event)
         self._messages: set[str] = set()
         self._kind_of_error = ""
@@ -84,7 +84,7 @@ class ClaudeTranscript(Transcript[_Event]):
         if from_model and message.id not in self._messages:
             self._messages.add(message.id)
             self.turns += 1
-            self.usage = plus(self.usage, message.usage.sent, message.usage.output_tokens)
+            self.usage = add_usage(self.usage, message.usage.sent, message.usage.output_tokens)
             self.served()
         for block in () if isinstance(message.content, str) else message.content:
             if block.type == "tool_result":
@@ -98,7 +98,7 @@ class ClaudeTranscript(Transcript[_Event]):
 
     def _on_result(self, event: _Event) -> None:
         # After a resume the cost is that of the whole conversation, and the tokens are not.
-        whole = plus(self.call.spent, event.usage.sent, event.usage.output_tokens)
+        whole = add_usage(self.call.spent, event.usage.sent, event.usage.output_tokens)
         self.usage = msgspec.structs.replace(whole, cost_usd=event.total_cost_usd or whole.cost_usd)
         if event.structured_output is not None:
             self.answer = json.dumps(event.structured_output)

@@ -9,15 +9,15 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from ....compiler.plan import Json, McpServer
-from ...confinement import private_files
-from ...confinement.access import existing, hidden_entry_by_entry
-from ...confinement.installs import of_program
-from ...confinement.rules import rules_for
+from ...context.agent_call import AgentCall, Reply
+from ...context.job_context import JobContext
 from ...processes.probe import answer
-from ...site import Site
+from ...sandbox import private_files
+from ...sandbox.access import existing, hidden_entry_by_entry
+from ...sandbox.installs import of_program
+from ...sandbox.rules import rules_for
 from .. import health
-from ..call import Call, Reply
-from ..last_object import last_object
+from ..handoff import last_json_object
 from .events import CodexTranscript, codex_home
 from .schema import strict, without_filler
 
@@ -35,14 +35,14 @@ _SETTINGS = (
 _WITHOUT_SHELL = ("features.shell_tool=false", "features.view_image=false")
 
 
-async def call(call: Call) -> Reply:
+async def call(call: AgentCall) -> Reply:
     schema = strict(call.job.schema)
     launch = call.launch(*_argv(call, json.dumps(schema) if schema else None))
     # Its sandbox is always on, so its shell always needs caches that it may write.
-    env = call.env | private_files.variables(call.site)
-    env["TMPDIR"] = str(_shared_temp(call.site))
+    env = call.env | private_files.variables(call.context)
+    env["TMPDIR"] = str(_shared_temp(call.context))
     reply = await CodexTranscript(call, replace(launch, env=env)).follow()
-    if schema and (handoff := last_object(reply.text)):
+    if schema and (handoff := last_json_object(reply.text)):
         return replace(reply, text=json.dumps(without_filler(handoff, call.job.schema, call.job.schema)))
     return reply
 
@@ -61,7 +61,7 @@ def sandbox_fault() -> str | None:
     return faults[-1] if status and faults else None
 
 
-def _argv(call: Call, schema: str | None) -> list[str]:
+def _argv(call: AgentCall, schema: str | None) -> list[str]:
     narrower = () if call.may("shell") else _WITHOUT_SHELL
     # A rule that allows a command lets it out of the sandbox, where it would run what agents wrote.
     argv = ["codex", "exec", "--json", "--skip-git-repo-check", "--ignore-rules", *_sandbox(call)]
@@ -73,26 +73,31 @@ def _argv(call: Call, schema: str | None) -> list[str]:
     return [*argv, *(("resume", call.session) if call.session else ()), "-"]
 
 
-def _sandbox(call: Call) -> list[str]:
+def _sandbox(call: AgentCall) -> list[str]:
     if not call.may("shell"):
         return ["--sandbox", "read-only"]
     # A reader may write too: with no temporary folder it could run no test.
-    if not (call.site.workspace.sandbox and health.is_known("codex")):
-        return ["--sandbox", "workspace-write", *(f"--add-dir={path}" for path in _writable(call.site))]
-    return ["-c", 'default_permissions="teamwright"', "-c", f"permissions.teamwright={_profile(call.site)}"]
+    if not (call.context.workspace.sandbox and health.is_known("codex")):
+        return ["--sandbox", "workspace-write", *(f"--add-dir={path}" for path in _writable(call.context))]
+    return [
+        "-c",
+        'default_permissions="teamwright"',
+        "-c",
+        f"permissions.teamwright={_profile(call.context)}",
+    ]
 
 
-def _profile(site: Site) -> str:
+def _profile(context: JobContext) -> str:
     """Our rules as a permission profile, which limits reads as well. An older Codex would ignore it."""
     users: Json = _users_settings().get("sandbox_workspace_write", {})
     roots = [Path(root) for root in users.get("writable_roots", ())]
     (codex_home() / "tmp").mkdir(parents=True, exist_ok=True)
-    rules = rules_for(site, existing("write", _shared_temp(site), *roots))
+    rules = rules_for(context, existing("write", _shared_temp(context), *roots))
     # Codex runs its own helpers in the sandbox.
     rules |= existing("read", *(codex_home() / name for name in ("tmp", "packages", "shell_snapshots")))
     rules |= existing("read", *of_program(Path(shutil.which("codex") or "codex")))
     # What these hold comes and goes, so it cannot be listed entry by entry.
-    rules |= existing("read", site.home, *site.hidden)
+    rules |= existing("read", context.home, *context.hidden)
     paths = {":root": "read"}
     for path, access in hidden_entry_by_entry(rules).items():
         paths[str(path)] = "deny" if access == "none" else access
@@ -100,25 +105,25 @@ def _profile(site: Site) -> str:
     return f"{{filesystem={{{filesystem}}},network={{enabled={_toml(users.get('network_access', False))}}}}}"
 
 
-def _shared_temp(site: Site) -> Path:
+def _shared_temp(context: JobContext) -> Path:
     """For each command, Codex puts mount points in every folder that it may write, and then removes them.
 
     It notes in $TMPDIR which are in use, so jobs that share a cache must share that folder too.
     """
-    folder = site.temp.with_name("codex")
+    folder = context.temp.with_name("codex")
     folder.mkdir(exist_ok=True)
     return folder
 
 
-def _writable(site: Site) -> Iterator[Path]:
+def _writable(context: JobContext) -> Iterator[Path]:
     """Codex opens a folder whole, so one that holds the user's files or the journal stays shut."""
-    shut = (site.user_root.resolve(), site.home.resolve())
-    for path, access in rules_for(site).items():
+    shut = (context.user_root.resolve(), context.home.resolve())
+    for path, access in rules_for(context).items():
         if access == "write" and path.is_dir() and not any(own.is_relative_to(path) for own in shut):
             yield path
 
 
-def _servers(call: Call) -> Iterator[str]:
+def _servers(call: AgentCall) -> Iterator[str]:
     """The role's servers in place of the user's. Codex would merge two of one name."""
     users: Json = _users_settings().get("mcp_servers", {})
     tables = dict.fromkeys(users, "enabled=false")

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import msgspec
 
-from ...jobs import Usage
+from ...context.agent_call import AgentCall, Reply
+from ...model.jobs import Usage
 from ...processes.process import Launch
-from ..call import Call, Reply
-from ..transcript import Transcript, plus
+from ..transcript import Transcript, add_usage
 
 _TALK = ("reasoning", "todo_list", "plan", "error")
 
@@ -90,7 +90,7 @@ class _Rollout:
             with suppress(msgspec.DecodeError):
                 usage = msgspec.json.decode(line, type=_Entry).payload.usage
                 self.turns += 1
-                self.usage = plus(self.usage, usage.input_tokens, usage.output_tokens)
+                self.usage = add_usage(self.usage, usage.input_tokens, usage.output_tokens)
 
 
 class CodexTranscript(Transcript[_Event]):
@@ -100,7 +100,7 @@ class CodexTranscript(Transcript[_Event]):
     )
     RATE_LIMIT = r"status:? 429|rate.limit|usage limit|at capacity"
 
-    def __init__(self, call: Call, launch: Launch) -> None:
+    def __init__(self, call: AgentCall, launch: Launch) -> None:
         super().__init__(call, launch, _Event)
         self._rollout = _Rollout()
         self._tool_calls: set[str] = set()

@@ -10,13 +10,13 @@ from tempfile import TemporaryDirectory
 from msgspec.structs import replace
 
 from ....compiler.plan import Json, McpServer
-from ...confinement import confined
-from ...jobs import Failure
+from ...context.agent_call import AgentCall, Reply
+from ...model.jobs import Failure
 from ...processes.probe import answer
-from ..aside import set_aside
-from ..call import Call, Reply
+from ...sandbox import wrap_command
+from ..hidden_files import hide_files
 from .events import GeminiTranscript
-from .home import furnish, rules, variables
+from .home import prepare_home, rules, variables
 
 _TOOLS = {
     "read": ("read_file", "read_many_files", "list_directory", "glob", "grep_search"),
@@ -30,11 +30,11 @@ _MENTION = re.compile(r"(?<!\\)@(?=\S)")
 _ON_MENTIONS = "\nIn this message each \\@ stands for a plain at sign. Write it without the backslash.\n"
 
 
-async def call(call: Call) -> Reply:
-    home = call.site.temp / "gemini"
+async def call(call: AgentCall) -> Reply:
+    home = call.context.temp / "gemini"
     try:
         if not call.session:
-            furnish(home, _settings(call), "\n".join(map(_rule, _policy(call))))
+            prepare_home(home, _settings(call), "\n".join(map(_rule, _policy(call))))
         own_paths = rules()
     except ValueError as error:
         return Reply(failure=Failure("executor", str(error)))
@@ -43,25 +43,25 @@ async def call(call: Call) -> Reply:
     env = {name: value for name, value in call.env.items() if name != "GEMINI_CLI_TRUST_WORKSPACE"}
     launch = replace(
         launch,
-        argv=confined(launch.argv, call.site, own_paths),
+        argv=wrap_command(launch.argv, call.context, own_paths),
         env=env | variables(home),
         stdin=_as_text(call.prompt),
     )
     # `--skip-trust` lets it load `.gemini/.env`, and the settings beside that if it is slow to start.
-    with set_aside(call.site.folder, ".gemini") as put_back:
+    with hide_files(call.context.folder, ".gemini") as put_back:
         return await GeminiTranscript(call, launch, home, put_back).follow()
 
 
 def logged_in() -> bool | None:
     """There is no status command, but listing sessions needs a login. A new home has none to summarise."""
     with TemporaryDirectory() as home, suppress(ValueError):
-        furnish(Path(home), {}, "")
+        prepare_home(Path(home), {}, "")
         status, text = answer(["gemini", "--skip-trust", "--list-sessions"], variables(Path(home)))
         return False if status == _NOT_LOGGED_IN and re.search("must specify|Auth method", text) else None
     return None
 
 
-def _argv(call: Call) -> list[str]:
+def _argv(call: AgentCall) -> list[str]:
     options = {"model": call.model, "resume": call.session}
     return [
         *("gemini", "--output-format=stream-json", "--skip-trust", "--approval-mode=auto_edit"),
@@ -69,7 +69,7 @@ def _argv(call: Call) -> list[str]:
     ]
 
 
-def _policy(call: Call) -> Iterator[Json]:
+def _policy(call: AgentCall) -> Iterator[Json]:
     # This denies `exit_plan_mode` too, by which a model can turn every check off.
     yield {"toolName": "*", "decision": "deny", "priority": _DENY}
     allow = {
@@ -86,7 +86,7 @@ def _rule(keys: Json) -> str:
     return "[[rule]]\n" + "".join(f"{key} = {json.dumps(value)}\n" for key, value in keys.items())
 
 
-def _settings(call: Call) -> Json:
+def _settings(call: AgentCall) -> Json:
     return {
         "model": {"maxSessionTurns": call.turns_left},
         "context": {"fileName": ["GEMINI.md", "AGENTS.md", "CLAUDE.md"]},

@@ -8,10 +8,10 @@ from pathlib import Path
 import msgspec
 
 from ....compiler.plan import Json
-from ...jobs import Usage
+from ...context.agent_call import LONGEST_ANSWER, AgentCall
+from ...model.jobs import Usage
 from ...processes.process import Launch
-from ..call import LONGEST_ANSWER, Call
-from ..transcript import Transcript, plus
+from ..transcript import Transcript, add_usage
 
 _COMPLAINT = re.compile(
     r"^Attempt \d+ failed|^Error when talking to|must specify|Please set an Auth|Error authenticating"
@@ -56,7 +56,7 @@ class GeminiTranscript(Transcript[_Event]):
     )
     RATE_LIMIT = r'"code": ?(429|503)|status:? (429|503)|RESOURCE_EXHAUSTED|quota|capacity|rate.limit'
 
-    def __init__(self, call: Call, launch: Launch, home: Path, on_start: Callable[[], None]) -> None:
+    def __init__(self, call: AgentCall, launch: Launch, home: Path, on_start: Callable[[], None]) -> None:
         super().__init__(call, launch, _Event)
         self._home, self._on_start = home, on_start
         self._words: list[str] = []
@@ -100,7 +100,7 @@ class GeminiTranscript(Transcript[_Event]):
 
     def _on_result(self, event: _Event) -> None:
         if event.stats:
-            self.usage = plus(self.call.spent, event.stats.input_tokens, event.stats.output_tokens)
+            self.usage = add_usage(self.call.spent, event.stats.input_tokens, event.stats.output_tokens)
             self._counted = True
         if event.error and event.error.type == "FatalTurnLimitedError":
             self.run_out_of_turns()
@@ -119,6 +119,6 @@ class GeminiTranscript(Transcript[_Event]):
                     with suppress(msgspec.DecodeError):
                         record = msgspec.json.decode(line, type=_Record)
                         tokens[record.id] = record.tokens
-        return plus(
+        return add_usage(
             Usage(), sum(it.input for it in tokens.values()), sum(it.output for it in tokens.values())
         )

@@ -9,7 +9,7 @@ import os
 from pathlib import Path
 
 from ....compiler.plan import Json
-from ...confinement.access import Rules, existing
+from ...sandbox.access import Rules, existing
 from .. import jsonc
 
 _LOGIN = ("oauth_creds.json", "google_accounts.json", "gemini-credentials.json")
@@ -34,7 +34,7 @@ def _users_settings() -> Json:
         raise ValueError(f"{path} cannot be read: {error}.") from None
 
 
-def furnish(home: Path, settings: Json, policy: str) -> None:
+def prepare_home(home: Path, settings: Json, policy: str) -> None:
     (home / ".gemini/policies").mkdir(parents=True)
     (home / ".gemini/policies/role.toml").write_text(policy)
     users = {key: value for key, value in _users_settings().items() if not key.startswith("mcp")}

@@ -3,10 +3,10 @@
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from ..call import Call, Reply
+    from ...context.agent_call import AgentCall, Reply
 
 
-async def call(call: "Call") -> "Reply":
+async def call(call: "AgentCall") -> "Reply":
     from .loop import converse
 
     return await converse(call)

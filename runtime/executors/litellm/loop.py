@@ -7,12 +7,12 @@ import msgspec
 from msgspec.structs import replace
 
 from ....compiler.plan import Json
-from ...jobs import Failure, Outage
+from ...context.agent_call import AgentCall, Reply
+from ...model.jobs import Failure, Outage
 from ...processes import clock
 from ...tools.errors import ToolError, Unavailable
 from ...tools.tool import clipped
-from ...tools.toolbox import Toolbox, assembled
-from ..call import Call, Reply
+from ...tools.toolbox import Toolbox, build_toolbox
 from ..instructions import instructions
 from .model import Model, Stop
 
@@ -23,24 +23,24 @@ _SYSTEM = (
 _LAST_WORD = "You have no turns left. Call no tool, and give your final answer now."
 
 
-async def converse(call: Call) -> Reply:
+async def converse(call: AgentCall) -> Reply:
     """The session is the conversation itself, so a reminder finds it with no state kept here."""
-    agent, messages = Agent(call), json.loads(call.session) if call.session else [_system(call)]
+    agent, messages = ToolLoop(call), json.loads(call.session) if call.session else [_system(call)]
     messages.append({"role": "user", "content": call.prompt})
     reply = await agent.attempt(messages)
     return replace(reply, usage=agent.model.usage, turns=agent.turns, session=json.dumps(messages))
 
 
-class Agent:
-    def __init__(self, call: Call) -> None:
+class ToolLoop:
+    def __init__(self, call: AgentCall) -> None:
         self._call, self.model, self.turns = call, Model(call), call.turns_used
-        self._toolbox = Toolbox(call.site.log)
+        self._toolbox = Toolbox(call.context.log)
         self._stopped: Stop | None = None
 
     async def attempt(self, messages: list[Json]) -> Reply:
         try:
             async with AsyncExitStack() as stack, clock.timeout(self._call.timeout):
-                self._toolbox = await assembled(self._call, self._delegate, stack)
+                self._toolbox = await build_toolbox(self._call, self._delegate, stack)
                 return Reply(text=await self._work(messages, self._toolbox))
         except TimeoutError:
             return Reply(
@@ -90,5 +90,5 @@ class Agent:
             raise ToolError(stop.why.detail) from None
 
 
-def _system(call: Call) -> Json:
-    return {"role": "system", "content": f"{_SYSTEM}\n\n{clipped(instructions(call.site.folder))}".strip()}
+def _system(call: AgentCall) -> Json:
+    return {"role": "system", "content": f"{_SYSTEM}\n\n{clipped(instructions(call.context.folder))}".strip()}

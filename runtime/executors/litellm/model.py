@@ -7,14 +7,14 @@ from contextlib import suppress
 from typing import Any
 
 from ....compiler.plan import Json
-from ...jobs import Failure, Outage, Usage
+from ...context.agent_call import AgentCall
+from ...model.jobs import Failure, Outage, Usage
 from ...processes import clock
-from ...secrets import mask, masked
+from ...processes.masking import mask, masked
+from ...tools.litellm_library import endpoint, load_litellm
 from ...tools.toolbox import Toolbox
-from ..call import Call
-from .context import fit, tokens_in
-from .library import endpoint, library
-from .needs import listed_prices, own_prices
+from .requirements import listed_prices, own_prices
+from .trimming import fit, tokens_in
 
 _PAUSES = (1, 3, 9)
 """Seconds before each further try."""
@@ -34,8 +34,8 @@ class Stop(Exception):
 
 
 class Model:
-    def __init__(self, call: Call) -> None:
-        self._job, self._log, self._room = call.job, call.site.log, call.job.context_limit
+    def __init__(self, call: AgentCall) -> None:
+        self._job, self._log, self._room = call.job, call.context.log, call.job.context_limit
         self._name = call.model or ""
         self.usage = call.spent
         self.acted = False
@@ -48,7 +48,7 @@ class Model:
 
     async def ask(self, messages: list[Json], toolbox: Toolbox) -> Json:
         """The model's next message, which is also added to `messages`."""
-        litellm, offered = await library(), _offered(toolbox)
+        litellm, offered = await load_litellm(), _offered(toolbox)
         response = await self._with_retries(litellm, messages, offered)
         if not response.choices:
             raise Stop(Failure("executor", "The provider's response holds no message."))

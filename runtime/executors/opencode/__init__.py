@@ -10,13 +10,13 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from ....compiler.plan import Json, McpServer
-from ...confinement import confined
-from ...confinement.access import Rules, existing
-from ...confinement.home_folder import entries_of, paths_named_in, text_of
-from ...jobs import Failure
+from ...context.agent_call import AgentCall, Reply
+from ...model.jobs import Failure
+from ...sandbox import wrap_command
+from ...sandbox.access import Rules, existing
+from ...sandbox.home_folder import entries_of, paths_named_in, text_of
 from .. import jsonc
-from ..aside import set_aside
-from ..call import Call, Reply
+from ..hidden_files import hide_files
 from ..instructions import instruction_files
 from .events import OpenCodeTranscript
 
@@ -27,12 +27,12 @@ _IGNORED = "node_modules\npackage.json\npackage-lock.json\nbun.lock\n.gitignore"
 _CONFIG = "OPENCODE_CONFIG_CONTENT"
 
 
-async def call(call: Call) -> Reply:
+async def call(call: AgentCall) -> Reply:
     try:
         settings = jsonc.merged(jsonc.read(call.env.get(_CONFIG, "")), _settings(call))
     except ValueError as error:
         return Reply(failure=Failure("executor", f"{_CONFIG} cannot be read: {error}."))
-    config = call.site.temp / "config"
+    config = call.context.temp / "config"
     if not call.session:
         _mirror_settings(config)
     env = {
@@ -44,9 +44,9 @@ async def call(call: Call) -> Reply:
         **_downloads(call.env),
     }
     launch = call.launch(*_argv(call))
-    launch = replace(launch, argv=confined(launch.argv, call.site, _rules()), env=call.env | env)
+    launch = replace(launch, argv=wrap_command(launch.argv, call.context, _rules()), env=call.env | env)
     # It runs the plugins that these name, even with the project's settings off and with `--pure`.
-    with set_aside(call.site.folder, ".opencode", "opencode.json", "opencode.jsonc") as put_back:
+    with hide_files(call.context.folder, ".opencode", "opencode.json", "opencode.jsonc") as put_back:
         return await OpenCodeTranscript(call, launch, put_back).follow()
 
 
@@ -54,9 +54,9 @@ def logged_in() -> None:
     """It cannot tell: a key may be in its settings or in any provider's variable, or none be needed."""
 
 
-def _argv(call: Call) -> list[str]:
+def _argv(call: AgentCall) -> list[str]:
     # Without a title it spends a request on making one.
-    options = {"dir": call.site.folder, "title": call.job.caller.task, "agent": _AGENT}
+    options = {"dir": call.context.folder, "title": call.job.caller.task, "agent": _AGENT}
     options |= {"model": call.model, "session": call.session}
     return [
         *("opencode", "run", "--pure", "--format=json", "--print-logs", "--log-level=ERROR"),
@@ -64,11 +64,11 @@ def _argv(call: Call) -> list[str]:
     ]
 
 
-def _settings(call: Call) -> Json:
+def _settings(call: AgentCall) -> Json:
     return {
         # Only an agent's own permissions prevail over the user's.
         "agent": {_AGENT: {"mode": "primary", "permission": _permissions(call)}},
-        "instructions": [str(path) for path in instruction_files(call.site.folder)],
+        "instructions": [str(path) for path in instruction_files(call.context.folder)],
         "mcp": {name: _server(server, call.timeout) for name, server in call.servers.items()},
         "share": "disabled",
         "snapshot": False,
@@ -78,11 +78,11 @@ def _settings(call: Call) -> Json:
     }
 
 
-def _permissions(call: Call) -> Json:
+def _permissions(call: AgentCall) -> Json:
     """The last match holds. None is `ask`, which would end the run without an answer."""
     allowed = dict.fromkeys((*call.served("{}_{}"), *call.granted(_TOOLS), "doom_loop"), "allow")
     edits = {"edit": {"*": "allow", ".git/*": "deny"}} if call.may("write") else {}
-    temp = {f"{call.site.temp}/*": "allow"} if call.may("shell") else {}
+    temp = {f"{call.context.temp}/*": "allow"} if call.may("shell") else {}
     return {"*": "deny", **allowed, **edits, "external_directory": {"*": "deny", **temp}}
 
 

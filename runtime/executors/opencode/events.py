@@ -7,9 +7,9 @@ from collections.abc import Callable
 import msgspec
 
 from ....compiler.plan import Json
+from ...context.agent_call import AgentCall
 from ...processes.process import Launch
-from ..call import Call
-from ..transcript import Transcript, plus
+from ..transcript import Transcript, add_usage
 
 _LOGGED_ERROR = re.compile(r' (error\.)?error="((?:[^"\\]|\\.)*)"')
 _LAG = 1.0
@@ -65,7 +65,7 @@ class OpenCodeTranscript(Transcript[_Event]):
     LOGIN = r"status 40[12]|ProviderAuthError|API key is missing|insufficient.(quota|balance)|Credit balance"
     RATE_LIMIT = r"\b[45]29\b|rate.limit|too many requests|overloaded|usage limit|exceeded your current quota"
 
-    def __init__(self, call: Call, launch: Launch, on_start: Callable[[], None]) -> None:
+    def __init__(self, call: AgentCall, launch: Launch, on_start: Callable[[], None]) -> None:
         super().__init__(call, launch, _Event)
         self._on_start, self._cause = on_start, ""
         self._stale_until = 0.0
@@ -108,7 +108,7 @@ class OpenCodeTranscript(Transcript[_Event]):
         tokens = step.tokens
         sent = tokens.input + tokens.cache.read + tokens.cache.write
         # A model without prices costs 0, which `plus` takes as unknown.
-        self.usage = plus(self.usage, sent, tokens.output + tokens.reasoning, step.cost)
+        self.usage = add_usage(self.usage, sent, tokens.output + tokens.reasoning, step.cost)
         self.turns += 1
         if step.reason in ("stop", "length"):
             self.end(finished=True)

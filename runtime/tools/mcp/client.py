@@ -15,12 +15,12 @@ from mcp import Client, StdioServerParameters, stdio_client, types
 from mcp.client.streamable_http import streamable_http_client
 
 from ....compiler.plan import Json, McpServer
-from ...executors.call import Call
-from ...processes import family, guardian
+from ...context.agent_call import AgentCall
+from ...processes import process_tree, reaper
 from ...processes.output import EXCERPT
 from ..errors import ToolError, Unavailable
 from ..tool import Tool
-from .terms import authorization, lacking, variables
+from .server_config import authorization, missing_tools_problem, variables
 
 _STARTING = 60
 """Seconds."""
@@ -29,7 +29,7 @@ logging.getLogger("mcp").addHandler(logging.NullHandler())
 
 
 @asynccontextmanager
-async def connected(name: str, server: McpServer, call: Call) -> AsyncGenerator[list[Tool]]:
+async def connected(name: str, server: McpServer, call: AgentCall) -> AsyncGenerator[list[Tool]]:
     """The server's allowed tools.
 
     The SDK cancels the task that holds a connection when that breaks, so each has a task of its own.
@@ -46,10 +46,12 @@ async def connected(name: str, server: McpServer, call: Call) -> AsyncGenerator[
         finally:
             holder.cancel()
             await asyncio.gather(holder, return_exceptions=True)
-            call.site.log.write(_ending(stderr))
+            call.context.log.write(_ending(stderr))
 
 
-async def _hold(server: McpServer, call: Call, stderr: TextIO, ready: asyncio.Future[list[Tool]]) -> None:
+async def _hold(
+    server: McpServer, call: AgentCall, stderr: TextIO, ready: asyncio.Future[list[Tool]]
+) -> None:
     async with AsyncExitStack() as stack:
         transport = (
             _stdio(server, call, stderr, stack) if server.command else await _http(server, call, stack)
@@ -59,18 +61,18 @@ async def _hold(server: McpServer, call: Call, stderr: TextIO, ready: asyncio.Fu
         await asyncio.Event().wait()
 
 
-def _stdio(server: McpServer, call: Call, stderr: TextIO, stack: AsyncExitStack) -> Any:
+def _stdio(server: McpServer, call: AgentCall, stderr: TextIO, stack: AsyncExitStack) -> Any:
     """The server carries a family's mark, so that it ends with the job, and with a run that is killed."""
-    number = guardian.next_number()
-    stack.callback(family.end, range(number, number + 1))
-    env = variables(server, call.job) | {family.VARIABLE: str(number)}
+    number = reaper.next_number()
+    stack.callback(process_tree.end, range(number, number + 1))
+    env = variables(server, call.job) | {process_tree.VARIABLE: str(number)}
     program, *arguments = server.command
     # It has secrets and is not confined, so it starts among the user's files and not the agent's.
-    start = StdioServerParameters(command=program, args=arguments, env=env, cwd=call.site.user_root)
+    start = StdioServerParameters(command=program, args=arguments, env=env, cwd=call.context.user_root)
     return stdio_client(start, stderr)
 
 
-async def _http(server: McpServer, call: Call, stack: AsyncExitStack) -> Any:
+async def _http(server: McpServer, call: AgentCall, stack: AsyncExitStack) -> Any:
     http = await stack.enter_async_context(
         httpx2.AsyncClient(headers=authorization(server), timeout=call.timeout)
     )
@@ -114,7 +116,7 @@ def _as_text(block: types.ContentBlock) -> str:
 
 
 def _allowed(name: str, server: McpServer, tools: list[Tool]) -> list[Tool]:
-    if why := lacking(name, server, [tool.name for tool in tools]):
+    if why := missing_tools_problem(name, server, [tool.name for tool in tools]):
         raise Unavailable(why)
     return [tool for tool in tools if server.allow is None or tool.name in server.allow]
 

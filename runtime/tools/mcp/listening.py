@@ -7,8 +7,7 @@ from asyncio import StreamReader, StreamWriter
 from collections.abc import AsyncGenerator, Awaitable, Callable
 from contextlib import asynccontextmanager, closing, suppress
 from pathlib import Path
-
-from ...executors.sockets import socket_folder
+from tempfile import TemporaryDirectory
 
 LONGEST_MESSAGE = 64_000_000
 _RELAY = (sys.executable, "-I", "-S", str(Path(__file__).with_name("relay.py")))
@@ -38,3 +37,12 @@ async def listening(temp: Path, serve: Serve) -> AsyncGenerator[tuple[str, ...]]
             for connection in connections:
                 connection.cancel()
             await asyncio.gather(*connections, return_exceptions=True)
+
+
+_LONGEST_PARENT = 50
+
+
+def socket_folder(temp: Path) -> TemporaryDirectory[str]:
+    """A private folder with room for sockets: in the job's own, unless that has too long a path."""
+    parent = temp if len(bytes(temp)) <= _LONGEST_PARENT else Path("/tmp").resolve()
+    return TemporaryDirectory(prefix="tw", dir=parent, ignore_cleanup_errors=True)

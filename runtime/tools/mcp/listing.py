@@ -7,8 +7,8 @@ from itertools import count
 from urllib.request import Request, urlopen
 
 from ....compiler.plan import Json, McpServer
+from .server_config import authorization
 from .session import VERSIONS
-from .terms import authorization
 
 _SECONDS = 20
 _MOST_PAGES = 100

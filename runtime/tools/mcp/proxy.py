@@ -16,12 +16,12 @@ from msgspec import DecodeError, Struct
 from msgspec.json import decode
 
 from ....compiler.plan import McpServer
-from ...executors.call import Call
-from ...jobs import Failure
+from ...context.agent_call import AgentCall
+from ...model.jobs import Failure
 from ...processes.output import Stream, Tail
 from ...processes.process import Launch, Process, with_output
 from .listening import LONGEST_MESSAGE
-from .terms import lacking, variables
+from .server_config import missing_tools_problem, variables
 
 _UNKNOWN_TOOL = -32602
 
@@ -37,7 +37,7 @@ class _Request(Struct):
 
 
 class Proxy:
-    def __init__(self, name: str, server: McpServer, call: Call, give_up: Callable[[str], None]) -> None:
+    def __init__(self, name: str, server: McpServer, call: AgentCall, give_up: Callable[[str], None]) -> None:
         self._name, self._server, self._call, self._give_up = name, server, call, give_up
         self._has_answered = False
         self._offered: list[str] = []
@@ -46,7 +46,7 @@ class Proxy:
         ours, theirs = socket.socketpair()
         answers, to_server = await asyncio.open_unix_connection(sock=ours, limit=LONGEST_MESSAGE)
         ending = Tail()
-        process = Process(self._launch(theirs.fileno()), Stream(self._call.site.log.write, ending.write))
+        process = Process(self._launch(theirs.fileno()), Stream(self._call.context.log.write, ending.write))
         with closing(to_server), theirs:
             async with asyncio.TaskGroup() as both_ways:
                 both_ways.create_task(self._pass_answers(answers, to_agent))
@@ -61,7 +61,7 @@ class Proxy:
     def _launch(self, channel: int) -> Launch:
         return Launch(
             argv=self._server.command,
-            folder=self._call.site.user_root,
+            folder=self._call.context.user_root,
             env=variables(self._server, self._call.job),
             timeout=self._call.timeout,
             channel=channel,
@@ -70,8 +70,8 @@ class Proxy:
     async def _pass_requests(self, requests: StreamReader, server: StreamWriter, agent: StreamWriter) -> None:
         with suppress(OSError, ValueError):
             async for line in requests:
-                refusal = self._refusal(line)
-                await _send(*((server, line) if refusal is None else (agent, refusal)))
+                error = self._refusal(line)
+                await _send(*((server, line) if error is None else (agent, error)))
             server.write_eof()
 
     async def _pass_answers(self, answers: StreamReader, agent: StreamWriter) -> None:
@@ -105,7 +105,7 @@ class Proxy:
 
     def _note(self, page: list[str], *, is_last: bool) -> None:
         self._offered += page
-        if is_last and (why := lacking(self._name, self._server, self._offered)):
+        if is_last and (why := missing_tools_problem(self._name, self._server, self._offered)):
             self._give_up(why)
 
 

@@ -12,15 +12,15 @@ from functools import partial
 from msgspec.structs import replace
 
 from ....compiler.plan import DEFAULT_TOOLS, McpServer
-from ...executors.call import Call
-from ...log import Log
+from ...context.agent_call import AgentCall
+from ...processes.log import Log
 from ..errors import Unavailable
-from ..tool import Use
+from ..tool import ToolUse
 from ..toolbox import Toolbox
 from .listening import Serve, listening
 from .proxy import Proxy
+from .server_config import missing_tools_problem
 from .session import converse
-from .terms import lacking
 
 OURS = "teamwright"
 """The name of the one server for built-in tools and commands."""
@@ -34,7 +34,7 @@ class _Unlogged(Log):
 
 
 @asynccontextmanager
-async def servers(call: Call) -> AsyncGenerator[dict[str, McpServer]]:
+async def servers(call: AgentCall) -> AsyncGenerator[dict[str, McpServer]]:
     """By name. If one does not start, the body is cancelled and `Unavailable` raised."""
     async with _cancellable() as give_up, AsyncExitStack() as stack:
         found = {each.name: each.mcp for each in call.job.tools if each.mcp}
@@ -48,7 +48,7 @@ async def servers(call: Call) -> AsyncGenerator[dict[str, McpServer]]:
             name = f"{OURS}-tools" if OURS in found else OURS
             local[name] = partial(converse, toolbox), tuple(toolbox.tools)
         for name, (serve, allow) in local.items():
-            relay = await stack.enter_async_context(listening(call.site.temp, serve))
+            relay = await stack.enter_async_context(listening(call.context.temp, serve))
             found[name] = McpServer(command=relay, allow=allow)
         yield found
 
@@ -58,16 +58,18 @@ async def _check_allow(name: str, server: McpServer) -> None:
     from .listing import offered_by
 
     offered = await asyncio.to_thread(offered_by, server)
-    if offered is not None and (why := lacking(name, server, offered)):
+    if offered is not None and (why := missing_tools_problem(name, server, offered)):
         raise Unavailable(why)
 
 
-async def _own_tools(call: Call) -> Toolbox:
+async def _own_tools(call: AgentCall) -> Toolbox:
     """Less the built-in tools of `files` and `shell`, which a CLI has itself."""
-    call = replace(call, site=replace(call.site, log=_Unlogged(call.site.log.path)))
-    toolbox = Toolbox(call.site.log)
+    call = replace(call, context=replace(call.context, log=_Unlogged(call.context.log.path)))
+    toolbox = Toolbox(call.context.log)
     for each in call.job.tools:
-        await toolbox.add_own(Use(call, replace(each, built_in=()) if each.name in DEFAULT_TOOLS else each))
+        await toolbox.add_own(
+            ToolUse(call, replace(each, built_in=()) if each.name in DEFAULT_TOOLS else each)
+        )
     return toolbox
 
 

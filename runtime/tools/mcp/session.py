@@ -22,7 +22,7 @@ class Parameters(Struct, frozen=True, rename="camel"):
     request_id: int | str | None = None
 
 
-class Message(Struct, frozen=True):
+class McpMessage(Struct, frozen=True):
     method: str = ""
     id: int | str | None = None
     params: Parameters | None = None
@@ -35,14 +35,14 @@ async def converse(toolbox: Toolbox, reader: asyncio.StreamReader, writer: async
     def send(id: int | str | None, body: Json) -> None:
         writer.write(json.dumps({"jsonrpc": "2.0", "id": id} | body).encode() + b"\n")
 
-    async def answer(message: Message) -> None:
+    async def answer(message: McpMessage) -> None:
         result = await _result(toolbox, message.method, message.params or Parameters())
         send(message.id, {"error": _NOT_FOUND} if result is None else {"result": result})
 
     async with asyncio.TaskGroup() as group:
         async for line in reader:
             try:
-                message = msgspec.json.decode(line, type=Message)
+                message = msgspec.json.decode(line, type=McpMessage)
             except msgspec.DecodeError:
                 send(None, {"error": _INVALID})
                 continue

@@ -1,1 +1,0 @@
-"""The commands for writing specs: `init`, `list`, `show` and `import`."""

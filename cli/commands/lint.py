@@ -1,0 +1,26 @@
+"""`orchestrate lint`."""
+
+from pathlib import Path
+
+import click
+
+from ...compiler import api
+from ..options import existing_specs, formats
+from ..views.findings import FORMATS
+
+
+@click.command()
+@click.argument("files", nargs=-1, type=click.Path(path_type=Path), metavar="[FILE]...")
+@click.option("--strict", is_flag=True, help="Fail on warnings too.")
+@existing_specs
+@formats("github", "sarif")
+def lint(files: tuple[Path, ...], strict: bool, specs: Path | None, format: str) -> None:
+    """Find the mistakes in the specs, before anything runs.
+
+    With FILEs, check those and the specs that rest on them. Exits 1 if there is an error.
+    """
+    found = api.lint(api.find_root(Path.cwd()), specs, files)
+    if shown := FORMATS[format](found):
+        click.echo(shown)
+    if any(strict or each.severity == "error" for each in found):
+        raise SystemExit(1)

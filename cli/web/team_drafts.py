@@ -1,0 +1,164 @@
+"""A team as the Setup tab holds it: checked before it is a file, and saved without harm to any other."""
+
+import hashlib
+import os
+import re
+import shutil
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TypeVar
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from ...compiler import sources
+from ...compiler.api import open_catalog
+from ...compiler.cache import cached
+from ...compiler.diagnostics import BrokenSpecs, Diagnostic
+from ...compiler.errors import UserError
+from ...compiler.globs import IsFolder
+from ...compiler.lint.driver import findings
+from ...compiler.plan import Json, Plan
+from ...compiler.planning import plan_for, require_spec
+from ...compiler.resolve.catalog import Catalog
+from ...compiler.schema import spec_format
+from ...compiler.yaml.dumper import as_yaml
+from ...compiler.yaml.edit_values import data_of, rewritten
+from ...runtime.control.preflight import Problem
+from ...runtime.control.run_options import RunOptions, resolve_settings
+from ...runtime.git.repository import Repository
+from ..scaffold.new_files import create
+from ..views.preview_data import Preview, build_preview
+
+T = TypeVar("T")
+
+
+class TeamDraft(Struct, frozen=True, kw_only=True):
+    name: str
+    preset: str
+    """The team that it was made from."""
+    seen: str
+    """The digest of the preset's text when it was opened."""
+    team: Json
+    """The whole spec, with the keys that the form does not show."""
+    inputs: dict[str, str] = {}
+
+    def input_pairs(self) -> list[str]:
+        return [f"{name}={value}" for name, value in self.inputs.items()]
+
+
+class Review(Struct, frozen=True, kw_only=True):
+    text: str
+    findings: list[Diagnostic]
+    inputs: dict[str, Json] = {}
+    """The schema of each of the blueprint's inputs."""
+    preview: Preview | None = None
+    problem: Problem | None = None
+
+
+def open_preset(root: Path, name: str) -> TeamDraft:
+    spec = require_spec(open_catalog(root), "team", name)
+    if spec.faults:
+        raise BrokenSpecs(spec.faults)
+    text = spec.document.text
+    return TeamDraft(name=name, preset=name, seen=_digest(text), team=data_of(text))
+
+
+def review(repository: Repository, draft: TeamDraft) -> Review:
+    root = repository.root
+    text = _text(root, draft)
+    found = _compiled(root, draft, list[Diagnostic], partial(findings, chosen={("team", draft.name)}))
+    result = Review(text=text, findings=_from_root(root, found))
+    try:
+        plan = plan_of(root, draft)
+        result = replace(result, inputs=plan.inputs)
+        # As Start passes them: what the form says beats the server's variables.
+        chosen = RunOptions(
+            inputs=draft.input_pairs(), provider=draft.team.get("executor"), workers=draft.team.get("workers")
+        )
+        settings = resolve_settings(plan, chosen, os.environ)
+        preview = build_preview(repository, plan, settings, base=None, command="", with_briefs=False)
+    except BrokenSpecs as broken:
+        return replace(result, findings=_from_root(root, [*found, *broken.diagnostics]))
+    except UserError as error:
+        return replace(result, problem=Problem.of(error))
+    return replace(result, preview=preview)
+
+
+def plan_of(root: Path, draft: TeamDraft) -> Plan:
+    return _compiled(root, draft, Plan, partial(plan_for, blueprint_name=None, team_name=draft.name))
+
+
+def save(root: Path, draft: TeamDraft) -> TeamDraft:
+    """Only the file that the draft was opened from is ever changed, and only if nobody else changed it."""
+    path, text = _path(root, draft.name), _text(root, draft)
+    if draft.name == draft.preset and path.exists():
+        _update(path.resolve(), draft.seen, text)
+    elif create(path, text).state == "kept":
+        raise UserError(
+            f"{path.relative_to(root)} is there already, and was left as it is.",
+            "Save under another name, or pick that team as the preset to edit it.",
+        )
+    return replace(draft, preset=draft.name, seen=_digest(text))
+
+
+def _update(path: Path, seen: str, text: str) -> None:
+    before = path.read_bytes()
+    if (old := sources.decode(before)) == text:
+        return
+    if _digest(old) != seen:
+        raise UserError(
+            f"{path.name} has changed since this page opened it, and was left as it is.",
+            "Save under another name, or reload the page to start from the file.",
+        )
+    with TemporaryDirectory(dir=path.parent, prefix=".") as folder:
+        new = Path(folder, path.name)
+        new.write_text(text, "utf-8", newline="\r\n" if b"\r\n" in before else "\n")
+        shutil.copymode(path, new)
+        new.replace(path)
+
+
+def _text(root: Path, draft: TeamDraft) -> str:
+    order = spec_format.schema("team")["properties"]
+    team = {key: draft.team[key] for key in (*order, *draft.team) if key in draft.team}
+    preset = open_catalog(root).find("team", draft.preset)
+    text = rewritten(preset.document.text if preset else "", team)
+    if text is None and draft.name == draft.preset:
+        raise UserError(
+            f"This change would disturb the anchors or the layout of the team `{draft.name}`.",
+            "Make it in an editor, or save under another name.",
+        )
+    return text or as_yaml(team)
+
+
+def _path(root: Path, name: str) -> Path:
+    spec = open_catalog(root).find("team", name)
+    if spec and not spec.built_in:
+        return Path(spec.document.path)
+    if not re.fullmatch(r"\w[\w.-]{0,59}", name):
+        raise UserError(f"{name!r} cannot name a team.", "Use up to 60 letters, digits, dots, _ and -.")
+    return root / "specs/teams" / f"{name}.yaml"
+
+
+def _compiled(root: Path, draft: TeamDraft, form: type[T], work: Callable[[Catalog, IsFolder], T]) -> T:
+    """What a pass of the compiler would give if the draft were saved."""
+    own = sources.read_spec_directory(root / "specs")
+    others = (source for source in own.files["team"] if source.name != draft.name)
+    teams = (*others, sources.Source(str(_path(root, draft.name)), _text(root, draft).encode()))
+    directories = (
+        replace(own, files=own.files | {"team": teams}),
+        sources.read_spec_directory(sources.BUILT_IN),
+    )
+    return cached(
+        root, ("draft", draft.name, str(form)), directories, form, partial(work, Catalog(*directories))
+    )
+
+
+def _from_root(root: Path, found: list[Diagnostic]) -> list[Diagnostic]:
+    return [replace(it, file=os.path.relpath(it.file, root)) for it in dict.fromkeys(found)]
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()

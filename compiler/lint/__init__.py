@@ -1,0 +1,1 @@
+"""Finds the mistakes in specs: the driver, and the rules that it runs."""

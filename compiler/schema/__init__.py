@@ -1,0 +1,1 @@
+"""Checks specs and handoffs against JSON Schemas, and words the violations."""

@@ -1,0 +1,1 @@
+"""Loads YAML with the position of each value, and writes and edits it."""

@@ -1,0 +1,1 @@
+"""Operations on a whole run: preflight, launch, the loop, steering, apply and clean."""

@@ -1,0 +1,115 @@
+"""What a person can tell a run, live or not, from any process."""
+
+import os
+import time
+from collections.abc import Generator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from ...compiler.errors import UserError
+from ...compiler.plan import Json
+from ..git.repository import Repository
+from ..model.events import CancelAsked, Decided, OperatorEvent, PauseAsked, Question, Said
+from ..model.state import Run, Task
+from ..model.worklists import read_for
+from ..processes.masking import mask, masked
+from ..storage.journal import Journal, JournalEntry
+from ..storage.run_folders import RunFolder
+from .run_options import RunOptions
+
+
+def decide(
+    folder: RunFolder,
+    *,
+    approved: bool,
+    question: str | None = None,
+    reason: str = "",
+    edit: Path | None = None,
+) -> Question:
+    _refuse_in_a_job("decide")
+    if not approved and not reason.strip():
+        raise UserError("The reason is empty.", "The agent needs to know what to change.")
+    run = folder.read()
+    asked = _question(run, question)
+    if edit and not (asked.plan and asked.task):
+        raise UserError(f"{asked.id} is not about a plan, so there is nothing to edit.", "Leave out --edit.")
+    edited = _edited_plan(run, run.tasks[asked.task], edit) if edit and asked.task else None
+    with _telling(folder, Decided(asked.id, approved, mask(reason), edited)) as run:
+        return _question(run, asked.id)
+
+
+def say(folder: RunFolder, text: str) -> None:
+    _refuse_in_a_job("speak for the person who runs the team")
+    if not text.strip():
+        raise UserError("The message is empty.", 'Give it as text: orchestrate say "..."')
+    with _telling(folder, Said(mask(text))) as run:
+        if run.status == "cancelled":
+            raise UserError(f"Run {run.id} was cancelled, so nobody would hear it.", "Start a new run.")
+
+
+def pause(folder: RunFolder) -> None:
+    with _telling(folder, PauseAsked()) as run:
+        if run.status != "running" or not folder.is_live():
+            raise UserError(f"Run {run.id} is not running.", "`orchestrate status` says how it stands.")
+
+
+def cancel(repository: Repository, folder: RunFolder) -> None:
+    with _telling(folder, CancelAsked()) as run:
+        if run.status in ("passed", "failed", "cancelled"):
+            raise UserError(f"Run {run.id} has already ended: {run.status}.", "There is nothing to cancel.")
+    # A run that has just stopped still holds its lock, but will not look again.
+    while folder.is_live() and folder.read().status in ("waiting", "paused"):
+        time.sleep(0.05)
+    if not folder.is_live() and folder.read().status != "cancelled":
+        from .launch import resume
+
+        # It starts no agent: it only brings the branch up to date, and records the end.
+        resume(repository, folder, RunOptions(), retry_blocked=False, watch=lambda run, folder, entries: None)
+
+
+def _edited_plan(run: Run, task: Task, path: Path) -> Json:
+    from ..engine.gates import objection
+
+    edited = masked(read_for(run.plan, task.stage, path))
+    if why := objection(run, task, edited):
+        raise UserError(
+            f"{path} does not pass the gates of `{task.stage.id}`: {why}", "Mend it and try again."
+        )
+    return edited
+
+
+@contextmanager
+def _telling(folder: RunFolder, event: OperatorEvent) -> Generator[Run]:
+    """Records the event, unless the caller finds something wrong with the run as it then stands."""
+    with closing(Journal(folder.journal)) as journal:
+        run = journal.load()
+        with journal.writing():
+            journal.catch_up(run)
+            yield run
+            journal.append([JournalEntry(time.time(), event)])
+
+
+def _refuse_in_a_job(action: str) -> None:
+    if os.environ.get("ORCHESTRATE_RUN"):
+        raise UserError(
+            f"A job of a run cannot {action}: ORCHESTRATE_RUN is set.", "Do it from your own terminal."
+        )
+
+
+def _question(run: Run, name: str | None) -> Question:
+    """By its id or its task's. The only open one needs no name."""
+    asked = [asked.question for asked in run.waiting_for.values()]
+    if not asked:
+        raise UserError(
+            f"Run {run.id} is not waiting for a decision.", "`orchestrate status` says how it stands."
+        )
+    meant = [it for it in asked if it.id == name] or [it for it in asked if name in (None, it.task)]
+    if len(meant) != 1:
+        cause = (
+            f"No open question is named {name!r}."
+            if name
+            else f"Run {run.id} has {len(asked)} open questions."
+        )
+        options = "\n".join(f"  --id {it.id}  {it.text}" for it in asked)
+        raise UserError(cause, f"Choose one:\n{options}")
+    return meant[0]

@@ -1,0 +1,49 @@
+"""Where a run's jobs are done: on this machine, or by the workers of its runtime."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from typing import Protocol
+
+from ..checks.readiness import to_probe
+from ..model.events import Event
+from ..model.jobs import Job, Outcome
+from ..model.state import Run
+from ..runner.job_runner import JobRunner
+
+Perform = Callable[[Job], Awaitable[Outcome]]
+
+
+RecordEvent = Callable[[Event], None]
+"""Puts an event in the journal."""
+
+
+class Backend(Protocol):
+    adopted: Sequence[Job]
+    """What an earlier process left under way. Performing such a job only takes its outcome."""
+    unstarted: tuple[int, ...]
+    """The jobs of an earlier process that cannot have begun."""
+
+    async def open(self, *, preflight: bool) -> None:
+        """Refuses unless jobs can be given out."""
+
+    async def try_setup(self) -> None:
+        """Refuses unless a checkout can be made ready, and the gates' programs start."""
+
+    def follow(self, run: Run, note: RecordEvent) -> None:
+        """Gives it the run as the journal now has it."""
+
+    async def perform(self, job: Job) -> Outcome: ...
+
+
+class LocalBackend(Backend):
+    """Its jobs end with the process, so it leaves none to adopt."""
+
+    def __init__(self, run: Run, job_runner: JobRunner) -> None:
+        self.adopted, self.unstarted = (), ()
+        self._run, self._job_runner = run, job_runner
+
+    async def try_setup(self) -> None:
+        plan, base = self._run.plan, self._run.base
+        await self._job_runner.prepare(base.commit.id, to_probe(plan.all_gates(), base.survey.found))
+
+    async def perform(self, job: Job) -> Outcome:
+        return await self._job_runner.perform(job)

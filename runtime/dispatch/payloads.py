@@ -1,0 +1,88 @@
+"""What leaves the coordinator's machine, for the whole run and for each job, and what cannot."""
+
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from ...compiler import extras
+from ...compiler.errors import UserError
+from ...compiler.plan import Runtime, Workspace
+from ..git import index
+from ..git.command import decode_path, nul_joined
+from ..git.patterns import Patterns
+from ..git.repository import Repository
+from ..git.store import RepoConfig, Store
+from ..model.base import Base
+from ..model.jobs import AgentJob, CheckJob
+from ..processes.masking import mask
+from .messages import JobRequest, RemoteJob, RunConfig
+
+
+def problems(repository: Repository) -> Iterator[UserError | None]:
+    """Reaches no other machine, so the preview can show them too."""
+    yield extras.missing("temporal", "temporalio")
+    filters = {name[7:].rpartition(".")[0] for name in repository.config if name.startswith("filter.")}
+    for name in sorted(filters):
+        if paths := repository.git.fields("ls-files", "--", f":(attr:filter={name})"):
+            yield UserError(
+                f"{decode_path(paths[0])} goes through the git filter `{name}`, which "
+                f"workers do not have, so they "
+                "would see other content than you do.",
+                "Run this repository without --dispatch.",
+            )
+
+
+def make_run_config(
+    repository: Repository, store: Store, base: Base, workspace: Workspace, runtime: Runtime
+) -> RunConfig:
+    return RunConfig(
+        facts=_portable(store.facts, _tags(repository, base.survey.head)),
+        workspace=workspace,
+        base=base.commit.id,
+        sealed=nul_joined(sorted(store.sealed)),
+        copies=_copies(repository.root, store, workspace) if "copy" in runtime.send else None,
+    )
+
+
+def make_job_request(job: RemoteJob, base: Base) -> JobRequest:
+    """Less the commands that were found on this machine: the worker looks for its own."""
+    if isinstance(job, AgentJob):
+        return JobRequest(replace(job, brief=mask(job.brief), found={}))
+    if isinstance(job, CheckJob):
+        for kind, runners in base.survey.found.items():
+            if runners == job.check.runners:
+                return JobRequest(replace(job, check=replace(job.check, runners=())), kind)
+    return JobRequest(job)
+
+
+def commits_of(job: RemoteJob) -> Iterator[str | None]:
+    if isinstance(job, CheckJob):
+        yield job.commit
+        return
+    yield job.start.commit
+    yield from (pick.commit for pick in (job.start.carried, *job.start.handed) if pick)
+    yield from (job.reviews or ()) if isinstance(job, AgentJob) else ()
+
+
+def _portable(facts: RepoConfig, tags: bytes) -> RepoConfig:
+    """Less all that names this machine's paths, or objects that do not travel."""
+    settings = {name: value for name, value in facts.settings.items() if not name.startswith("filter.")}
+    for name in ("core.ignorecase", "core.precomposeunicode"):
+        settings.pop(name, None)
+    rules = {name: content for name, content in facts.rules.items() if name != "shallow"}
+    return replace(facts, mirror=b"", settings=settings, rules=rules | {"packed-refs": tags})
+
+
+def _tags(repository: Repository, head: str | None) -> bytes:
+    """Those in the base's history, each by its commit."""
+    form = "--format=%(if)%(*objectname)%(then)%(*objectname)%(else)%(objectname)%(end) %(refname)"
+    return repository.git.run("for-each-ref", form, f"--merged={head}", "refs/tags") if head else b""
+
+
+def _copies(root: Path, store: Store, workspace: Workspace) -> str:
+    with tempfile.TemporaryDirectory(dir=store.folder) as scratch:
+        git = store.at(root, Path(scratch, "index"))
+        index.stage(git, list(Patterns(workspace.copy).find(root)))
+        return store.commit(git.line("write-tree"), None)

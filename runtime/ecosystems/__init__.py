@@ -1,0 +1,1 @@
+"""What Teamwright knows about each language: commands, installers, test reports and packages."""

@@ -1,0 +1,339 @@
+"""What the engine asks for and what it gets back. Plain data, so a job can run on any machine."""
+
+import zlib
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import Any, Literal
+
+from msgspec import Struct, json
+
+from ...compiler.plan import Command, Executor, Json, Limits, Role, ToolSet
+
+Category = Literal[
+    "timeout", "executor", "handoff", "blocked", "ownership", "claim", "gate", "critic", "rejected"
+]
+TestState = Literal["passed", "failed", "skipped", "broken"]
+"""`broken` is no test, but a file of tests that could not be loaded. It goes away once it is mended."""
+Tool = Literal["pytest", "unittest", "node", "go", "cargo", "python"]
+
+
+class Commit(Struct, frozen=True):
+    id: str
+    tree: str
+
+
+class Pick(Struct, frozen=True):
+    """Some of the paths that a commit changed, to be laid over another commit."""
+
+    commit: str
+    paths: tuple[str, ...]
+
+
+class Change(Struct, frozen=True, kw_only=True):
+    """What a job did to its checkout, as measured. The commit's parent is where the job started."""
+
+    commit: str
+    files: tuple[str, ...]
+    created: tuple[str, ...] = ()
+    """Those of `files` that were not there before."""
+    added: int = 0
+    removed: int = 0
+
+
+class Failure(Struct, frozen=True):
+    category: Category
+    detail: str
+
+
+class Usage(Struct, frozen=True, kw_only=True):
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost_usd: float | None = None
+
+
+class Outage(Struct, frozen=True, kw_only=True):
+    """The provider would not serve the agent, which is nobody's attempt."""
+
+    kind: Literal["rate_limit", "login"]
+    detail: str
+    retry_after: float | None = None
+    acted: bool = False
+    """The agent had already used a tool."""
+
+
+class JobStart(Struct, frozen=True, kw_only=True):
+    """The folder that a job works in."""
+
+    commit: str | None
+    """None: an empty scratch folder."""
+    carried: Pick | None = None
+    """An earlier attempt's work. It counts as part of this job's change."""
+    handed: tuple[Pick, ...] = ()
+    """Artifacts of earlier stages. They never count as a change."""
+    artifacts: tuple[str, ...] = ()
+    """Patterns of the files to keep as artifacts, ignored by git or not. They never count as a change."""
+    measured: bool = True
+    """False where the change would only be thrown away."""
+
+
+class Caller(Struct, frozen=True, kw_only=True):
+    """On whose behalf a job runs: the `ORCHESTRATE_*` variables."""
+
+    run: str
+    task: str
+    attempt: int
+    cycle: int
+    item: Any = None
+    lens: str = ""
+    turn: int = 0
+    """How many calls this role has finished for tasks of this id, in any cycle."""
+
+
+class LockFile(Struct, frozen=True):
+    """A lock file that the default setup does not install from."""
+
+    path: str
+    digest: str
+    """Of the file at the base."""
+    install: str
+    """Empty where the build fetches what it needs."""
+    relock: str
+
+    @property
+    def folder(self) -> str:
+        """Where both commands run."""
+        return self.path.rpartition("/")[0]
+
+
+class CheckCommand(Struct, frozen=True, kw_only=True):
+    """One command of a check."""
+
+    command: Command
+    folder: str = ""
+    """Where it runs, from the checkout's root."""
+    junit: str | None = None
+    """Where it writes its report, from the checkout's root."""
+    tool: Tool | None = None
+    """What a found command runs. All but `python` give results test by test, with no `junit`."""
+    env: dict[str, str] = {}
+    programs: tuple[str, ...] = ()
+    """Folders that go first on PATH, from the checkout's root."""
+    pinned: dict[str, str] = {}
+    """Files that define the command, as the base has them. Of a package.json, only its `scripts`."""
+    probe: str | None = None
+    """A quick shell command that fails where the program is not installed."""
+    partial: bool = False
+    """Some of the tests that it runs may be missing from its report."""
+    locks: tuple[LockFile, ...] = ()
+    """Those of the base, which a found command may depend on."""
+
+
+class Check(Struct, frozen=True, kw_only=True):
+    """A `run` gate, rendered. Its result depends on this and on the tree alone."""
+
+    runners: tuple[CheckCommand, ...]
+    find: str | None = None
+    """With no runners: what to look for in the tree under test."""
+    env: dict[str, str] = {}
+    timeout: float
+    reruns: int = 0
+
+
+class Landing(Struct, frozen=True, omit_defaults=True):
+    pick: Pick
+    message: str
+    locks: dict[str, str] = {}
+    """The lock files that it may put out of date, each with the command that mends that."""
+
+
+class Budget(Struct, frozen=True, kw_only=True):
+    """What is left of the run's budgets when a job starts. None: no limit."""
+
+    tokens: int | None = None
+    cost_usd: float | None = None
+
+
+class AnyJob(Struct, frozen=True, kw_only=True, tag_field="kind"):
+    id: int
+    """Unique in the run. It names the job's log."""
+
+
+class AgentJob(AnyJob, frozen=True, kw_only=True, tag="agent"):
+    """Gives `Worked`."""
+
+    caller: Caller
+    role: Role
+    executor: Executor
+    tools: tuple[ToolSet, ...] = ()
+    """The specs of the role's `tools`."""
+    may_change: tuple[tuple[str, ...], ...] = ()
+    """The hard limits, as globs: a path must match each. Empty for a job that may change nothing."""
+    found: dict[str, tuple[CheckCommand, ...]] = {}
+    """The base's own commands, for the `checks` tools."""
+    context_limit: int = Limits().worker_context_limit
+    budget: Budget = Budget()
+    start: JobStart
+    brief: str
+    reviews: tuple[str, str] | None = None
+    """Two commits, whose diff goes between `brief` and `closing`."""
+    closing: str
+    schema: Json
+    env: dict[str, str] = {}
+    timeout: float
+    idle_timeout: float
+
+
+class CommandJob(AnyJob, frozen=True, kw_only=True, tag="command"):
+    """Gives `Worked`."""
+
+    caller: Caller
+    command: Command
+    start: JobStart
+    schema: Json | None = None
+    """None: the handoff is `{status, summary, stdout, lines}`."""
+    env: dict[str, str] = {}
+    timeout: float
+    idle_timeout: float
+
+
+class CheckJob(AnyJob, frozen=True, kw_only=True, tag="check"):
+    """Gives `Checked`."""
+
+    check: Check
+    commit: str
+    red_tests: tuple[str, ...] | None = None
+    """Set when the check is red at the base, to ask whether the hidden home folder is the cause."""
+
+
+class MergeJob(AnyJob, frozen=True, kw_only=True, tag="merge"):
+    """Lays changes over a commit, one new commit for each. Gives `Merged`."""
+
+    onto: Commit
+    landings: tuple[Landing, ...]
+    time: int
+    """The commits' date, so that the same job always makes the same commits."""
+    without: tuple[str, ...] = ()
+    """In place of landings: the paths to take out of `onto`."""
+
+
+class PublishJob(AnyJob, frozen=True, kw_only=True, tag="publish"):
+    """Adds landed commits to the run's branch in the user's repository. Gives `Published`.
+
+    Doing it again, with the same or more commits, is harmless. With no commits, it makes sure that
+    the branch is still at `onto`, and writes it again if it was deleted or reset.
+    """
+
+    branch: str
+    onto: str | None
+    """The branch's last known commit, or the one it starts from. None where HEAD is unborn."""
+    commits: tuple[str, ...]
+
+
+class NotifyJob(AnyJob, frozen=True, kw_only=True, tag="notify"):
+    """Runs the team's `notify` command with the event on stdin. Gives `Done`."""
+
+    command: Command
+    event: Json
+
+
+class WaitJob(AnyJob, frozen=True, kw_only=True, tag="wait"):
+    """Gives `Done`."""
+
+    seconds: float
+
+
+Job = AgentJob | CommandJob | CheckJob | MergeJob | PublishJob | NotifyJob | WaitJob
+
+
+class AnyOutcome(Struct, frozen=True, kw_only=True, omit_defaults=True, tag_field="kind"):
+    pass
+
+
+class Worked(AnyOutcome, frozen=True, kw_only=True, tag="worked"):
+    """Exactly one of `handoff`, `failure` and `outage` is set. The change is measured in every case."""
+
+    handoff: Json | None = None
+    """Valid by the job's schema, without the fields that the schema lacks."""
+    failure: Failure | None = None
+    outage: Outage | None = None
+    change: Change | None = None
+    """None where nothing changed."""
+    artifacts: Pick | None = None
+    usage: Usage = Usage()
+
+
+class Checked(AnyOutcome, frozen=True, kw_only=True, tag="checked"):
+    passed: bool | None
+    """Whether every command exited 0. None where no command was found."""
+    commands: tuple[Command, ...] = ()
+    output: str = ""
+    """On a failure: how it ended, and the end of what it printed."""
+    report: bytes | None = None
+    """`tests`, as `packed` gives them. A run keeps every check, and few are read again."""
+    unexplained: bool = False
+    """A command failed, and no failed test in its report accounts for that."""
+    rebuilt: bool = False
+    """The default setup ran again for this tree, because it also builds the project."""
+    flaky: bool = False
+    rows: dict[str, tuple[TestState, ...]] | None = None
+    """For each id that several tests share, their states in order. None in older versions' results."""
+    unreported: tuple[str, ...] = ()
+    """Test files of which a JUnit report shows no sign. One that cannot load may be among them."""
+    home_hidden: bool = False
+    """It failed, and the sandbox hid a part of the user's home folder from it."""
+    obstacle: str = ""
+    """What the user has to put right before the check can say anything about a tree."""
+
+    @property
+    def tests(self) -> Mapping[str, TestState] | None:
+        """By `FILE_OR_CLASS::NAME`, where a report was asked for; empty if none was written."""
+        return None if self.report is None else _unpacked(self.report)
+
+    def states_of(self, test: str) -> tuple[TestState, ...]:
+        """Of each test with that id, in order."""
+        if self.rows and test in self.rows:
+            return self.rows[test]
+        state = (self.tests or {}).get(test)
+        return (state,) if state else ()
+
+
+def pack_tests(tests: Mapping[str, TestState]) -> bytes:
+    return zlib.compress(json.encode(tests))
+
+
+@lru_cache(maxsize=8)
+def _unpacked(report: bytes) -> Mapping[str, TestState]:
+    return json.decode(zlib.decompress(report), type=dict[str, TestState])
+
+
+class Merged(AnyOutcome, frozen=True, kw_only=True, tag="merged"):
+    commits: tuple[Commit, ...] = ()
+    problem: str = ""
+    """Why there are no commits: a derived file could not be made."""
+    remade: tuple[str, ...] = ()
+    """The derived files and lock files that changed."""
+
+
+class Published(AnyOutcome, frozen=True, kw_only=True, tag="published"):
+    commit: str | None = None
+    problem: str = ""
+    """Why git would not move the branch, and what to do about it."""
+    edited: bool = False
+    """Someone has changed the branch's content, in commits on top of the run's."""
+
+
+class Done(AnyOutcome, frozen=True, kw_only=True, tag="done"):
+    problem: str = ""
+
+
+Outcome = Worked | Checked | Merged | Published | Done
+
+
+def has_failed(outcome: Outcome) -> bool:
+    match outcome:
+        case Worked():
+            return outcome.failure is not None
+        case Checked():
+            return outcome.passed is False
+        case _:
+            return bool(outcome.problem)

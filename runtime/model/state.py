@@ -1,0 +1,290 @@
+"""A run as it stands. `fold.py` is the only code that changes it."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
+from typing import Any, Literal
+
+from msgspec import Struct, field
+
+from ...compiler.globs import parents
+from ...compiler.plan import Json, Plan, RunGate, Stage
+from .base import Base
+from .events import (
+    Assignment,
+    Decided,
+    Ending,
+    GateResult,
+    JobStarted,
+    Question,
+    RedAtBase,
+    Throttled,
+    Unverified,
+)
+from .jobs import Category, Change, Check, Commit, Outcome, Pick, Usage, Worked
+from .settings import Settings
+
+TaskState = Literal["proposed", "pending", "in_progress", "done", "stuck", "cancelled", "skipped"]
+StageState = Literal["pending", "running", "succeeded", "failed", "skipped", "cancelled"]
+Status = Literal["running", "interrupted"] | Ending
+
+
+class Attempt(Struct, kw_only=True):
+    start: Commit
+    landed_before: int
+    """How many tasks had landed when it started."""
+    carried: Pick | None = None
+    work: Worked | None = None
+    onto: Commit | None = None
+    """The tip when the work was handed in: where critics and people see it."""
+    cleared: bool = False
+
+
+class FailedAttempt(Struct, frozen=True):
+    attempt: int
+    category: Category
+    detail: str
+
+
+class Task(Struct, kw_only=True, eq=False):
+    assignment: Assignment
+    stage: Stage
+    serial: int
+    """Unique in the run, where an id comes back in each cycle."""
+    cycle: int
+    state: TaskState = "pending"
+    attempts: int = 0
+    retries_spent: int = 0
+    attempt: Attempt | None = None
+    """The latest one."""
+    attempting: bool = False
+    landed_before: int = 0
+    """How many tasks had landed when its first attempt started."""
+    failures: list[FailedAttempt] = []
+    proposal: Json | None = None
+    question: str = ""
+    """The id of the latest one that a person was asked about it."""
+    answer: Mapping[str, Any] | None = None
+    """Its handoff, whose large fields may be on disk."""
+    once_result: Worked | None = None
+    """In a `once` stage, the job that is known to have acted. It stands for every later attempt."""
+    change: Change | None = None
+    """The latest measured work, landed or rejected."""
+    touched: set[str] = set()
+    """The files that any attempt changed."""
+    granted: tuple[str, ...] = ()
+    artifacts: Pick | None = None
+    checks: dict[int, Check] = {}
+    gates: tuple[GateResult, ...] = ()
+    commit: Commit | None = None
+    worker: str | None = None
+    """Where its latest agent or command was dispatched to."""
+    started_at: float | None = None
+    ended_at: float | None = None
+
+    @property
+    def id(self) -> str:
+        return self.assignment.id
+
+    @property
+    def role(self) -> str | None:
+        return self.assignment.role
+
+    @property
+    def handoff(self) -> Json | None:
+        """The whole handoff, as plain data."""
+        return None if self.answer is None else dict(self.answer)
+
+    @property
+    def files(self) -> tuple[str, ...]:
+        return self.change.files if self.change else ()
+
+    @property
+    def is_item(self) -> bool:
+        return self.stage.for_each is not None and not self.assignment.repair
+
+
+class StageRun(Struct, kw_only=True, eq=False):
+    """One instance of a stage. A new cycle makes a new one."""
+
+    stage: Stage
+    cycle: int
+    state: StageState = "pending"
+    detail: str = ""
+    tasks: list[Task] = []
+    unsettled: dict[str, Task] = {}
+    stuck: int = 0
+    tip: Commit | None = None
+    """The tip when it opened, or after its latest landing."""
+    earlier: "StageRun | None" = None
+
+    @property
+    def finished(self) -> bool:
+        return self.state in ("succeeded", "skipped")
+
+
+class JobRun(Struct, kw_only=True):
+    started: JobStarted
+    started_at: float
+    landed_before: int
+    ended_at: float | None = None
+    outcome: Outcome | None = None
+    worker: str | None = None
+
+
+class AskedQuestion(Struct):
+    question: Question
+    asked_at: float
+    decision: Decided | None = None
+
+
+class PathLog(Struct):
+    """When each path last changed, as a count of landings."""
+
+    files: dict[str, int] = {}
+    folders: dict[str, int] = {}
+
+    def add(self, paths: Iterable[str], landing: int) -> None:
+        for path in paths:
+            self.files[path] = landing
+            self.folders.update(dict.fromkeys(parents(path), landing))
+
+    def changed(self, path: str, *, since: int) -> bool:
+        """A file also clashes with a folder of its name, and with a file where it needs a folder."""
+        stamps = (self.files.get(name, 0) for name in (path, *parents(path)))
+        return max(self.folders.get(path, 0), *stamps) > since
+
+
+class Run(Struct, kw_only=True, eq=False, dict=True):
+    id: str
+    repository: str
+    plan: Plan
+    settings: Settings
+    base: Base
+    tip: Commit
+    started_at: float
+    live_since: float
+    """When it was started, or last resumed."""
+    updated_at: float
+    elapsed: float = 0
+    """Seconds spent live, up to `updated_at`."""
+
+    status: Status = "running"
+    reason: str = ""
+    unverified: tuple[Unverified, ...] = ()
+    """Why a run that passed is not verified. Readers bring the reason about its branch up to date."""
+    pause_asked: bool = False
+    cancel_asked: bool = False
+    halt: str = ""
+    stall: str = ""
+
+    cycle: int = 1
+    eval_rounds: int = 0
+    fruitless_cycles: int = 0
+    """How many cycles in a row before this one landed nothing."""
+    landed_before_cycle: int = 0
+    cycle_failure: str = ""
+    """Why the last cycle failed."""
+
+    instances: list[StageRun] = []
+    stages: dict[str, StageRun] = {}
+    """The latest instance of each."""
+    tasks: dict[str, Task] = {}
+    """The latest of each id."""
+    task_count: int = 0
+    working: dict[str, Task] = {}
+    queue: dict[str, Task] = {}
+    """Cleared changes that wait to land."""
+    finished: list[Task] = []
+    landed: list[Task] = []
+    changes: PathLog = field(default_factory=PathLog)
+    created: set[str] = set()
+    """Landed files that are not in the base."""
+    retired: list[str] = []
+    """The tests that finished tasks were allowed to remove."""
+    published: int = 0
+    branch_tip: str | None = None
+
+    jobs: dict[int, JobRun] = {}
+    running: dict[str, JobRun] = {}
+    outcomes: dict[str, Outcome] = {}
+    running_by_kind: Counter[str] = field(default_factory=Counter[str])
+    turns: Counter[tuple[str | None, str | None]] = field(
+        default_factory=Counter[tuple[str | None, str | None]]
+    )
+    """Finished agent calls, by role and task."""
+    throttles: dict[str, Throttled] = {}
+    agent_calls: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    known_cost: float | None = None
+    cost_is_partial: bool = False
+
+    asked_questions: dict[str, AskedQuestion] = {}
+    """By the question's key."""
+    waiting_for: dict[str, AskedQuestion] = {}
+    """The undecided ones, by the question's id."""
+    messages: list[str] = []
+    red_at_base: dict[str, RedAtBase] = {}
+    final_gates: tuple[GateResult, ...] = ()
+
+    @property
+    def verified(self) -> bool:
+        return self.status == "passed" and not self.unverified
+
+    @property
+    def stuck_tasks(self) -> list[Task]:
+        """Those of each stage's latest instance."""
+        return [task for stage in self.stages.values() for task in stage.tasks if task.state == "stuck"]
+
+    @property
+    def branch_name(self) -> str:
+        return f"teamwright/{self.id}"
+
+    @property
+    def branch(self) -> str | None:
+        return self.branch_name if self.published else None
+
+    @property
+    def usage(self) -> Usage:
+        cost = None if self.cost_is_partial else self.known_cost
+        return Usage(input_tokens=self.input_tokens, output_tokens=self.output_tokens, cost_usd=cost)
+
+    @property
+    def spent_budgets(self) -> dict[str, float]:
+        limits = self.settings.limits
+        budgets = (
+            ("max_duration", limits.max_duration, self.elapsed),
+            ("max_agent_calls", limits.max_agent_calls, self.agent_calls),
+            ("max_tokens", limits.max_tokens, self.input_tokens + self.output_tokens),
+            ("max_cost_usd", limits.max_cost_usd, self.known_cost or 0),
+        )
+        return {name: limit for name, limit, used in budgets if limit is not None and used >= limit}
+
+    @cached_property
+    def dotted_folders(self) -> frozenset[str]:
+        return frozenset(self.base.dotted_folders)
+
+    @cached_property
+    def bare_files(self) -> frozenset[str]:
+        return frozenset(self.base.bare_files)
+
+    @cached_property
+    def has_artifacts(self) -> bool:
+        return any(stage.artifacts for stage in self.plan.stages.values())
+
+    @cached_property
+    def has_protection(self) -> bool:
+        return any(isinstance(gate, RunGate) and gate.protect for gate in self.plan.all_gates())
+
+    def all_tasks(self) -> Iterator[Task]:
+        """Every cycle's, oldest first."""
+        return (task for instance in self.instances for task in instance.tasks)
+
+
+def title_of(assignment: Assignment) -> str:
+    match assignment.item:
+        case {"title": str(title)}:
+            return title
+        case _:
+            return ""

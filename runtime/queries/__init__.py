@@ -1,0 +1,1 @@
+"""Read-only questions about a run or a plan, for the views."""

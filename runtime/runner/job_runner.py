@@ -1,0 +1,253 @@
+"""Carries out jobs on this machine: readies a folder, has the work done there, and measures it."""
+
+import asyncio
+from collections.abc import AsyncGenerator, Collection, Sequence
+from contextlib import asynccontextmanager, closing
+from functools import partial
+from pathlib import Path
+from typing import cast
+
+from msgspec.structs import replace
+
+from ...compiler.errors import UserError
+from ...compiler.plan import Workspace
+from ..checkouts.admission import judged
+from ..checkouts.checkout import Checkout
+from ..checkouts.measure import capture_artifacts, measure
+from ..checkouts.pool import Pool
+from ..checkouts.scratch_dirs import ScratchDirs, clear
+from ..checkouts.setup import setup_of
+from ..checks.hidden_home import find_obstacle, hides_anything, opening
+from ..checks.readiness import refuse_if_missing
+from ..checks.run import run_check
+from ..context.job_context import JobContext
+from ..git.command import GitError
+from ..git.publish import publish, without_untracked
+from ..git.repository import Repository
+from ..git.store import Store, diff_for_review
+from ..model.jobs import (
+    AgentJob,
+    CheckCommand,
+    Checked,
+    CheckJob,
+    CommandJob,
+    Done,
+    Failure,
+    Job,
+    JobStart,
+    Landing,
+    Merged,
+    MergeJob,
+    NotifyJob,
+    Outcome,
+    Pick,
+    PublishJob,
+    WaitJob,
+    Worked,
+)
+from ..processes.log import Log
+from ..processes.threads import in_thread
+from .agent import run_agent
+from .command import run_command, run_notify
+from .setup_commands import merge_and_derive, set_up
+
+GONE = Failure("executor", "The job removed the folder that it was working in.")
+
+
+class JobRunner:
+    def __init__(
+        self, folder: Path, store: Store, repository: Repository, workspace: Workspace, *, home: Path
+    ) -> None:
+        self._logs = folder / "logs"
+        self._notes = folder / "notes.db"
+        self._store = store
+        self._repository = repository
+        self._workspace = workspace
+        self._home = home
+        self._readable = (store.folder, store.mirror)
+        self._scratch_dirs = ScratchDirs(folder.absolute() / "checkouts")
+        # Apart, so that nothing an agent leaves among the installed packages can reach a gate.
+        self._for_work = Pool(self._new)
+        self._for_gates = Pool(self._new)
+
+    async def perform(self, job: Job) -> Outcome:
+        with closing(Log(self._logs / f"{job.id}.log")) as log:
+            match job:
+                case AgentJob() | CommandJob():
+                    commit = job.start.commit
+                    return await (
+                        self._in_checkout(job, commit, log) if commit else self._in_scratch(job, log)
+                    )
+                case CheckJob():
+                    return await self._check(job, log)
+                case MergeJob():
+                    return await self._merge(job, log)
+                case PublishJob():
+                    return await in_thread(publish, self._repository, self._store, job)
+                case NotifyJob():
+                    return await run_notify(job, self._repository.root, log)
+                case WaitJob():
+                    await asyncio.sleep(job.seconds)
+                    return Done()
+
+    async def prepare(self, commit: str, runners: Sequence[CheckCommand] = ()) -> None:
+        """Find out, before any agent is paid, that a checkout can be made ready and the runners start."""
+        names = await in_thread(self._store.top_level_names, commit)
+        if not (runners or setup_of(self._workspace, names) or self._store.runs_filters):
+            return
+        try:
+            with closing(Log(self._logs / "setup.log")) as log:
+                async with self._visit(self._for_work, commit, log) as (checkout, context):
+                    problem = await set_up(checkout, context, commit)
+                    for check_command in () if problem else runners:
+                        await refuse_if_missing(check_command, context)
+        except GitError as error:
+            raise UserError(
+                f"The base cannot be checked out: {error}", "Put that right, then try again."
+            ) from None
+        if problem:
+            raise UserError(
+                problem,
+                "Make that command work in a fresh clone, or name another as `workspace.setup` in the team "
+                '("true" for none). Ignored files that it needs go in `workspace.copy`.',
+            )
+
+    def close(self) -> None:
+        clear(self._scratch_dirs.parent)
+
+    async def _in_checkout(self, job: AgentJob | CommandJob, commit: str, log: Log) -> Worked:
+        start = job.start
+        laid = await self._over(commit, (start.carried, *start.handed)) or commit
+        async with self._visit(self._for_work, laid, log) as (checkout, context):
+            problem = await _ready(checkout, context, commit, laid)
+            worked = (
+                Worked(failure=Failure("executor", problem)) if problem else await self._work(job, context)
+            )
+            if start.measured and not checkout.exists:
+                # What earlier attempts did is not lost with the folder.
+                worked = Worked(failure=GONE, usage=worked.usage)
+                await in_thread(checkout.reset, laid)
+                await in_thread(checkout.rewind, commit)
+            worked = await self._with_artifacts(worked, job.start, context, checkout.kept)
+            if not start.measured:
+                return worked
+            measured = await in_thread(measure, checkout, start, commit, _claimed(job, worked))
+            return judged(job, worked, measured)
+
+    async def _in_scratch(self, job: AgentJob | CommandJob, log: Log) -> Worked:
+        scratch_dirs = self._scratch_dirs
+        async with (
+            scratch_dirs.scratch(scratch_dirs.folder) as folder,
+            scratch_dirs.scratch(scratch_dirs.temp) as temp,
+        ):
+            if handed := await self._over(None, job.start.handed):
+                await in_thread(self._store.unpack, handed, folder)
+            context = self._context(folder, temp, log)
+            return await self._with_artifacts(await self._work(job, context), job.start, context, ())
+
+    async def _with_artifacts(
+        self, worked: Worked, start: JobStart, context: JobContext, kept: Collection[str]
+    ) -> Worked:
+        if not start.artifacts:
+            return worked
+        return replace(
+            worked,
+            artifacts=await in_thread(capture_artifacts, self._store, context.folder, start.artifacts, kept),
+        )
+
+    async def _work(self, job: AgentJob | CommandJob, context: JobContext) -> Worked:
+        if isinstance(job, CommandJob):
+            return await run_command(job, context)
+        diff = await in_thread(diff_for_review, self._store, *job.reviews) if job.reviews else None
+        return await run_agent(job, context, diff)
+
+    async def _check(self, job: CheckJob, log: Log) -> Checked:
+        # Only its rules are looked at, so it needs no folders of its own.
+        context = self._context(self._scratch_dirs.folder, self._scratch_dirs.temp, log)
+        if job.red_tests is not None:
+            obstacle = await find_obstacle(job.red_tests, context, partial(self._check_isolated, job, log))
+            return Checked(passed=None, obstacle=obstacle)
+        result = await self._check_isolated(job, log)
+        return replace(result, home_hidden=result.passed is False and hides_anything(context))
+
+    async def _check_isolated(self, job: CheckJob, log: Log, readable: Sequence[Path] = ()) -> Checked:
+        # Imported here, so that a run without checks does not load psutil.
+        from ..checks.isolation import IsolatedCheck
+
+        run = partial(self._check_once, job, log, readable)
+        return await IsolatedCheck(job, self._store, log, run).result()
+
+    async def _check_once(self, job: CheckJob, log: Log, readable: Sequence[Path]) -> Checked:
+        async with self._visit(self._for_gates, job.commit, log) as (checkout, context):
+            context = opening(context, readable)
+            rebuilt = checkout.was_built_elsewhere
+            if problem := await set_up(checkout, context, job.commit):
+                commands = tuple(check_command.command for check_command in job.check.runners)
+                return Checked(passed=False, commands=commands, output=problem, unexplained=True)
+            return replace(await run_check(job, context), rebuilt=rebuilt)
+
+    async def _merge(self, job: MergeJob, log: Log) -> Merged:
+        if job.without:
+            return await in_thread(without_untracked, self._store, job)
+        if not (self._workspace.derived or any(landing.locks for landing in job.landings)):
+            return Merged(
+                commits=await in_thread(self._store.apply_picks, job.onto.id, job.landings, job.time)
+            )
+        async with self._visit(self._for_gates, job.onto.id, log) as (checkout, context):
+            return await merge_and_derive(job, checkout, context)
+
+    async def _over(self, commit: str | None, picks: Sequence[Pick | None]) -> str | None:
+        """A commit with the picks laid over that one. None if there are none."""
+        landings = [Landing(pick, "Work so far") for pick in picks if pick and pick.paths]
+        return (await in_thread(self._store.apply_picks, commit, landings, 0))[-1].id if landings else None
+
+    @asynccontextmanager
+    async def _visit(self, pool: Pool, commit: str, log: Log) -> AsyncGenerator[tuple[Checkout, JobContext]]:
+        async with pool.at(commit) as checkout, self._scratch_dirs.scratch(self._scratch_dirs.temp) as temp:
+            context = self._context(checkout.folder, temp, log)
+            if pool is self._for_gates:
+                # What an agent does to a cached package must not reach a check.
+                context = replace(context, cache=self._scratch_dirs.cache / "checks")
+            yield checkout, context
+
+    def _context(self, folder: Path, temp: Path, log: Log) -> JobContext:
+        return JobContext(
+            folder=folder,
+            temp=temp,
+            log=log,
+            workspace=self._workspace,
+            user_root=self._repository.root,
+            home=self._home,
+            readable=self._readable,
+            cache=self._scratch_dirs.cache / "work",
+            notes=self._notes,
+            hidden=(self._scratch_dirs.temp,),
+        )
+
+    def _new(self) -> Checkout:
+        folder = self._scratch_dirs.place(self._scratch_dirs.folder)
+        return Checkout(folder, self._store, self._workspace, self._repository.root)
+
+
+async def _ready(checkout: Checkout, context: JobContext, commit: str, laid: str) -> str | None:
+    """Set up a checkout of `laid`, and leave what it adds to `commit` uncommitted. Gives any problem."""
+    problem = await set_up(checkout, context, laid)
+    if laid == commit:
+        return problem
+    if problem:
+        # An earlier attempt broke setup, and this one has to start in order to mend it.
+        await in_thread(checkout.reset, commit)
+        problem = await set_up(checkout, context, commit)
+        await in_thread(checkout.reset, laid)
+    await in_thread(checkout.rewind, commit)
+    return problem
+
+
+def _writes(job: AgentJob | CommandJob) -> bool:
+    return isinstance(job, CommandJob) or job.role.access == "write"
+
+
+def _claimed(job: AgentJob | CommandJob, worked: Worked) -> list[str]:
+    files: object = worked.handoff.get("files") if worked.handoff and _writes(job) else None
+    names = cast(list[object], files) if isinstance(files, list) else []
+    return [name for name in names if isinstance(name, str)]

@@ -1,0 +1,106 @@
+"""Files within one folder, for tools that run in our own process.
+
+An agent's shell may swap a folder for a link at any moment. So a path is resolved once, checked, and then
+opened a segment at a time with no link followed: a swap makes the call fail, and never leads outside.
+"""
+
+import os
+import stat
+from collections.abc import Callable, Generator, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO
+
+from .errors import ToolError
+
+LARGEST_FILE = 50_000_000
+"""Bytes that a tool holds in memory."""
+_FOLDER = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
+_NOT_ENTERED = ("node_modules", "__pycache__", ".venv", ".pytest_cache")
+
+
+class RootedFiles:
+    def __init__(self, root: Path, name: str, may_write: Callable[[str], bool] = lambda _: True) -> None:
+        self._root, self._name, self._may_write = root.parent.resolve() / root.name, name, may_write
+
+    def locate(self, path: str, *, follow: bool = True) -> Path:
+        """Where a path really leads, from the root. Without `follow`, a link at its end stands for itself."""
+        given = self._root / path
+        whole = follow or given.name == ".."
+        real = Path(os.path.realpath(given)) if whole else Path(os.path.realpath(given.parent), given.name)
+        if not real.is_relative_to(self._root):
+            raise ToolError(f"{path} leads outside {self._name}.")
+        inside = real.relative_to(self._root)
+        if ".git" in (part.lower() for part in inside.parts):
+            raise ToolError(f"{path} is inside .git, which is not for tools.")
+        return inside
+
+    def writable(self, path: str, *, follow: bool = True) -> Path:
+        inside = self.locate(path, follow=follow)
+        if not (inside.name and self._may_write(inside.as_posix())):
+            raise ToolError(f"{inside} is outside what this task may change.")
+        return inside
+
+    @contextmanager
+    def opened(self, path: str) -> Generator[BinaryIO]:
+        inside = self.locate(path)
+        with self._folder(inside.parent) as folder:
+            # Without O_NONBLOCK, opening a named pipe would wait for ever.
+            handle = os.open(inside.name or ".", os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=folder)
+        if not stat.S_ISREG(os.fstat(handle).st_mode):
+            os.close(handle)
+            raise ToolError(f"{path} is not a plain file.")
+        with os.fdopen(handle, "rb") as file:
+            yield file
+
+    def read(self, path: str) -> bytes:
+        with self.opened(path) as file:
+            if (size := os.fstat(file.fileno()).st_size) > LARGEST_FILE:
+                raise ToolError(f"{path} is over {LARGEST_FILE // 10**6} MB. Search it, or use a command.")
+            return file.read(size)
+
+    def write(self, path: str, content: bytes) -> str:
+        """A new file takes the old one's place: none is half written, or written through a hard link."""
+        inside, draft = self.writable(path), f".{os.urandom(8).hex()}.draft"
+        with self._folder(inside.parent, make=True) as folder:
+            handle = os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o666, dir_fd=folder)
+            try:
+                with os.fdopen(handle, "wb") as file:
+                    file.write(content)
+                    with suppress(FileNotFoundError):
+                        os.fchmod(handle, os.lstat(inside.name, dir_fd=folder).st_mode & 0o777)
+                os.replace(draft, inside.name, src_dir_fd=folder, dst_dir_fd=folder)
+            except OSError:
+                os.unlink(draft, dir_fd=folder)
+                raise
+        return f"Wrote {inside} ({len(content):,} bytes)."
+
+    def delete(self, path: str) -> str:
+        inside = self.writable(path, follow=False)
+        with self._folder(inside.parent) as folder:
+            os.unlink(inside.name, dir_fd=folder)
+        return f"Deleted {inside}."
+
+    def walk(self, path: str = ".") -> Iterator[str]:
+        """The files beneath a folder, in order. Installed packages and caches are only named."""
+        inside = self.locate(path)
+        with self._folder(inside) as top:
+            for parent, folders, names, _ in os.fwalk(".", dir_fd=top):
+                passed = [f"{name}/" for name in folders if name in _NOT_ENTERED]
+                folders[:] = sorted(set(folders) - {".git", *_NOT_ENTERED})
+                prefix = f"{inside / parent}/".removeprefix("./")
+                yield from (prefix + name for name in sorted(names + passed) if name != ".git")
+
+    @contextmanager
+    def _folder(self, inside: Path, *, make: bool = False) -> Generator[int]:
+        handle = os.open(self._root, _FOLDER)
+        try:
+            for part in inside.parts:
+                if make:
+                    with suppress(FileExistsError):
+                        os.mkdir(part, dir_fd=handle)
+                outer, handle = handle, os.open(part, _FOLDER, dir_fd=handle)
+                os.close(outer)
+            yield handle
+        finally:
+            os.close(handle)

@@ -1,1 +1,0 @@
-from sites import place  # noqa: F401
