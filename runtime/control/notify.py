@@ -56,7 +56,13 @@ def _notices(run: Run, event: e.Event) -> Iterator[Json]:
         case e.StageEnded():
             yield {"event": "stage", "stage": event.stage, "state": event.state}
         case e.AttemptFailed(stuck=True):
-            yield {"event": "stuck", "task": event.task, **to_builtins(event.failure)}
+            failure = event.failure
+            yield {
+                "event": "stuck",
+                "task": event.task,
+                "category": failure.category,
+                "detail": failure.detail,
+            }
         case e.Asked():
             yield {"event": "question", "id": event.question.id, "question": event.question.text}
         case e.CycleStarted():
