@@ -14,6 +14,7 @@ from .diagnostics import BrokenSpecs, Violation, raise_on_errors
 from .errors import UserError
 from .plan import Json, Limits, Plan
 from .schema import spec_format
+from .schema.refs import resolve_ref
 from .suggestions import closest, did_you_mean
 from .values import as_list, children, kind_of
 
@@ -109,7 +110,7 @@ def read_worklist(path: Path, schema: Json, *, roles: Collection[str]) -> Json:
 
 def _misspelt_keys(tasks: list[Any], schema: Json) -> Iterator[Violation]:
     """A task may have keys of its own, but a misspelt `needs` would silently lose the order of the tasks."""
-    known = spec_format.follow_pointer(schema, "/properties/tasks/items/properties") or ()
+    known = resolve_ref(schema, "#/properties/tasks/items/properties") or ()
     for position, task in enumerate(tasks):
         keys = [key for key, _ in children(task) if isinstance(key, str)]
         for key in keys:

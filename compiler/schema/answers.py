@@ -1,9 +1,8 @@
-"""From what an agent answered to a handoff."""
+"""Turns an agent's answer into a handoff that fits its schema, or says why it does not fit."""
 
 import re
 from functools import lru_cache
 from typing import Any
-from urllib.parse import unquote
 
 from msgspec import json
 
@@ -11,71 +10,63 @@ from ..diagnostics import Violation
 from ..plan import Json
 from ..wording import at_most
 from .nulls import has_null, without_nulls
-from .spec_format import follow_pointer
+from .refs import declared_fields
 
-_ALWAYS = ("status", "summary")
-_MOST_FAULTS = 10
+_ALWAYS_REQUIRED = ("status", "summary")
+_MAX_REPORTED = 10
 
 
 class InvalidAnswer(ValueError):
-    """The answer breaks its schema. The message says how, for the agent that gave it."""
+    """The answer does not fit its schema. The message tells the agent how."""
 
 
 def conform(answer: Json, schema: Json) -> Json:
-    """The answer without fields that the schema does not declare. A null optional field counts as absent."""
+    """Returns the answer's `known_fields`. Raises InvalidAnswer if they do not fit the schema."""
     handoff = known_fields(answer, schema)
     if handoff.get("status") == "blocked":
-        return _blocked(handoff, schema)
-    return _checked(handoff, schema)
+        return _conform_blocked(handoff, schema)
+    _require_valid(handoff, schema)
+    return handoff
 
 
 def known_fields(answer: Json, schema: Json) -> Json:
+    """Returns the fields that the schema declares. An optional field that is null counts as absent."""
+    declared = declared_fields(schema, schema)
     patterns = schema.get("patternProperties", ())
-    declared = declared_fields(schema) | {key for key in answer if any(re.search(it, key) for it in patterns)}
-    fields = {key: value for key, value in answer.items() if key in declared}
+    fields: Json = {}
+    for key, value in answer.items():
+        if key in declared or any(re.search(pattern, key) for pattern in patterns):
+            fields[key] = value
     if not has_null(fields):
         return fields
     return without_nulls(fields, schema, _validator(json.encode(schema)))
 
 
-def declared_fields(schema: Any, root: Any = None, seen: frozenset[str] = frozenset()) -> set[str]:
-    """The fields that a schema names, itself or in the schemas that it is combined from."""
-    if isinstance(schema, bool):
-        return set()
-    root = root or schema
-    parts = [part for key in ("allOf", "anyOf", "oneOf") for part in schema.get(key, ())]
-    parts += [schema[key] for key in ("if", "then", "else") if key in schema]
-    parts += schema.get("dependentSchemas", {}).values()
-    if (reference := schema.get("$ref")) and reference not in seen:
-        parts.append(follow_pointer(root, unquote(reference[1:])) or True)
-        seen |= {reference}
-    own = {*schema.get("properties", ()), *schema.get("required", ())}
-    return own.union(*(declared_fields(part, root, seen) for part in parts))
-
-
-def _blocked(handoff: Json, schema: Json) -> Json:
-    """Keeps the further fields that are sound, so that nothing hides why the agent is blocked."""
+def _conform_blocked(handoff: Json, schema: Json) -> Json:
+    """Drops the extra fields that are invalid, so that a schema error cannot hide why an agent is blocked."""
     lenient = {key: schema.get(key, {}) for key in ("properties", "$defs", "definitions")}
-    lenient["required"] = _ALWAYS
-    unsound = {fault.at[0] for fault in _faults(handoff, lenient) if fault.at} - {*_ALWAYS}
-    return _checked({key: value for key, value in handoff.items() if key not in unsound}, lenient)
+    lenient["required"] = _ALWAYS_REQUIRED
+    invalid = {violation.at[0] for violation in _violations(handoff, lenient) if violation.at}
+    kept = {key: value for key, value in handoff.items() if key in _ALWAYS_REQUIRED or key not in invalid}
+    _require_valid(kept, lenient)
+    return kept
 
 
-def _checked(handoff: Json, schema: Json) -> Json:
-    if faults := _faults(handoff, schema):
-        said = "; ".join(at_most(_MOST_FAULTS, [fault.message for fault in faults]))
-        raise InvalidAnswer(f"the handoff does not fit its schema: {said}")
-    return handoff
+def _require_valid(handoff: Json, schema: Json) -> None:
+    messages = [violation.message for violation in _violations(handoff, schema)]
+    if messages:
+        details = "; ".join(at_most(_MAX_REPORTED, messages))
+        raise InvalidAnswer(f"the handoff does not fit its schema: {details}")
 
 
-def _faults(handoff: Json, schema: Json) -> list[Violation]:
-    from .validation import violations
+def _violations(handoff: Json, schema: Json) -> list[Violation]:
+    from .validation import violations  # jsonschema is slow to import, and a run of commands never needs it.
 
     return violations(_validator(json.encode(schema)), handoff, "it")
 
 
 @lru_cache(maxsize=256)
-def _validator(schema: bytes) -> Any:
+def _validator(encoded_schema: bytes) -> Any:
     from .validation import validator
 
-    return validator(json.decode(schema))
+    return validator(json.decode(encoded_schema))

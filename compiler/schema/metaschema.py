@@ -1,11 +1,9 @@
-"""Whether a schema that a user wrote, for a handoff or an input, can be used."""
+"""Checks a JSON Schema that a user wrote, for a handoff, an input or a tool's argument."""
 
 import re
 from collections.abc import Iterator
-from functools import cache, reduce
-from operator import getitem
+from functools import cache
 from typing import Any
-from urllib.parse import unquote
 
 from jsonschema import Draft202012Validator
 from msgspec.structs import replace
@@ -14,85 +12,77 @@ from ..dependency_order import names_on_cycles
 from ..diagnostics import Violation
 from ..suggestions import closest
 from ..values import ValuePath, children, kind_of
-from .spec_format import follow_pointer
+from .refs import SUBSCHEMA_KEYWORDS, in_place_subschemas, resolve_ref, subschemas
 from .validation import validator, violations
 
-_SAME_VALUE = {"allOf", "anyOf", "oneOf", "dependentSchemas", "not", "if", "then", "else"}
-_ON_PARTS = {"items", "contains", "additionalProperties", "propertyNames"}
-_HOLD_ONE = {*_ON_PARTS, "unevaluatedItems", "unevaluatedProperties", "not", "if", "then", "else"}
-_HOLD_MANY = {
-    "properties",
-    "patternProperties",
-    "$defs",
-    "definitions",
-    "prefixItems",
-    *_SAME_VALUE,
-} - _HOLD_ONE
-_NOTES = {"description", "title", "default", "examples", "deprecated", "readOnly", "writeOnly", "$comment"}
-_OTHERS = {"minContains", "maxContains", "contentEncoding", "contentMediaType", "$schema"}
-_KEYWORDS = {*Draft202012Validator.VALIDATORS, *_HOLD_ONE, *_HOLD_MANY, *_NOTES, *_OTHERS}
-_NOT_LOCAL = {"$id", "$anchor", "$dynamicRef", "$dynamicAnchor"}
+_ANNOTATIONS = {"description", "title", "default", "examples", "deprecated", "readOnly", "writeOnly"}
+_OTHER_KEYWORDS = {"minContains", "maxContains", "contentEncoding", "contentMediaType", "$schema", "$comment"}
+_KEYWORDS = {*Draft202012Validator.VALIDATORS, *SUBSCHEMA_KEYWORDS, *_ANNOTATIONS, *_OTHER_KEYWORDS}
+_UNSUPPORTED = {"$id", "$anchor", "$dynamicRef", "$dynamicAnchor"}
+
+_Subschemas = dict[ValuePath, Any]
 
 
 def schema_violations(schema: Any, whole: str) -> list[Violation]:
-    found = [_with_remedy(each, schema) for each in violations(_checker(), schema, whole)]
-    parts = dict(_subschemas(schema, ()))
+    """Returns the mistakes in a schema. `whole` is what a message calls the schema itself."""
+    parts = dict(subschemas(schema))
+    # Each check relies on those before it, so it runs only if they found nothing.
+    found = [_with_remedy(violation, schema) for violation in violations(_meta_validator(), schema, whole)]
     if not found:
-        found = [fault for at, part in parts.items() for fault in _slips(at, part, schema, parts)]
-        found = found or _endless(parts) or list(_unfit_default(schema))
-    found += [fault for at, part in parts.items() for fault in _misspelt(at, part)]
-    return [replace(each, rule="bad-schema") for each in found]
+        found += _unusable_keywords(schema, parts)
+    if not found:
+        found += _endless_ref(schema, parts)
+    if not found:
+        found += _invalid_default(schema)
+    found += _misspelt_keywords(parts)
+    return [replace(violation, rule="bad-schema") for violation in found]
 
 
 @cache
-def _checker() -> Any:
+def _meta_validator() -> Any:
     return Draft202012Validator(Draft202012Validator.META_SCHEMA)
 
 
-def _with_remedy(fault: Violation, schema: Any) -> Violation:
-    value = reduce(getitem, fault.at, schema)
-    if fault.at[-1:] == ("required",) and isinstance(value, bool):
+def _with_remedy(violation: Violation, schema: Any) -> Violation:
+    value = schema
+    for step in violation.at:
+        value = value[step]
+    if violation.at[-1:] == ("required",) and isinstance(value, bool):
         remedy = "list a field's name in the `required` beside `properties`; an input needs none"
-    elif fault.at[-2:-1] == ("properties",) and isinstance(value, str):
+    elif violation.at[-2:-1] == ("properties",) and isinstance(value, str):
         remedy = "write its schema, such as {type: string}"
     else:
-        return fault
-    return replace(fault, message=f"{fault.message}; {remedy}")
+        return violation
+    return replace(violation, message=f"{violation.message}; {remedy}")
 
 
-def _subschemas(schema: Any, at: ValuePath) -> Iterator[tuple[ValuePath, Any]]:
-    yield at, schema
-    for keyword, value in children(schema):
-        if keyword in _HOLD_ONE:
-            yield from _subschemas(value, (*at, keyword))
-        elif keyword in _HOLD_MANY:
-            for key, each in children(value):
-                yield from _subschemas(each, (*at, keyword, key))
+def _misspelt_keywords(parts: _Subschemas) -> Iterator[Violation]:
+    for at, part in parts.items():
+        if kind_of(part) != "object":
+            continue
+        for key in part:
+            if key in _KEYWORDS or key.startswith(("x-", "$")):
+                continue
+            if near := closest(key, _KEYWORDS):
+                message = f"`{key}` is no JSON Schema keyword; did you mean `{near}`?"
+                yield Violation((*at, key), message, on_key=True)
 
 
-def _misspelt(at: ValuePath, part: Any) -> Iterator[Violation]:
-    for key in part if kind_of(part) == "object" else ():
-        if key not in _KEYWORDS and not key.startswith(("x-", "$")) and (near := closest(key, _KEYWORDS)):
-            yield Violation(
-                (*at, key), f"`{key}` is no JSON Schema keyword; did you mean `{near}`?", on_key=True
-            )
-
-
-def _slips(at: ValuePath, part: Any, root: Any, parts: dict[ValuePath, Any]) -> Iterator[Violation]:
-    """What the metaschema lets through, although it can only be a mistake."""
-    for key, value in children(part):
-        if key in _NOT_LOCAL:
-            yield Violation((*at, key), f"`{key}` is not supported; refer to `#/$defs/NAME`", on_key=True)
-        elif key == "$ref" and not any(_target(root, value) is each for each in parts.values()):
-            yield Violation((*at, key), f"`{value}` leads to no schema in this file; refer to `#/$defs/NAME`")
-        elif key == "pattern":
-            yield from _bad_regex((*at, key), value)
-        elif key == "patternProperties":
-            yield from (fault for pattern in value for fault in _bad_regex((*at, key, pattern), pattern))
-
-
-def _target(root: Any, reference: str) -> Any:
-    return follow_pointer(root, unquote(reference[1:])) if re.match("#(/|$)", reference) else None
+def _unusable_keywords(root: Any, parts: _Subschemas) -> Iterator[Violation]:
+    """Finds what the metaschema allows although it cannot work, such as a `$ref` that leads nowhere."""
+    schema_ids = {id(part) for part in parts.values()}
+    for at, part in parts.items():
+        for key, value in children(part):
+            place = (*at, key)
+            if key in _UNSUPPORTED:
+                yield Violation(place, f"`{key}` is not supported; refer to `#/$defs/NAME`", on_key=True)
+            elif key == "$ref" and id(resolve_ref(root, value)) not in schema_ids:
+                yield Violation(place, f"`{value}` leads to no schema in this file; refer to `#/$defs/NAME`")
+            elif key == "pattern":
+                yield from _bad_regex(place, value)
+            elif key == "patternProperties":
+                for pattern in value:
+                    yield from _bad_regex((*place, pattern), pattern)
 
 
 def _bad_regex(at: ValuePath, pattern: str) -> Iterator[Violation]:
@@ -102,24 +92,20 @@ def _bad_regex(at: ValuePath, pattern: str) -> Iterator[Violation]:
         yield Violation(at, f"'{pattern}' is no regular expression: {error}")
 
 
-def _endless(parts: dict[ValuePath, Any]) -> list[Violation]:
-    """References that come back to themselves without going into the value."""
+def _endless_ref(root: Any, parts: _Subschemas) -> list[Violation]:
+    """Finds the first `$ref` that returns to itself without stepping into a field or an item."""
     graph: dict[str, list[str]] = {}
     for part in parts.values():
-        onward = [_target(parts[()], value) for key, value in children(part) if key == "$ref"]
-        for key, value in ((key, value) for key, value in children(part) if key in _SAME_VALUE):
-            onward += [value] if key in _HOLD_ONE else [each for _, each in children(value)]
-        graph[str(id(part))] = [str(id(each)) for each in onward]
-    looped = names_on_cycles(graph)
-    message = "this `$ref` leads back to itself without end; refer to it from a field or an item only"
-    return [
-        Violation((*at, "$ref"), message)
-        for at, part in parts.items()
-        if str(id(part)) in looped and "$ref" in part
-    ][:1]
+        graph[str(id(part))] = [str(id(other)) for _, other in in_place_subschemas(part, root)]
+    on_cycle = names_on_cycles(graph)
+    for at, part in parts.items():
+        if str(id(part)) in on_cycle and "$ref" in part:
+            message = "this `$ref` leads back to itself without end; refer to it from a field or an item only"
+            return [Violation((*at, "$ref"), message)]
+    return []
 
 
-def _unfit_default(schema: Any) -> Iterator[Violation]:
+def _invalid_default(schema: Any) -> Iterator[Violation]:
     if kind_of(schema) == "object" and "default" in schema:
-        for each in violations(validator(schema), schema["default"], "the default"):
-            yield Violation(("default", *each.at), each.message)
+        for violation in violations(validator(schema), schema["default"], "the default"):
+            yield Violation(("default", *violation.at), violation.message)

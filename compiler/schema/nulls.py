@@ -1,12 +1,11 @@
-"""Models write null in a field that they have nothing to say in. Such a field counts as absent."""
+"""Drops the nulls that models write in optional fields when they have nothing to say."""
 
 import re
 from typing import Any
-from urllib.parse import unquote
 
 from ..plan import Json
 from ..values import children, kind_of
-from .spec_format import follow_pointer
+from .refs import resolve_ref
 
 
 def has_null(value: Any) -> bool:
@@ -15,9 +14,9 @@ def has_null(value: Any) -> bool:
 
 
 def without_nulls(value: Any, schema: Any, validator: Any) -> Any:
-    """The value without the optional fields that are null where the schema does not allow null.
+    """Returns the value without the optional fields that are null where the schema does not allow null.
 
-    `validator` is that of the whole schema, of which `schema` is a part.
+    `schema` may be a subschema. `validator` is built from the root schema, so that it can follow a `$ref`.
     """
     if isinstance(schema, bool) or not has_null(value):
         return value
@@ -26,12 +25,12 @@ def without_nulls(value: Any, schema: Any, validator: Any) -> Any:
     else:
         value = _clean_items(value, schema, validator)
     if "$ref" in schema:
-        value = without_nulls(value, follow_pointer(validator.schema, unquote(schema["$ref"][1:])), validator)
+        value = without_nulls(value, resolve_ref(validator.schema, schema["$ref"]), validator)
     for part in schema.get("allOf", ()):
         value = without_nulls(value, part, validator)
     for keyword in ("anyOf", "oneOf"):
         if keyword in schema:
-            value = _clean_for_a_choice(value, schema[keyword], validator)
+            value = _clean_alternatives(value, schema[keyword], validator)
     if "if" in schema:
         branch = "then" if _fits(value, schema["if"], validator) else "else"
         value = without_nulls(value, schema.get(branch, True), validator)
@@ -44,7 +43,7 @@ def without_nulls(value: Any, schema: Any, validator: Any) -> Any:
 def _clean_fields(fields: Json, schema: Json, validator: Any) -> Json:
     kept: Json = {}
     for name, value in fields.items():
-        parts = _schemas_of_field(name, schema)
+        parts = _field_schemas(name, schema)
         is_absent = value is None and not all(_fits(None, part, validator) for part in parts)
         if is_absent and name not in schema.get("required", ()):
             continue
@@ -54,7 +53,7 @@ def _clean_fields(fields: Json, schema: Json, validator: Any) -> Json:
     return kept
 
 
-def _schemas_of_field(name: str, schema: Json) -> list[Any]:
+def _field_schemas(name: str, schema: Json) -> list[Any]:
     parts = [part for key, part in schema.get("patternProperties", {}).items() if re.search(key, name)]
     if name in schema.get("properties", ()):
         parts.append(schema["properties"][name])
@@ -67,7 +66,7 @@ def _clean_items(items: list[Any], schema: Json, validator: Any) -> list[Any]:
     return [without_nulls(item, part, validator) for item, part in zip(items, parts, strict=False)]
 
 
-def _clean_for_a_choice(value: Any, choices: list[Any], validator: Any) -> Any:
+def _clean_alternatives(value: Any, choices: list[Any], validator: Any) -> Any:
     """Only one choice has to fit, so a null that it allows is kept, whatever the others say."""
     if any(_fits(value, choice, validator) for choice in choices):
         return value

@@ -5,7 +5,7 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ..schema.spec_format import follow_pointer
+from ..schema.refs import declared_fields, resolve_ref
 from ..values import as_list, children, describe_kind, kind_of
 
 _DEEPEST_REFERENCE = 4
@@ -85,14 +85,13 @@ class _Translation:
         if reference not in self._referred and self._depth < _DEEPEST_REFERENCE:
             self._referred[reference] = ANY  # What a schema that holds itself finds.
             self._depth += 1
-            self._referred[reference] = self.shape(follow_pointer(self._root, reference[1:]) or True)
+            self._referred[reference] = self.shape(resolve_ref(self._root, reference) or True)
             self._depth -= 1
         return self._referred.get(reference, ANY)
 
     def _fields(self, schema: Any) -> dict[str, Shape] | None:
         if "properties" not in schema or schema.get("additionalProperties") or "patternProperties" in schema:
             return None
-        from ..schema.answers import declared_fields
 
         required = schema.get("required", ())
         own = {
