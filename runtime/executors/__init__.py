@@ -1,7 +1,9 @@
-"""Who does a role's work. A new kind is one module or package here, and its entry in
-compiler/capabilities.py.
+"""One adapter for each kind of executor. An adapter turns an `AgentCall` into a `Reply`.
 
-The preview imports this module, so it starts no process and loads an adapter only to call it.
+Start with `command.py`, the smallest adapter. The adapters of agent CLIs share `transcript.py`, and
+`litellm/` is our own tool loop. Each kind is declared in compiler/capabilities.py.
+
+The preview imports this module, so it starts no process and imports an adapter only when it is needed.
 """
 
 import shutil
@@ -13,30 +15,32 @@ from ...compiler.capabilities import CLIS, KINDS, unmet_requirement
 from ...compiler.errors import UserError
 from ...compiler.plan import Executor, Role
 from ..tools.requirements import is_missing
-from .litellm import requirements
 
 
 def adapter(kind: str) -> ModuleType:
+    """Returns the kind's module, which has `async call(AgentCall) -> Reply`."""
     return import_module(f"{__name__}.{kind}")
 
 
 def problem(executor: Executor, role: Role) -> UserError | None:
-    """Why this executor cannot do this role's work."""
-    if executor.kind == "litellm":
-        return requirements.problem(executor, role)
-    return _missing(executor) or capability_problem(executor, role)
+    """Returns why the executor cannot do the role's work on this machine, if it cannot."""
+    if KINDS[executor.kind].has_requirements:
+        return _requirements(executor).problem(executor, role)
+    return _missing_program(executor) or capability_problem(executor, role)
 
 
 def capability_problem(executor: Executor, role: Role) -> UserError | None:
-    if not (why := unmet_requirement(role, executor)):
+    """Returns why the executor cannot enforce the role's `tools` on any machine, if it cannot."""
+    message = unmet_requirement(role, executor)
+    if not message:
         return None
-    cause, _, remedy = why.partition("; ")
+    cause, _, remedy = message.partition("; ")
     return UserError(f"{cause[0].upper()}{cause[1:]}.", f"{remedy.capitalize()}.")
 
 
 def reports_cost(executor: Executor, role: Role) -> bool:
-    if executor.kind == "litellm":
-        return requirements.knows_price(executor, role)
+    if KINDS[executor.kind].has_requirements:
+        return _requirements(executor).knows_price(executor, role)
     return KINDS[executor.kind].reports_cost
 
 
@@ -45,7 +49,7 @@ def reports_tokens(executor: Executor) -> bool:
 
 
 def first_installed(executors: Mapping[str, Executor]) -> str | None:
-    """The name of an executor whose agent CLI is on PATH."""
+    """Returns the name of an executor whose agent CLI is on PATH. It prefers one named after its kind."""
     for kind in CLIS:
         names = [executor.name for executor in executors.values() if executor.kind == kind]
         if names and shutil.which(kind):
@@ -53,12 +57,19 @@ def first_installed(executors: Mapping[str, Executor]) -> str | None:
     return None
 
 
-def _missing(executor: Executor) -> UserError | None:
-    cli = CLIS.get(executor.kind)
-    program = executor.kind if cli else next(iter(executor.command), None)
-    if not (program and is_missing(program)):
+def _requirements(executor: Executor) -> ModuleType:
+    return import_module(f"{__name__}.{executor.kind}.requirements")
+
+
+def _missing_program(executor: Executor) -> UserError | None:
+    if cli := CLIS.get(executor.kind):
+        program, remedy = executor.kind, f"Install it (`{cli.install}`)"
+    elif executor.command:
+        program, remedy = executor.command[0], "Install it, correct the spec's `command`"
+    else:
         return None
-    remedy = f"Install it (`{cli.install}`)" if cli else "Install it, correct the spec's `command`"
+    if not program or not is_missing(program):
+        return None
     return UserError(
         f"The executor `{executor.name}` needs `{program}`, which is not installed or not on PATH.",
         f"{remedy}, or choose another executor with --provider.",

@@ -1,4 +1,7 @@
-"""What an agent CLI says of itself on this machine. It starts processes, but asks no model."""
+"""Checks an agent CLI on this machine: its version, its login and its sandbox.
+
+The checks start the CLI but call no model. Their results are cached for the life of the process.
+"""
 
 import os
 import re
@@ -7,7 +10,7 @@ from collections.abc import Collection
 from functools import cache
 from tempfile import TemporaryDirectory
 
-from ...compiler.capabilities import CLIS, native_tools
+from ...compiler.capabilities import CLIS, AgentCli, native_tools
 from ...compiler.errors import UserError
 from ...compiler.plan import Role, Workspace
 from .. import sandbox
@@ -20,42 +23,47 @@ _NAMESPACES = "allow unprivileged user namespaces"
 
 @cache
 def version(kind: str) -> str | None:
-    with TemporaryDirectory() as home:  # Gemini CLI leaves files in its home even for this.
-        status, text = answer(
-            [kind, "--version"], {"GEMINI_CLI_HOME": home, "GEMINI_CLI_NO_RELAUNCH": "true"}
-        )
-    found = re.search(r"\d+\.\d+\.\d+", text) if status == 0 else None
-    return found[0] if found else None
+    with TemporaryDirectory() as temp:
+        env = {name: value.format(temp=temp) for name, value in CLIS[kind].version_env.items()}
+        status, text = answer([kind, "--version"], env)
+    found = re.search(r"\d+\.\d+\.\d+", text)
+    return found[0] if found and status == 0 else None
 
 
 def is_known(kind: str) -> bool:
-    """Whether it is at least the version that was tested."""
-    found = version(kind)
-    return found is not None and _numbers(found) >= _numbers(CLIS[kind].tested)
+    """Whether the installed CLI is at least the version that was tested."""
+    installed = version(kind)
+    return installed is not None and _parse_version(installed) >= _parse_version(CLIS[kind].tested)
 
 
 def key_of(kind: str, also_set: Collection[str] = ()) -> str | None:
-    return next((name for name in CLIS[kind].keys if os.environ.get(name) or name in also_set), None)
+    """Returns the name of the first of the CLI's key variables that is set here or is in `also_set`."""
+    for name in CLIS[kind].keys:
+        if os.environ.get(name) or name in also_set:
+            return name
+    return None
 
 
 @cache
 def logged_in(kind: str) -> bool | None:
-    """None where the CLI cannot tell. Nothing here can tell whether a login is still good."""
-    return None if key_of(kind) or not is_known(kind) else adapter(kind).logged_in()
+    """Returns None if the CLI cannot tell, or if a key replaces the login. A login may still have expired."""
+    if key_of(kind) or not is_known(kind):
+        return None
+    return adapter(kind).logged_in()
 
 
 @cache
 def sandbox_failure(kind: str) -> str | None:
-    """Why its shell cannot be held to a checkout on this machine."""
+    """Returns why the CLI's shell cannot be confined to a checkout on this machine, if it cannot."""
     if CLIS[kind].sandbox == "ours":
         return None if sandbox.available() else "neither bubblewrap nor Landlock works here"
-    return adapter(kind).sandbox_fault() if is_known(kind) else None
+    return adapter(kind).sandbox_failure() if is_known(kind) else None
 
 
 def forget() -> None:
-    """For a process that lives on while someone mends what was wrong."""
-    for asked in (version, logged_in, sandbox_failure):
-        asked.cache_clear()
+    """Clears the cached results, so that a long-lived worker notices when someone has fixed a problem."""
+    for check in (version, logged_in, sandbox_failure):
+        check.cache_clear()
 
 
 def login_problem(kind: str, also_set: Collection[str] = ()) -> UserError | None:
@@ -66,36 +74,42 @@ def login_problem(kind: str, also_set: Collection[str] = ()) -> UserError | None
 
 
 def sandbox_problem(kind: str, role: Role, workspace: Workspace) -> UserError | None:
-    is_wanted = "shell" in native_tools(role) and (workspace.sandbox or CLIS[kind].sandbox == "own")
-    if not (is_wanted and shutil.which(kind) and (fault := sandbox_failure(kind))):
+    cli = CLIS[kind]
+    needs_sandbox = "shell" in native_tools(role) and (workspace.sandbox or cli.sandbox == "own")
+    if not needs_sandbox or not shutil.which(kind):
         return None
-    cause = f"{CLIS[kind].title}'s shell cannot be held to its checkout: {fault}."
-    return UserError(cause, _sandbox_remedy(kind))
+    reason = sandbox_failure(kind)
+    if not reason:
+        return None
+    return UserError(f"{cli.title}'s shell cannot be held to its checkout: {reason}.", _sandbox_remedy(cli))
 
 
 def version_problem(kind: str, role: Role) -> UserError | None:
+    """An untested version may ignore our restrictions, so it must not run a role that has any."""
     is_restricted = role.tools is not None or role.access == "read"
-    if not is_restricted or os.environ.get(ALLOW_UNKNOWN) == "1" or not shutil.which(kind) or is_known(kind):
+    if not is_restricted or os.environ.get(ALLOW_UNKNOWN) == "1":
         return None
-    cli, found = CLIS[kind], version(kind)
-    why = (
-        f"{cli.title} {found} is older than {cli.tested}" if found else f"`{kind} --version` gives no version"
-    )
+    if not shutil.which(kind) or is_known(kind):
+        return None
+    cli = CLIS[kind]
+    if installed := version(kind):
+        reason = f"{cli.title} {installed} is older than {cli.tested}"
+    else:
+        reason = f"`{kind} --version` gives no version"
     return UserError(
-        f"{why}, so it is unknown whether it can hold a role to its `tools` and `access`.",
+        f"{reason}, so it is unknown whether it can hold a role to its `tools` and `access`.",
         f"Update it (`{cli.install}`), or set {ALLOW_UNKNOWN}=1 to run it all the same.",
     )
 
 
-def _sandbox_remedy(kind: str) -> str:
-    if CLIS[kind].sandbox == "own":
+def _sandbox_remedy(cli: AgentCli) -> str:
+    if cli.sandbox == "own":
         return f"On this machine, {_NAMESPACES}, or choose another executor with --provider."
-    packages = "bubblewrap" if CLIS[kind].sandbox == "ours" else "bubblewrap socat"
     return (
-        f"Run `apt install {packages}` or its like, and {_NAMESPACES}. On a machine that holds nothing of "
-        "value, you can set `workspace.sandbox: false` in the team's spec."
+        f"Run `apt install {cli.sandbox_packages}` or its like, and {_NAMESPACES}. On a machine that holds "
+        "nothing of value, you can set `workspace.sandbox: false` in the team's spec."
     )
 
 
-def _numbers(version: str) -> list[int]:
+def _parse_version(version: str) -> list[int]:
     return [int(part) for part in version.split(".")]

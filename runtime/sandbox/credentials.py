@@ -1,34 +1,40 @@
-"""The files that stay hidden even where the folder around them is open."""
+"""Lists the files that hold credentials. The sandbox hides them even inside a folder that a job may read."""
 
 from pathlib import Path
 
+from ...compiler.capabilities import AGENT_CREDENTIALS
 from .home_folder import entries_of, expand_all, is_file
 
-_IN_HOME = (
-    *(".ssh", ".gnupg", ".password-store", ".local/share/keyrings", "Library/Keychains"),
-    *(".aws", ".azure", ".config/gcloud", ".kube", ".docker/config.json", ".oci", ".vault-token"),
-    *(".netrc", ".git-credentials", ".config/git/credentials", ".config/gh", ".config/glab-cli"),
-    *(".pypirc", ".cargo/credentials", ".cargo/credentials.toml", ".gem/credentials", ".pgpass"),
-    *(".config/pypoetry/auth.toml", ".terraform.d/credentials.tfrc.json", ".m2/settings-security.xml"),
-    *(".cache/huggingface/token", ".cache/huggingface/stored_tokens", ".local/share/uv/credentials"),
-    *(".local/share/gem/credentials", ".composer/auth.json", ".config/composer/auth.json"),
-    *(".codex", ".claude", ".claude.json", ".gemini", ".local/share/opencode", ".config/opencode"),
-)
-_MOVED = (
-    *("$CODEX_HOME", "$CLAUDE_CONFIG_DIR", "$GEMINI_CLI_HOME/.gemini", "$XDG_DATA_HOME/opencode"),
-    *("$CARGO_HOME/credentials", "$CARGO_HOME/credentials.toml", "$COMPOSER_HOME/auth.json"),
-    *("$HF_HOME/token", "$HF_HOME/stored_tokens", "$XDG_CACHE_HOME/huggingface/token"),
-    *("$XDG_CONFIG_HOME/git/credentials", "$XDG_CONFIG_HOME/gh", "$GH_CONFIG_DIR", "$GNUPGHOME"),
-    *("$DOCKER_CONFIG/config.json", "$CLOUDSDK_CONFIG", "$AZURE_CONFIG_DIR", "$PASSWORD_STORE_DIR"),
-)
+_KEY_STORES = """
+    ~/.ssh ~/.gnupg $GNUPGHOME ~/.password-store $PASSWORD_STORE_DIR
+    ~/.local/share/keyrings ~/Library/Keychains ~/.vault-token ~/.netrc ~/.pgpass
+"""
+_CLOUDS = """
+    ~/.aws ~/.azure $AZURE_CONFIG_DIR ~/.config/gcloud $CLOUDSDK_CONFIG ~/.kube ~/.oci
+    ~/.docker/config.json $DOCKER_CONFIG/config.json ~/.terraform.d/credentials.tfrc.json
+"""
+_GIT_HOSTS = """
+    ~/.git-credentials ~/.config/git/credentials $XDG_CONFIG_HOME/git/credentials
+    ~/.config/gh $XDG_CONFIG_HOME/gh $GH_CONFIG_DIR ~/.config/glab-cli
+"""
+_REGISTRIES = """
+    ~/.pypirc ~/.config/pypoetry/auth.toml ~/.local/share/uv/credentials
+    ~/.cargo/credentials ~/.cargo/credentials.toml $CARGO_HOME/credentials $CARGO_HOME/credentials.toml
+    ~/.gem/credentials ~/.local/share/gem/credentials ~/.m2/settings-security.xml
+    ~/.composer/auth.json ~/.config/composer/auth.json $COMPOSER_HOME/auth.json
+    ~/.cache/huggingface/token ~/.cache/huggingface/stored_tokens
+    $HF_HOME/token $HF_HOME/stored_tokens $XDG_CACHE_HOME/huggingface/token
+"""
 
 
 def of_user() -> list[Path]:
-    return expand_all(*(f"~/{path}" for path in _IN_HOME), *_MOVED)
+    """Returns the user's credential files and folders, in their usual places and where variables say."""
+    paths = (_KEY_STORES + _CLOUDS + _GIT_HOSTS + _REGISTRIES).split()
+    return expand_all(*paths, *AGENT_CREDENTIALS)
 
 
 def of_project(folder: Path, depth: int) -> list[Path]:
-    """Its `.env*` files down to that depth, and git's settings, where a remote's address may hold a login."""
+    """Returns the `.env*` files down to `depth`, and git's config, where a remote's URL may hold a login."""
     return [folder / ".git/config", *_env_files(folder, depth)]
 
 

@@ -50,7 +50,7 @@ def logged_in() -> bool | None:
     return status.get("loggedIn") if status.get("apiProvider") == "firstParty" else None
 
 
-def sandbox_fault() -> str | None:
+def sandbox_failure() -> str | None:
     if sys.platform == "darwin":
         return None if seatbelt.works() else "sandbox-exec does not work"
     if missing := [f"`{program}`" for program in ("bwrap", "socat") if not shutil.which(program)]:

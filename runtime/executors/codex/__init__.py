@@ -55,7 +55,7 @@ def logged_in() -> bool | None:
     return True if status == 0 else False if "Not logged in" in text else None
 
 
-def sandbox_fault() -> str | None:
+def sandbox_failure() -> str | None:
     status, text = answer(["codex", "sandbox", "/bin/sh", "-c", ":"])
     faults = [line for line in text.splitlines() if "bwrap" in line or "sandbox-exec" in line]
     return faults[-1] if status and faults else None
