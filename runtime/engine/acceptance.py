@@ -84,9 +84,13 @@ def _result(gate: Gate, judge: Callable[[], GateResult]) -> GateResult:
     try:
         return judge()
     except checks.GateFailed as red:
-        return red.result
+        return replace(red.result, code=red.failure.code, items=red.failure.items)
     except AttemptError as attempt_error:
-        return _failed(gate, attempt_error.failure.detail)
+        return replace(
+            _failed(gate, attempt_error.failure.detail),
+            code=attempt_error.failure.code,
+            items=attempt_error.failure.items,
+        )
     except EvaluationError as error:
         return _failed(gate, error.message)
 

@@ -9,6 +9,7 @@ from ...compiler import expressions
 from ...compiler.errors import EvaluationError
 from ...compiler.plan import ApprovalGate, Json
 from ..model.events import Asked, Assignment, Decided, GateResult, Question
+from ..model.jobs import failure_items
 from ..model.state import Run, Task
 from . import assignments, audit
 from .rule_context import AttemptError, ReviewTarget, RuleContext, job_key
@@ -59,7 +60,10 @@ def _approval(context: RuleContext, key: str, make: Callable[[], Question]) -> D
         context.wait_for(("question", asked.question.id))
     if not asked.decision.approved:
         raise AttemptError(
-            "rejected", f'Asked "{asked.question.text}", a person said no: {asked.decision.reason}'
+            "rejected",
+            f'Asked "{asked.question.text}", a person said no: {asked.decision.reason}',
+            code="rejected",
+            items=failure_items([asked.decision.reason]),
         )
     return asked.decision
 

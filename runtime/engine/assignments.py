@@ -9,6 +9,7 @@ from ...compiler.errors import EvaluationError
 from ...compiler.plan import EVERYTHING, Json, Stage
 from ...compiler.values import short_json
 from ..model.events import Assignment, Globs, Ownership
+from ..model.jobs import Failure
 from ..model.state import Run, StageRun
 from .ownership import expand_globs
 from .scope import RunScope
@@ -25,7 +26,7 @@ def expand_stage(stage: Stage, scope: RunScope) -> tuple[Assignment, ...]:
     return tuple(_for_item(stage, scope, name, item, chains[name]) for name, item in items.items())
 
 
-def repair(run: Run, instance: StageRun, evidence: str) -> Assignment:
+def repair(run: Run, instance: StageRun, cause: Failure) -> Assignment:
     """The task that turns a red gate green, with all that the stage's tasks owned."""
     stage = instance.stage
     owned = [owns for task in instance.tasks if (owns := task.assignment.owns)]
@@ -38,11 +39,12 @@ def repair(run: Run, instance: StageRun, evidence: str) -> Assignment:
     return Assignment(
         id=id,
         role=role,
-        item={"title": f"Mend what `{stage.id}` left red", "brief": evidence},
+        item={"title": f"Mend what `{stage.id}` left red", "brief": cause.detail},
         chain=stage.chain,
         owns=Ownership(role=limit, stage=_union(it.stage for it in owned), reserved=reserved),
         retires=stage.retires,
         repair=True,
+        cause=cause,
     )
 
 

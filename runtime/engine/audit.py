@@ -6,11 +6,11 @@ from typing import Any, cast
 
 from ...compiler import globs, worklist
 from ...compiler.plan import Json
-from ..model.jobs import Worked
+from ..model.jobs import MOST_LISTED, FailureItem, Worked, failure_items
 from ..model.state import Run, Task
 from ..model.worklists import assignable_roles, first_planner
 from . import calls, locks, ownership
-from .formatting import listing, verdict_text
+from .formatting import listing, verdict_items, verdict_text
 from .rule_context import AttemptError
 
 TAKE_TURNS = (
@@ -32,16 +32,24 @@ def audit(run: Run, task: Task) -> None:
         if task.role and not task.assignment.owns:
             check_untouched(work, handoff)
         if handoff.get("verdict") != "pass":
-            raise AttemptError("critic", verdict_text(handoff), final=True)
+            raise AttemptError(
+                "critic",
+                verdict_text(handoff),
+                code="verdict_refused",
+                items=verdict_items(handoff),
+                final=True,
+            )
 
 
 def answer_of(work: Worked) -> Json:
     if work.failure:
-        raise AttemptError(work.failure.category, work.failure.detail)
+        raise AttemptError.of(work.failure)
     assert work.handoff
     if work.handoff["status"] == "blocked":
-        questions = [f"Question: {question}" for question in _strings(work.handoff.get("questions"))]
-        raise AttemptError("blocked", "\n".join([work.handoff["summary"], *questions]), final=True)
+        summary, questions = work.handoff["summary"], _strings(work.handoff.get("questions"))
+        lines = [summary] + [f"Question: {question}" for question in questions]
+        items = failure_items([summary]) + failure_items(questions)
+        raise AttemptError("blocked", "\n".join(lines), code="blocked", items=items, final=True)
     return work.handoff
 
 
@@ -50,7 +58,12 @@ def check_untouched(work: Worked, verdict: Json) -> None:
     altered = sorted(set(work.change.files) - set(work.change.created)) if work.change else []
     if altered and verdict.get("verdict") == "pass":
         detail = f"A pass does not count, because the critic had altered:\n{listing(altered)}"
-        raise AttemptError("ownership", f"{detail}\nJudge the code as it is, and report what needs mending.")
+        raise AttemptError(
+            "ownership",
+            f"{detail}\nJudge the code as it is, and report what needs mending.",
+            code="critic_altered",
+            items=failure_items(altered),
+        )
 
 
 def grants(run: Run, task: Task, work: Worked) -> tuple[str, ...]:
@@ -78,26 +91,49 @@ def _check_worklist(run: Run, task: Task, handoff: Json) -> None:
     may_rest = run.cycle == 1 or (run.settings.known_failures and run.red_at_base)
     if not handoff["tasks"] and not (handoff["status"] == "unchanged" and may_rest):
         remedy = "answer `unchanged` if nothing needs doing" if may_rest else "the last cycle failed"
-        raise AttemptError("handoff", f"The plan has no tasks. Give at least one: {remedy}.")
+        raise AttemptError(
+            "handoff",
+            f"The plan has no tasks. Give at least one: {remedy}.",
+            code="bad_worklist",
+            items=[FailureItem(f"has no tasks. Give at least one: {remedy}.")],
+        )
     by_planner = task.role and run.plan.roles[task.role].function == "planner"
     most = run.settings.limits.max_plan_tasks if by_planner and not given_worklist(run, task) else None
     if problems := worklist.problems(handoff["tasks"], roles=assignable_roles(run.plan), most=most):
-        raise AttemptError("handoff", f"The plan cannot be used:\n{listing(it.message for it in problems)}")
+        messages = [problem.message for problem in problems]
+        raise AttemptError(
+            "handoff",
+            f"The plan cannot be used:\n{listing(messages)}",
+            code="bad_worklist",
+            items=failure_items(messages),
+        )
 
 
 def _check_ownership(run: Run, task: Task, handoff: Json) -> None:
     if foreign := [path for path in locks.landing_files(run, task) if not ownership.holds(task, path)]:
         declared = _named(handoff, task.files)
-        why = (ownership.why_not_granted(run, task, path, declared=path in declared) for path in foreign)
-        lines = (f"{path}: {obstacle or 'not granted'}" for path, obstacle in zip(foreign, why, strict=True))
+        lines: list[str] = []
+        items: list[FailureItem] = []
+        for path in foreign:
+            denial = ownership.why_not_granted(run, task, path, declared=path in declared)
+            denial = denial or ownership.Denial("not_granted", "not granted")
+            lines.append(f"{path}: {denial.text}")
+            items.append(FailureItem(path, denial.kind))
         detail = f"The change touches paths that this task may not change:\n{listing(lines)}"
-        raise AttemptError("ownership", detail + (TAKE_TURNS if ownership.wanted_manifests(task) else ""))
+        raise AttemptError(
+            "ownership",
+            detail + (TAKE_TURNS if ownership.wanted_manifests(task) else ""),
+            code="paths_not_allowed",
+            items=items[:MOST_LISTED],
+        )
 
 
 def _check_claims(run: Run, task: Task, work: Worked, handoff: Json) -> None:
     if handoff["status"] == "done" and not (work.change or work.artifacts):
         raise AttemptError(
-            "claim", "The handoff says `done`, but no file changed. If none has to, say `unchanged`."
+            "claim",
+            "The handoff says `done`, but no file changed. If none has to, say `unchanged`.",
+            code="nothing_changed",
         )
     kind = calls.handoff_of(run, task)
     if not (kind and "change" in kind.family):
@@ -106,7 +142,12 @@ def _check_claims(run: Run, task: Task, work: Worked, handoff: Json) -> None:
     derived = globs.expand(run.plan.team.workspace.derived, lambda _: None)
     names = (name for name in _strings(handoff.get("files")) if not globs.matches(derived, normpath(name)))
     if false := [name for name in names if not _meant_by(name, changed)]:
-        raise AttemptError("claim", f"The handoff names files that did not change:\n{listing(false)}")
+        raise AttemptError(
+            "claim",
+            f"The handoff names files that did not change:\n{listing(false)}",
+            code="files_unchanged",
+            items=failure_items(false),
+        )
 
 
 def _named(handoff: Json, files: Iterable[str]) -> set[str]:

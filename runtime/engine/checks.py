@@ -9,7 +9,17 @@ from ...compiler.errors import EvaluationError
 from ...compiler.plan import RunGate
 from ...compiler.wording import command_line, fenced
 from ..model.events import GateResult, RedAtBase
-from ..model.jobs import Check, CheckCommand, Checked, CheckJob, Commit, Landing, Pick
+from ..model.jobs import (
+    Check,
+    CheckCommand,
+    Checked,
+    CheckJob,
+    Commit,
+    FailureItem,
+    Landing,
+    Pick,
+    failure_items,
+)
 from ..model.state import Task
 from . import suites
 from .formatting import listing
@@ -22,8 +32,14 @@ Bound = tuple[RunGate, Check]
 
 
 class GateFailed(AttemptError):
-    def __init__(self, result: GateResult, key: str) -> None:
-        super().__init__("gate", result.detail, spent=[key])
+    def __init__(self, result: GateResult, key: str, items: Iterable[FailureItem]) -> None:
+        super().__init__(
+            "gate",
+            result.detail,
+            code="gate_failed",
+            items=[FailureItem(result.name, "gate"), *items],
+            spent=[key],
+        )
         self.result = result
 
 
@@ -167,7 +183,10 @@ def judge(
     detail = _evidence(gate, outcome, standing)
     if outcome.tests is None and (gate.known_failures or known):
         detail += "\nNo failure of this gate can count as known: it has no `junit` report to tell them apart."
-    raise GateFailed(replace(result, passed=False, detail=detail), _key(check, commit))
+    items = failure_items(standing.failing, "failing") + failure_items(standing.missing, "missing")
+    if outcome.output and not items:
+        items = failure_items([outcome.output], "output")
+    raise GateFailed(replace(result, passed=False, detail=detail), _key(check, commit), items)
 
 
 def fails_without_the_fix(context: RuleContext, gate: RunGate, check: Check, task: Task) -> None:
@@ -179,7 +198,9 @@ def fails_without_the_fix(context: RuleContext, gate: RunGate, check: Check, tas
     if not tests:
         where = ", ".join(gate.must_fail_before)
         raise AttemptError(
-            "gate", f"The gate {gate.name} wants a test that fails without the fix, in {where}."
+            "gate",
+            f"The gate {gate.name} wants a test that fails without the fix, in {where}.",
+            code="no_failing_test",
         )
     onto = task.attempt.onto
     (unfixed,) = merge(
@@ -193,6 +214,8 @@ def fails_without_the_fix(context: RuleContext, gate: RunGate, check: Check, tas
             "gate",
             f"The gate {gate.name} ran the changed tests without the rest of the change, and none of them "
             f"failed, so they do not show what was fixed:\n{listing(tests)}",
+            code="no_failing_test",
+            items=failure_items(tests),
             spent=[_key(check, unfixed)],
         )
 

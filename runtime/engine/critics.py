@@ -6,10 +6,10 @@ from msgspec.structs import replace
 
 from ...compiler.plan import CriticGate, Json
 from ..model.events import GateResult
-from ..model.jobs import AgentJob, JobStart
+from ..model.jobs import AgentJob, FailureItem, JobStart
 from ..model.state import Task
 from . import audit, briefs, calls
-from .formatting import handoff_text, verdict_text
+from .formatting import handoff_text, verdict_items, verdict_text
 from .rule_context import AttemptError, ReviewTarget, RuleContext, ask_all, job_key
 from .scheduler import Scheduler
 from .scope import RunScope
@@ -51,7 +51,9 @@ def judge_proposal(context: RuleContext, scheduler: Scheduler, task: Task, propo
         _all_pass(role, {"": _verdict(context, scheduler, role, target, proposal, "", brief)})
     except AttemptError as error:
         detail = f"{error.failure.detail}\n\nThe plan was:\n{handoff_text(proposal)}"
-        raise AttemptError("critic", detail, final=error.final, spent=error.spent) from error
+        raise AttemptError.of(
+            replace(error.failure, category="critic", detail=detail), final=error.final, spent=error.spent
+        ) from error
 
 
 def _without_a_change(target: ReviewTarget) -> object:
@@ -98,7 +100,14 @@ def _verdict(
                 break
         else:
             return verdict
-    raise AttemptError("critic", f"{name} gave no verdict that counts: {unusable}", final=True, spent=keys)
+    raise AttemptError(
+        "critic",
+        f"{name} gave no verdict that counts: {unusable}",
+        code="no_verdict",
+        items=[FailureItem(name, "critic"), FailureItem(unusable, "reason")],
+        final=True,
+        spent=keys,
+    )
 
 
 def _all_pass(role: str, verdicts: dict[str, Json]) -> str:
@@ -108,7 +117,12 @@ def _all_pass(role: str, verdicts: dict[str, Json]) -> str:
         f"{role}{f' ({lens})' if lens else ''}: {verdict_text(it)}" for lens, it in shown.items()
     )
     if refusals:
+        items = [item for verdict in refusals.values() for item in verdict_items(verdict)]
         raise AttemptError(
-            "critic", text, final=any(it.get("verdict") == "replan" for it in refusals.values())
+            "critic",
+            text,
+            code="verdict_refused",
+            items=items,
+            final=any(it.get("verdict") == "replan" for it in refusals.values()),
         )
     return text

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from ..model.events import CycleStarted, GateResult, RunStopped
+from ..model.jobs import Failure
 from ..model.state import Run, StageRun, Task, title_of
 from . import stage_order
 from .formatting import clipped, listing
@@ -40,14 +41,28 @@ def about_old_failures(run: Run) -> str:
     """The remedy, where tests that were red before the run are part of why it has failed."""
     tasks = [task for instance in run.instances for task in instance.tasks if task.state == "stuck"]
     evidence = [
-        *(task.failures[-1].detail for task in tasks if task.failures[-1].category == "gate"),
-        *(task.assignment.item["brief"] for task in tasks if task.assignment.repair),
-        *(gate.detail for gate in run.final_gates if gate.passed is False),
+        *(task.failures[-1] for task in tasks if task.failures[-1].category == "gate"),
+        *(
+            task.assignment.cause or Failure("gate", task.assignment.item["brief"])
+            for task in tasks
+            if task.assignment.repair
+        ),
+        *(
+            Failure("gate", gate.detail, gate.code, gate.items)
+            for gate in run.final_gates
+            if gate.passed is False
+        ),
     ]
     old = (test for red in run.red_at_base.values() for test in red.tests[:MOST_SHOWN])
-    if run.settings.known_failures or not any(test in text for test in old for text in evidence):
+    if run.settings.known_failures or not any(_blames(failure, test) for test in old for failure in evidence):
         return ""
     return " Tests were red before the run. To allow that, resume with --known-failures --retry-blocked."
+
+
+def _blames(failure: Failure, test: str) -> bool:
+    if not failure.code:  # Version 0.1.0 stored the tests' ids only as part of the text.
+        return test in failure.detail
+    return any(item.text == test for item in failure.items)
 
 
 def retry_options(run: Run) -> tuple[str, ...]:

@@ -6,8 +6,7 @@ from typing import Any, cast
 
 from ...compiler.plan import Json
 from ...compiler.wording import at_most
-
-MOST_LISTED = 40
+from ..model.jobs import MOST_LISTED, FailureItem, failure_items
 
 
 def clipped(text: str, most: int) -> str:
@@ -49,6 +48,12 @@ def verdict_text(verdict: Json) -> str:
     further = {"notes": verdict.get("notes")} if word == "pass" else evidence
     parts = (f"The verdict is `{word}`. {verdict['summary']}", listed, handoff_text(further))
     return "\n".join(filter(None, parts)).strip()
+
+
+def verdict_items(verdict: Json) -> tuple[FailureItem, ...]:
+    """The findings, or the summary if there are none. Their kind is the verdict: `fail` or `replan`."""
+    findings = _as_list(verdict.get("findings") or verdict["summary"])
+    return failure_items(map(value_text, findings), str(verdict.get("verdict")))
 
 
 def _as_list(value: Any) -> list[Any]:

@@ -8,6 +8,7 @@ from ...compiler.errors import EvaluationError
 from ...compiler.plan import ApprovalGate, CriticGate, Gate, Json, RequireGate, RunGate
 from ...compiler.values import short_json
 from ..model.events import Cleared, GateResult
+from ..model.jobs import failure_items
 from ..model.state import Run, Task
 from . import approvals, checks, critics, landing, protection
 from .formatting import listing
@@ -29,7 +30,9 @@ def pass_gates(context: RuleContext, scheduler: Scheduler, task: Task) -> Cleare
             at: (gate, checks.bind(gate, scope)) for at, gate in gates.items() if isinstance(gate, RunGate)
         }
     except EvaluationError as error:
-        raise AttemptError("gate", f"A gate has no value for this work: {error.message}") from error
+        raise AttemptError(
+            "gate", f"A gate has no value for this work: {error.message}", code="no_value"
+        ) from error
     _check_integrity(context, task, bound.values())
     judges = opinions(gates.values())
     # A change that nobody has to look at has its `run` gates checked once, as it lands.
@@ -47,8 +50,13 @@ def pass_gates(context: RuleContext, scheduler: Scheduler, task: Task) -> Cleare
 
 def _check_integrity(context: RuleContext, task: Task, bound: Iterable[checks.Bound]) -> None:
     if tampered := protection.protected(context.run, task, task.files):
-        lines = (f"{path} (the gate {gate})" for path, gate in tampered.items())
-        raise AttemptError("gate", f"The change touches protected files:\n{listing(lines)}")
+        lines = [f"{path} (the gate {gate})" for path, gate in tampered.items()]
+        raise AttemptError(
+            "gate",
+            f"The change touches protected files:\n{listing(lines)}",
+            code="protected_files",
+            items=failure_items(lines),
+        )
     for gate, check in bound:
         if gate.must_fail_before and task.change:
             checks.fails_without_the_fix(context, gate, check, task)
@@ -78,7 +86,12 @@ def require(gate: RequireGate, scope: RunScope) -> GateResult:
     values = (
         f"{name} = {short_json(scope(name), 600)}" for name in sorted(expressions.names(gate.expression))
     )
-    raise AttemptError("gate", f"`{gate.expression}` is false.\n{listing(values)}")
+    raise AttemptError(
+        "gate",
+        f"`{gate.expression}` is false.\n{listing(values)}",
+        code="require_false",
+        items=failure_items([gate.expression]),
+    )
 
 
 def opinions(gates: Iterable[Gate]) -> list[Opinion]:

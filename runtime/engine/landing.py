@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from ..model.events import GateResult, Landed
-from ..model.jobs import Merged, Published, PublishJob
+from ..model.jobs import Merged, Published, PublishJob, failure_items
 from ..model.state import PathLog, Run, Task
 from . import checks, locks
 from .failures import fail
@@ -146,6 +146,9 @@ def _check_fit(run: Run, batch: Sequence[Task]) -> None:
         clashes = [it for it in files if run.changes.changed(it, since=since) or ahead.changed(it, since=0)]
         if clashes:
             raise AttemptError(
-                "ownership", f"Another task has changed these paths meanwhile:\n{listing(clashes)}"
+                "ownership",
+                f"Another task has changed these paths meanwhile:\n{listing(clashes)}",
+                code="paths_clash",
+                items=failure_items(clashes),
             )
         ahead.add(task.files, 1)

@@ -17,7 +17,7 @@ def merge(context: RuleContext, onto: Commit, landings: Sequence[Landing], task:
     key = job_key("merge", onto.id, landings)
     merged = context.outcome(Merged, key, make, task=task)
     if merged.problem:
-        raise AttemptError("gate", merged.problem, spent=[key])
+        raise AttemptError("gate", merged.problem, code="merge_failed", spent=[key])
     return merged
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from functools import lru_cache
 from posixpath import splitext
+from typing import NamedTuple
 
 from ...compiler import globs
 from ...compiler.errors import EvaluationError
@@ -10,6 +11,13 @@ from ...compiler.plan import EVERYTHING
 from ..ecosystems.installers import is_manifest
 from ..model.events import Globs, Ownership
 from ..model.state import Run, Task
+
+
+class Denial(NamedTuple):
+    """Why a task may not have a path: the kind of its `FailureItem`, and the words for the agent."""
+
+    kind: str
+    text: str
 
 
 def expand_globs(run: Run, patterns: Iterable[str]) -> Globs:
@@ -57,19 +65,23 @@ def ahead_in_turn(run: Run, task: Task) -> Task | None:
     return next((it for it in busy if any(holds(it, path) or path in it.touched for path in wanted)), None)
 
 
-def why_not_granted(run: Run, task: Task, path: str, *, declared: bool) -> str | None:
+def why_not_granted(run: Run, task: Task, path: str, *, declared: bool) -> Denial | None:
     """Why a path outside the task's reservation cannot be granted to it."""
     owns = task.assignment.owns
     if not owns or not within_limits(owns, path):
-        return "outside what this task may change"
+        return Denial("outside", "outside what this task may change")
     others = (other for instance in run.stages.values() for other in instance.unsettled.values())
     if holder := next((other for other in others if other is not task and holds(other, path)), None):
-        return f"held by the task {holder.id}"
+        return Denial("held", f"held by the task {holder.id}")
     # No planner foresees who needs a dependency, so a retry may add its own to what has landed.
     began = task.attempt.landed_before if task.attempt and is_manifest(path) else task.landed_before
     if run.changes.changed(path, since=began):
-        return "changed by another task since this one began"
-    return None if declared else "not reserved for this task, and not declared in the handoff's `files`"
+        return Denial("changed", "changed by another task since this one began")
+    return (
+        None
+        if declared
+        else Denial("undeclared", "not reserved for this task, and not declared in the handoff's `files`")
+    )
 
 
 def _overlap(one: Task, other: Task) -> bool:

@@ -5,10 +5,11 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from typing import NoReturn, Protocol, TypeVar
 
 from msgspec import Struct, json
+from msgspec.structs import asdict
 
 from ..model import events as e
 from ..model import fold
-from ..model.jobs import AgentJob, Category, Commit, Failure, Job, Outcome
+from ..model.jobs import AgentJob, Category, Commit, Failure, FailureItem, Job, Outcome
 from ..model.state import Run, Task
 
 T = TypeVar("T")
@@ -28,13 +29,26 @@ class Wait(Exception):
 class AttemptError(Exception):
     """The work under judgement is refused."""
 
-    def __init__(self, category: Category, detail: str, *, final: bool = False, spent: Iterable[str] = ()):
+    def __init__(
+        self,
+        category: Category,
+        detail: str,
+        *,
+        code: str = "",
+        items: Iterable[FailureItem] = (),
+        final: bool = False,
+        spent: Iterable[str] = (),
+    ):
         super().__init__(detail)
-        self.failure = Failure(category, detail)
+        self.failure = Failure(category, detail, code, tuple(items))
         self.final = final
         """No retry can help."""
         self.spent = tuple(spent)
         """The jobs that a retry must do again, even for the same tree."""
+
+    @staticmethod
+    def of(failure: Failure, *, final: bool = False, spent: Iterable[str] = ()) -> "AttemptError":
+        return AttemptError(**asdict(failure), final=final, spent=spent)
 
 
 class RuleContext:

@@ -2,6 +2,7 @@
 
 from ...compiler.errors import EvaluationError
 from ..model.events import StageEnded, StageKept, TasksAdded
+from ..model.jobs import Failure
 from ..model.state import StageRun, Task
 from . import assignments, checks
 from .rule_context import AttemptError, RuleContext, ask_all
@@ -64,11 +65,11 @@ class StageRule:
         if repair or self.stage.for_each is None or not (red := self._still_red()):
             return self.context.record(StageEnded(id, "succeeded"))
         if not (self.stage.role and any(task.assignment.owns for task in instance.tasks)) or self.stage.once:
-            return self.context.record(StageEnded(id, "failed", red))
+            return self.context.record(StageEnded(id, "failed", red.detail))
         self.context.record(TasksAdded(id, (assignments.repair(self.run, instance, red),)))
         return self.context.wake(self)
 
-    def _still_red(self) -> str:
+    def _still_red(self) -> Failure | None:
         """Tasks landed as long as no shared gate got worse. Now those gates must be green."""
         shared = checks.distinct(
             (gate, check)
@@ -77,13 +78,13 @@ class StageRule:
             if task.state == "done" and not gate.per_item
         )
         assert self.instance.tip
-        evidence = ""
+        failure = None
         # The tree of the stage's last landing is checked already; the tip matters only if that is red.
         for commit in (self.instance.tip, self.run.tip):
             try:
                 ask_all(lambda bound, at=commit: checks.judge(self.context, *bound, at), shared)
             except AttemptError as error:
-                evidence = error.failure.detail
+                failure = error.failure
             else:
-                return ""
-        return evidence
+                return None
+        return failure

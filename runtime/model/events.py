@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from ...compiler.plan import Command, GateKind, Json, Plan
 from .base import Base
-from .jobs import Check, Commit, Failure, Outcome, Pick, Worked
+from .jobs import Check, Commit, Failure, FailureItem, Outcome, Pick, Worked
 from .settings import Settings
 
 Ending = Literal["passed", "failed", "cancelled", "waiting", "paused"]
@@ -34,6 +34,9 @@ class Assignment(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """None for a task that may change nothing."""
     retires: tuple[str, ...] = ()
     repair: bool = False
+    """The task was added to fix a shared gate that the stage's items left red."""
+    cause: Failure | None = None
+    """The failure that a repair task is to fix. Version 0.1.0 stored only its text, as the item's brief."""
 
 
 class GateResult(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -47,6 +50,9 @@ class GateResult(Struct, frozen=True, kw_only=True, omit_defaults=True):
     flaky: bool = False
     known_failures: tuple[str, ...] = ()
     retired: tuple[str, ...] = ()
+    code: str = ""
+    items: tuple[FailureItem, ...] = ()
+    """With `code`, as in `Failure`. Both are set only where a gate failed on the final tree."""
 
 
 class Question(Struct, frozen=True, kw_only=True, omit_defaults=True):

@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import Any, TypeVar
 from urllib.parse import unquote_to_bytes
 
+from msgspec.structs import asdict
+
 from . import events as e
 from .jobs import Published, Worked
 from .state import AskedQuestion, Attempt, FailedAttempt, JobRun, Run, StageRun, Task, TaskState
@@ -241,7 +243,7 @@ def _(run: Run, event: e.Landed) -> None:
 @_on(e.AttemptFailed)
 def _(run: Run, event: e.AttemptFailed) -> None:
     task, failure = run.tasks[event.task], event.failure
-    task.failures.append(FailedAttempt(task.attempts, failure.category, failure.detail))
+    task.failures.append(FailedAttempt(attempt=task.attempts, **asdict(failure)))
     task.retries_spent += failure.category != "rejected"
     task.attempting, task.gates = False, event.gates
     _withdraw_question(run, task)

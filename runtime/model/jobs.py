@@ -1,8 +1,9 @@
 """What the engine asks for and what it gets back. Plain data, so a job can run on any machine."""
 
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
+from itertools import islice
 from typing import Any, Literal
 
 from msgspec import Struct, json
@@ -14,7 +15,9 @@ Category = Literal[
 ]
 TestState = Literal["passed", "failed", "skipped", "broken"]
 """`broken` is no test, but a file of tests that could not be loaded. It goes away once it is mended."""
-Tool = Literal["pytest", "unittest", "node", "go", "cargo", "python"]
+Tool = str
+MOST_LISTED = 40
+"""How many entries of one list a failure names, in its text and in its items."""
 
 
 class Commit(Struct, frozen=True):
@@ -40,9 +43,27 @@ class Change(Struct, frozen=True, kw_only=True):
     removed: int = 0
 
 
-class Failure(Struct, frozen=True):
+class FailureItem(Struct, frozen=True, omit_defaults=True):
+    """One thing that a failure is about, such as a path or a test."""
+
+    text: str
+    kind: str = ""
+    """Tells items apart where one failure lists several sorts, such as `failing` and `missing` tests."""
+
+
+class Failure(Struct, frozen=True, omit_defaults=True):
+    """Why work was not accepted. People and agents read `detail`, and programs read the other fields."""
+
     category: Category
     detail: str
+    code: str = ""
+    """The exact cause within the category, such as `protected_files`. Version 0.1.0 stored none."""
+    items: tuple[FailureItem, ...] = ()
+
+
+def failure_items(texts: Iterable[str], kind: str = "") -> tuple[FailureItem, ...]:
+    """Returns items for the first texts only, because a failure is stored and a list can be huge."""
+    return tuple(FailureItem(text, kind) for text in islice(texts, MOST_LISTED))
 
 
 class Usage(Struct, frozen=True, kw_only=True):

@@ -21,7 +21,7 @@ from .events import (
     Throttled,
     Unverified,
 )
-from .jobs import Category, Change, Check, Commit, Outcome, Pick, Usage, Worked
+from .jobs import Change, Check, Commit, Failure, Outcome, Pick, Usage, Worked
 from .settings import Settings
 
 TaskState = Literal["proposed", "pending", "in_progress", "done", "stuck", "cancelled", "skipped"]
@@ -40,10 +40,8 @@ class Attempt(Struct, kw_only=True):
     cleared: bool = False
 
 
-class FailedAttempt(Struct, frozen=True):
+class FailedAttempt(Failure, frozen=True, kw_only=True):
     attempt: int
-    category: Category
-    detail: str
 
 
 class Task(Struct, kw_only=True, eq=False):

@@ -8,8 +8,8 @@ from msgspec import Struct, structs
 from ...compiler.plan import Json
 from ..ecosystems.changed_tests import test_related_paths
 from ..model.events import Assignment, GateResult, RedAtBase, Unverified
-from ..model.jobs import Usage
-from ..model.state import FailedAttempt, Run, StageRun, Status, Task, TaskState, title_of
+from ..model.jobs import Category, Usage
+from ..model.state import Run, StageRun, Status, Task, TaskState, title_of
 
 _STAND_IN_STATES: dict[str, TaskState] = {
     "pending": "pending",
@@ -17,6 +17,12 @@ _STAND_IN_STATES: dict[str, TaskState] = {
     "failed": "stuck",
     "cancelled": "cancelled",
 }
+
+
+class FailureSummary(Struct, frozen=True):
+    attempt: int
+    category: Category
+    detail: str
 
 
 class TaskSummary(Struct, frozen=True, kw_only=True):
@@ -33,7 +39,7 @@ class TaskSummary(Struct, frozen=True, kw_only=True):
     granted: tuple[str, ...] = ()
     artifacts: tuple[str, ...] = ()
     handoff: Mapping[str, Any] | None = None
-    failures: tuple[FailedAttempt, ...] = ()
+    failures: tuple[FailureSummary, ...] = ()
     gates: tuple[GateResult, ...] = ()
     worker: str | None = None
     started_at: float | None = None
@@ -93,7 +99,7 @@ def summarise(run: Run) -> Summary:
         started_at=run.started_at,
         elapsed=run.elapsed,
         tasks=tuple(task for instance in run.instances for task in _tasks(run, instance)),
-        gates=run.final_gates or _unchecked(run),
+        gates=tuple(structs.replace(gate, code="", items=()) for gate in run.final_gates) or _unchecked(run),
         red_at_base=tuple(run.red_at_base.values()),
         waiting_for=tuple(
             Waiting(id=q.id, question=q.text, task=q.task, handoff=q.handoff, retires=q.retires)
@@ -135,7 +141,7 @@ def _tasks(run: Run, instance: StageRun) -> Iterator[TaskSummary]:
             cycle=instance.cycle,
             role=stage.role,
             state=_STAND_IN_STATES[instance.state],
-            failures=(FailedAttempt(0, "handoff", instance.detail),) if instance.state == "failed" else (),
+            failures=(FailureSummary(0, "handoff", instance.detail),) if instance.state == "failed" else (),
         )
 
 
@@ -158,7 +164,9 @@ def _task(task: Task) -> TaskSummary:
         granted=task.granted,
         artifacts=task.artifacts.paths if task.artifacts else (),
         handoff=task.answer,
-        failures=tuple(task.failures),
+        failures=tuple(
+            FailureSummary(failure.attempt, failure.category, failure.detail) for failure in task.failures
+        ),
         gates=task.gates,
         worker=task.worker,
         started_at=task.started_at,
