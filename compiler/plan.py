@@ -4,7 +4,8 @@ References are resolved, defaults filled in and durations in seconds. Templates 
 stay as text, because the values that they read exist only during a run.
 """
 
-from typing import Any, ClassVar, Literal, cast
+from collections.abc import Callable
+from typing import Any, ClassVar, Literal, cast, get_args
 
 from msgspec import Struct
 
@@ -113,42 +114,86 @@ class Role(Struct, frozen=True, kw_only=True):
     """None leaves it to the run's settings."""
 
 
+PreviewNotes = dict[str, str | tuple[str, ...]]
+Render = Callable[[str], str]
+
+
 class AnyGate(Struct, frozen=True, kw_only=True, tag_field="kind"):
-    """A kind of gate is a subclass, named in `Gate` and `GateKind`, and its keys in schemas/gate.json."""
+    """What all gates have. A subclass holds all that is known of one kind, except how it is judged.
+
+    To add a kind:
+
+    1. Write a subclass below, with `subject` and `requirement` as `ApprovalGate` has them. Name it in
+       `Gate` and `GateKind`.
+    2. Give its keys in schemas/gate.json, under `properties`, `oneOf` and `dependentSchemas`.
+    3. Add a case to `judge_gate` in runtime/engine/gates.py.
+    """
 
     MADE_BY: ClassVar[dict[str, str]]
-    """The keys that make a spec a gate of this kind, each with its field. Other keys are named as theirs."""
+    """The keys that make a spec a gate of this kind, each with the field that gets its value.
+
+    Every other key of the spec goes to the field of its own name.
+    """
     CONDITIONS: ClassVar[tuple[str, ...]] = ()
+    """The keys that hold an expression, which lint type-checks."""
     TEMPLATES: ClassVar[tuple[str, ...]] = ()
-    """The keys that hold each, which lint checks."""
+    """The keys that hold templates, which lint type-checks."""
+    ROLES: ClassVar[tuple[str, ...]] = ()
+    """The keys that name a role. The Plan includes that role, and preflight checks its executor."""
+    IS_OPINION: ClassVar[bool] = False
+    """The gate asks an agent or a person. Lint warns of an acceptance that has only such gates."""
+    PREVIEW_PREFIX: ClassVar[str] = ""
+    """The words that the preview puts before the gate's `subject`."""
 
     name: str
-    """The spec's name; for an inline gate without one, its expression, command, role or question."""
+    """The spec's name. An inline gate without one is named by its expression, command, role or question."""
     when: str | None = None
     per_item: bool = False
-    """It reads `item`, so each task of a `for_each` stage has a check of its own."""
+    """The gate reads `item`, so each task of a `for_each` stage has a check of its own."""
     within: str = ""
-    """The inclusion whose names it sees, if it comes from a blueprint that another one uses."""
+    """The inclusion whose names the gate sees, if it comes from a blueprint that another one uses."""
 
     @property
     def kind(self) -> "GateKind":
         return cast(GateKind, self.__struct_config__.tag)
 
+    def roles(self) -> list[str]:
+        """Returns the roles that judge this gate."""
+        names = [getattr(self, self.MADE_BY.get(key, key)) for key in self.ROLES]
+        return [name for name in names if name]
+
+    def agent_calls(self) -> int:
+        """Returns how many agent calls it takes to judge the gate once."""
+        return len(self.roles())
+
+    def preview_notes(self) -> PreviewNotes:
+        """Returns the settings that the preview lists after the gate, by label. It omits empty ones."""
+        return {}
+
 
 class RequireGate(AnyGate, frozen=True, kw_only=True, tag="require"):
     MADE_BY: ClassVar = {"require": "expression"}
     CONDITIONS = ("require",)
+    PREVIEW_PREFIX = "requires "
 
     expression: str
 
+    def subject(self) -> str:
+        return self.expression
+
+    def requirement(self, render: Render) -> str:
+        return f"`{self.expression}` is true"
+
 
 class RunGate(AnyGate, frozen=True, kw_only=True, tag="run"):
+    """This kind has no `subject` or `requirement`, because its commands depend on the repository."""
+
     MADE_BY: ClassVar = {"run": "command", "find": "find"}
     TEMPLATES = ("run", "env", "junit", "protect", "must_fail_before")
 
     command: Command | None = None
     find: Literal["tests", "lint", "types", "build", "coverage"] | None = None
-    """In place of `command`: which of the repository's own commands to look for."""
+    """Which of the repository's own commands to run, if there is no `command`."""
     env: dict[str, str] = {}
     timeout: float = 1800
     category: str | None = None
@@ -158,26 +203,71 @@ class RunGate(AnyGate, frozen=True, kw_only=True, tag="run"):
     must_fail_before: tuple[str, ...] = ()
     reruns: int = 0
 
+    @property
+    def is_test_suite(self) -> bool:
+        """Whether the gate is expected to report its results test by test."""
+        return bool(self.junit) or self.find == "tests"
+
+    def preview_notes(self) -> PreviewNotes:
+        return {
+            "protects": self.protect,
+            "tolerates": "what is red at the base" if self.known_failures == "base" else self.known_failures,
+            "must first fail with only": self.must_fail_before,
+        }
+
 
 class CriticGate(AnyGate, frozen=True, kw_only=True, tag="critic"):
     MADE_BY: ClassVar = {"critic": "role"}
     TEMPLATES = ("ask",)
+    ROLES = ("critic",)
+    IS_OPINION = True
+    PREVIEW_PREFIX = "the verdict of "
 
     role: str
     ask: str = ""
     lenses: tuple[str, ...] = ()
 
+    def agent_calls(self) -> int:
+        return len(self.lenses) or 1
+
+    def preview_notes(self) -> PreviewNotes:
+        return {"asked": self.ask, "through the lenses": self.lenses}
+
+    def subject(self) -> str:
+        return self.role
+
+    def requirement(self, render: Render) -> str:
+        if self.ask:
+            return f"the critic {self.role} passes it: {render(self.ask)}"
+        return f"the critic {self.role} passes it"
+
 
 class ApprovalGate(AnyGate, frozen=True, kw_only=True, tag="approval"):
     MADE_BY: ClassVar = {"approval": "question"}
     TEMPLATES = ("approval",)
+    IS_OPINION = True
+    PREVIEW_PREFIX = "you answer: "
 
     question: str
 
+    def subject(self) -> str:
+        """Returns what the preview shows of the gate, after `PREVIEW_PREFIX`."""
+        return self.question
+
+    def requirement(self, render: Render) -> str:
+        """Returns the gate's line in a brief, under "Your work must pass these". `render` fills templates."""
+        return f"a person says yes to: {render(self.question)}"
+
 
 Gate = RequireGate | RunGate | CriticGate | ApprovalGate
-"""Cheapest first."""
+"""Gates are judged in this order, cheapest first. A new kind goes anywhere after `RunGate`."""
 GateKind = Literal["require", "run", "critic", "approval"]
+GATE_CLASSES: dict[GateKind, type[Gate]] = {cls.__struct_config__.tag: cls for cls in get_args(Gate)}
+
+
+def judging_order(kind: GateKind) -> int:
+    """A sort key that puts the cheapest kind of gate first."""
+    return list(GATE_CLASSES).index(kind)
 
 
 class Stage(Struct, frozen=True, kw_only=True):

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from ...compiler.plan import DEFAULT_TOOLS, Executor, Handoff, Role
 from ..model.events import Halted, Throttled, WorkCarried
-from ..model.jobs import AgentJob, Budget, Caller, CommandJob, JobStart, Outage, Pick, Worked
+from ..model.jobs import AgentJob, Budget, Caller, CommandJob, Job, JobStart, Outage, Pick, Worked
 from ..model.state import Run, Task
 from . import briefs, stage_order
 from .ownership import expand_globs
@@ -219,3 +219,11 @@ def _wait_out(context: RuleContext, executor: str, outage: Outage) -> None:
     else:
         delay = outage.retry_after or min(FIRST_BACKOFF * 2 ** (streak - 1), LONGEST_BACKOFF)
         context.record(Throttled(executor, max(context.now + delay, last.until if last else 0), streak))
+
+
+def acts_once(run: Run, job: Job) -> bool:
+    """Whether the job is the work of a `once` stage, which must never be repeated unasked."""
+    if not isinstance(job, AgentJob | CommandJob):
+        return False
+    task = run.tasks.get(job.caller.task)
+    return task is not None and task.stage.once and run.jobs[job.id].started.key == work_key(run, task)

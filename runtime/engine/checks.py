@@ -20,7 +20,7 @@ from ..model.jobs import (
     Pick,
     failure_items,
 )
-from ..model.state import Task
+from ..model.state import Run, Task
 from . import suites
 from .formatting import listing
 from .merges import merge
@@ -245,3 +245,10 @@ def _evidence(gate: RunGate, outcome: Checked, standing: suites.SuiteResult) -> 
     elif standing.is_empty:
         parts.append("The command left no report with a test that ran.")
     return "\n".join([*parts, *([fenced(outcome.output)] if outcome.output else [])])
+
+
+def final_outcome(run: Run, gate: RunGate) -> Checked:
+    """Returns the stored outcome of one of the plan's own gates. It must have run on the final tree."""
+    outcome = run.outcomes[_key(bind(gate, RunScope(run)), run.tip)]
+    assert isinstance(outcome, Checked)
+    return outcome

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
+from ..model import retry
 from ..model.events import CycleStarted, GateResult, RunStopped
-from ..model.jobs import Failure
 from ..model.state import Run, StageRun, Task, title_of
 from . import stage_order
 from .formatting import clipped, listing
@@ -39,39 +39,12 @@ def after_final_checks(run: Run, results: Sequence[GateResult]) -> CycleStarted 
 
 def about_old_failures(run: Run) -> str:
     """The remedy, where tests that were red before the run are part of why it has failed."""
-    tasks = [task for instance in run.instances for task in instance.tasks if task.state == "stuck"]
-    evidence = [
-        *(task.failures[-1] for task in tasks if task.failures[-1].category == "gate"),
-        *(
-            task.assignment.cause or Failure("gate", task.assignment.item["brief"])
-            for task in tasks
-            if task.assignment.repair
-        ),
-        *(
-            Failure("gate", gate.detail, gate.code, gate.items)
-            for gate in run.final_gates
-            if gate.passed is False
-        ),
-    ]
-    old = (test for red in run.red_at_base.values() for test in red.tests[:MOST_SHOWN])
-    if run.settings.known_failures or not any(_blames(failure, test) for test in old for failure in evidence):
+    if not retry.failed_on_old_tests(run):
         return ""
     return " Tests were red before the run. To allow that, resume with --known-failures --retry-blocked."
 
 
-def _blames(failure: Failure, test: str) -> bool:
-    if not failure.code:  # Version 0.1.0 stored the tests' ids only as part of the text.
-        return test in failure.detail
-    return any(item.text == test for item in failure.items)
-
-
-def retry_options(run: Run) -> tuple[str, ...]:
-    """The options with which `resume` takes up a run that has ended. Empty if it has nothing to try again."""
-    if run.status == "failed" and about_old_failures(run):
-        return ("--known-failures", "--retry-blocked")
-    if run.status in ("passed", "failed") and run.stuck_tasks:
-        return ("--retry-blocked",)
-    return ()
+retry_options = retry.retry_options
 
 
 def _next(run: Run, cycle: CycleStarted, cause: str) -> CycleStarted | RunStopped:

@@ -310,6 +310,12 @@ class Checked(AnyOutcome, frozen=True, kw_only=True, tag="checked"):
         """By `FILE_OR_CLASS::NAME`, where a report was asked for; empty if none was written."""
         return None if self.report is None else _unpacked(self.report)
 
+    @property
+    def failing_tests(self) -> tuple[str, ...]:
+        """The tests that failed, and the files of tests that could not be loaded."""
+        tests = self.tests or {}
+        return tuple(test for test, state in tests.items() if state in ("failed", "broken"))
+
     def states_of(self, test: str) -> tuple[TestState, ...]:
         """Of each test with that id, in order."""
         if self.rows and test in self.rows:

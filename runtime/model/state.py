@@ -8,7 +8,7 @@ from typing import Any, Literal
 from msgspec import Struct, field
 
 from ...compiler.globs import parents
-from ...compiler.plan import Json, Plan, RunGate, Stage
+from ...compiler.plan import Handoff, Json, Plan, RunGate, Stage
 from .base import Base
 from .events import (
     Assignment,
@@ -274,6 +274,30 @@ class Run(Struct, kw_only=True, eq=False, dict=True):
     @cached_property
     def has_protection(self) -> bool:
         return any(isinstance(gate, RunGate) and gate.protect for gate in self.plan.all_gates())
+
+    def handoff_of(self, task: Task) -> Handoff | None:
+        """Returns the kind of handoff that the task answers with, or None for a plain command."""
+        return self.plan.handoff_of(task.stage, task.role)
+
+    def makes_plan(self, task: Task) -> bool:
+        """Whether the task answers with a worklist."""
+        handoff = self.handoff_of(task)
+        return handoff is not None and "worklist" in handoff.family
+
+    def gives_verdict(self, task: Task) -> bool:
+        """Whether the task answers with a verdict, so that anything but `pass` fails it."""
+        handoff = self.handoff_of(task)
+        if not handoff:
+            return False
+        has_verdict_field = "verdict" in handoff.schema.get("properties", ())
+        return "verdict" in handoff.family or (has_verdict_field and self._has_critic_role(task))
+
+    def is_review(self, task: Task) -> bool:
+        """Whether the task judges the work of others, with or without a verdict."""
+        return self.gives_verdict(task) or self._has_critic_role(task)
+
+    def _has_critic_role(self, task: Task) -> bool:
+        return task.role is not None and self.plan.roles[task.role].function == "critic"
 
     def all_tasks(self) -> Iterator[Task]:
         """Every cycle's, oldest first."""
