@@ -49,7 +49,8 @@ def test_no_more_setups_run_at_once_than_there_are_cores(project):
 def test_a_setup_that_runs_for_each_tree_is_pointed_out_once(project):
     for program in ("npm", "node"):
         (project.bin / program).symlink_to(shutil.which(program))
-    project.write("package.json", json.dumps({"scripts": {"prepare": "touch built"}}))
+    # This build lists the root folder, so each new file there makes it run again.
+    project.write("package.json", json.dumps({"scripts": {"prepare": "ls > built"}}))
     project.write(".npmrc", "offline=true\nupdate-notifier=false\n")
     project.write(".gitignore", "built\n")
     subprocess.run(["npm", "install", "--no-audit"], cwd=project.root, env=project.env, check=True)

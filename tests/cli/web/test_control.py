@@ -1,5 +1,7 @@
 """Starting and steering runs from the page."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 from scenes import BUILD, PLAN, item, plans, stage, writes
 from scratch import eventually
@@ -60,13 +62,20 @@ def test_a_run_outlives_the_server_and_never_sees_its_token(project, serve):
 
 
 def test_approving_a_run_that_is_just_exiting_makes_it_go_on(project, serve, planned):
-    # The run keeps its lock until this has ended, which is well after it has recorded its stop.
     server = serve()
-    linger = 'if grep -q \'"status": *"waiting"\'; then sleep 2; fi'
+    # The run has recorded its stop by now, but it keeps its lock until this notify command ends.
+    wait = f"until [ -e {project.desk}/go ]; do sleep 0.1; done"
+    linger = f'if grep -q \'"status": *"waiting"\'; then {wait}; fi'
     run = server.api("start", draft(notify=linger))["run"]
     asked = question(server.until(run, "waiting"))
-    assert "still running in another process" in project.resume().refused()
-    assert server.api(f"runs/{run}/decide", {"question": asked, "approved": True}) is None
+    with ThreadPoolExecutor() as pool:
+        approval = pool.submit(server.api, f"runs/{run}/decide", {"question": asked, "approved": True})
+        try:
+            eventually(lambda: not server.api(f"runs/{run}")["overview"]["questions"], "the decision")
+            assert not approval.done()
+        finally:
+            project.release("go")
+        assert approval.result() is None
     server.until(run, "passed")
     assert "not waiting" in server.refused(f"runs/{run}/decide", {"question": asked, "approved": True})
 
