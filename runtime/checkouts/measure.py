@@ -1,4 +1,4 @@
-"""Finds out from the files alone what a job did."""
+"""Records a checkout as a commit after a job, and has admission.py measure it."""
 
 import posixpath
 import stat
@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ...compiler.plan import Workspace
 from ..ecosystems.packages import FOLDERS as PACKAGE_FOLDERS
-from ..git import index, trees
+from ..git import index
 from ..git.command import Git, GitError, decode_path, nul_joined, split
 from ..git.environments import environment_files
 from ..git.patterns import Patterns
@@ -17,59 +17,66 @@ from ..git.store import Store
 from ..git.untracked import OTHERS
 from ..model.jobs import Failure, JobStart, Pick
 from . import disk
-from .admission import Measured, admit, listed
+from .admission import Candidate, Measured, bullet_list, measure_commits
 from .checkout import Checkout
 
 
 def measure(checkout: Checkout, start: JobStart, parent: str, claimed: Iterable[str]) -> Measured:
-    store, folder = checkout.store, checkout.folder
-    counts = _counting(checkout, start)
-    renamed = _renames_of_case(checkout)
-    touched = {*filter(counts, (*touched_paths(checkout), *renamed.new))}
-    named = {*filter(counts, _named(folder, claimed))}
-    # Leaving these out now spares storing thousands of files.
+    """Measures what a job changed. `claimed` only serves to report new files that git ignores."""
+    folder = checkout.folder
+    is_work = _work_test(checkout, start)
+    renamed = _case_renames(checkout)
+    touched = set(filter(is_work, [*touched_paths(checkout), *renamed.new]))
+    claimed_files = set(filter(is_work, _existing_files(folder, claimed)))
+    # Admission drops virtual environments too, but doing it now avoids storing thousands of files.
     installed = environment_files(
-        (touched | named) - checkout.tracked.keys(),
+        (touched | claimed_files) - checkout.tracked.keys(),
         lambda path: bool(index.kind_of(folder / path)),
         lambda: checkout.tracked,
     )
     touched -= installed
-    hidden = _ignore_rules(checkout, named - touched - installed - renamed.old)
-    if not (touched or hidden):
+    ignored = _ignore_rules(checkout, claimed_files - touched - installed - renamed.old)
+    if not (touched or ignored):
         return Measured()
-    index.drop(checkout.git, [*filter(counts, renamed.old)])
-    unrecorded = _stage(checkout.git, [*sorted(touched - renamed.old), *hidden])
-    commit = store.commit(checkout.git.line("write-tree"), parent)
-    found = trees.compare(store.git, [(parent, commit)])[parent, commit]
-    measured = admit(
-        store, parent, commit, found, lambda path, delta: not index.is_verbatim(folder / path, delta)
-    )
-    return Measured(measured.change, measured.failure or _failure(hidden, unrecorded))
+    index.drop(checkout.git, list(filter(is_work, renamed.old)))
+    unrecorded = _stage(checkout.git, [*sorted(touched - renamed.old), *ignored])
+
+    commit = checkout.store.commit(checkout.git.line("write-tree"), parent)
+    candidate = Candidate(parent, commit, lambda path, delta: index.is_verbatim(folder / path, delta))
+    (measured,) = measure_commits(checkout.store, checkout.user_root, [candidate])
+    return Measured(measured.change, measured.failure or _staging_failure(ignored, unrecorded))
 
 
-def _renames_of_case(checkout: Checkout) -> Respelled:
+def measure_derived(checkout: Checkout, parent: str, patterns: Iterable[str]) -> Measured:
+    """Measures the changes to the derived files that match the patterns, and to no other file."""
+    commit = checkout.store.commit(with_derived_files(checkout, patterns), parent)
+    (measured,) = measure_commits(checkout.store, checkout.user_root, [Candidate(parent, commit)])
+    return measured
+
+
+def _case_renames(checkout: Checkout) -> Respelled:
     if ignores_case(checkout.store.facts.config):
         return respelled(checkout.folder, checkout.tracked)
     return Respelled()
 
 
 def exclusion_test(workspace: Workspace, start: JobStart) -> Callable[[str], bool]:
-    """Tells whether a path is no part of a job's change, wherever that is measured."""
+    """Returns a test for the paths that the specs keep out of a change, here and on workers."""
     dropped = Patterns((*workspace.ignore, *workspace.derived, *start.artifacts))
     handed = {path for pick in start.handed for path in pick.paths}
     return lambda path: path in dropped or decode_path(path) in handed
 
 
-def _counting(checkout: Checkout, start: JobStart) -> Callable[[str], bool]:
-    """Tells whether a path can be part of the job's change."""
-    is_set_aside = exclusion_test(checkout.workspace, start)
+def _work_test(checkout: Checkout, start: JobStart) -> Callable[[str], bool]:
+    """Returns a test for the paths that can be the job's work, unlike those that setup or a copy supplied."""
+    is_excluded = exclusion_test(checkout.workspace, start)
 
-    def counts(path: str) -> bool:
-        # Git lists a nested repository with a slash.
+    def is_work(path: str) -> bool:
+        # Git lists a nested repository with a trailing slash.
         is_supplied = path not in checkout.tracked and checkout.was_supplied(path.removesuffix("/"))
-        return not (is_supplied or is_set_aside(path))
+        return not (is_supplied or is_excluded(path))
 
-    return counts
+    return is_work
 
 
 def with_derived_files(checkout: Checkout, patterns: Iterable[str]) -> str:
@@ -80,6 +87,7 @@ def with_derived_files(checkout: Checkout, patterns: Iterable[str]) -> str:
 
 
 def touched_paths(checkout: Checkout) -> list[str]:
+    """Lists the changed, deleted and new files, after removing whatever git cannot record."""
     packages = {path for path in checkout.kept if posixpath.basename(path) in PACKAGE_FOLDERS}
     disk.remove_unrecordable(checkout.folder, packages, checkout.was_supplied)
     return checkout.git.fields("ls-files", "--modified", *OTHERS)
@@ -88,7 +96,7 @@ def touched_paths(checkout: Checkout) -> list[str]:
 def capture_artifacts(
     store: Store, folder: Path, patterns: Iterable[str], kept: Collection[str] = ()
 ) -> Pick | None:
-    """Keep a job's artifacts, as a commit that holds nothing else."""
+    """Stores a job's artifacts as a commit that holds nothing else."""
     if index.kind_of(folder) != stat.S_IFDIR:
         return None
     disk.remove_unrecordable(folder, kept)
@@ -105,7 +113,7 @@ def capture_artifacts(
 
 
 def _stage(git: Git, paths: list[str]) -> dict[str, str]:
-    """Gives the files that git will not take, with its reasons. One such file does not lose the others."""
+    """Stages the paths, and returns git's error for each one that it rejects. The others are still staged."""
     for path in paths:
         if index.is_content(git.folder, path):
             with suppress(PermissionError):
@@ -117,46 +125,50 @@ def _stage(git: Git, paths: list[str]) -> dict[str, str]:
             raise
         if len(paths) == 1:
             return {paths[0]: str(error)}
+        # Git stages all or nothing, so this bisects to find the bad paths.
         half = len(paths) // 2
         return _stage(git, paths[:half]) | _stage(git, paths[half:])
     return {}
 
 
-def _named(root: Path, claimed: Iterable[str]) -> list[str]:
-    paths = (posixpath.normpath(name.removeprefix(f"{root}/")) for name in claimed)
-    inside = (path for path in paths if not {"", "..", ".git"} & {*path.split("/")})
-    return [path for path in inside if index.is_content(root, path)]
+def _existing_files(root: Path, claimed: Iterable[str]) -> list[str]:
+    """Returns those of an agent's claimed paths that are files in the checkout, relative to its root."""
+    files: list[str] = []
+    for name in claimed:
+        path = posixpath.normpath(name.removeprefix(f"{root}/"))
+        is_inside = {"", "..", ".git"}.isdisjoint(path.split("/"))
+        if is_inside and index.is_content(root, path):
+            files.append(path)
+    return files
 
 
 def _ignore_rules(checkout: Checkout, paths: set[str]) -> dict[str, str]:
-    """The rule that hides each of these paths, for those that are new and hidden."""
+    """For each of these paths that is new and ignored, describes the rule that ignores it."""
     new = sorted(f"./{path}" for path in paths.difference(checkout.tracked))
     if not new:
         return {}
-    rows = split(
-        checkout.git.attempt(
-            "check-ignore", "-z", "-v", "--no-index", "--stdin", stdin=nul_joined(new)
-        ).stdout
-    )
-    return {
-        path.removeprefix("./"): f"`{rule}` in {_rule_file(source, line)}"
-        for source, line, rule, path in zip(rows[::4], rows[1::4], rows[2::4], rows[3::4], strict=True)
-        if not rule.startswith("!")
-    }
+    done = checkout.git.attempt("check-ignore", "-z", "-v", "--no-index", "--stdin", stdin=nul_joined(new))
+    fields = split(done.stdout)
+    rules: dict[str, str] = {}
+    for first in range(0, len(fields), 4):
+        source, line, rule, path = fields[first : first + 4]
+        if not rule.startswith("!"):
+            rules[path.removeprefix("./")] = f"`{rule}` in {_rule_file(source, line)}"
+    return rules
 
 
 def _rule_file(source: str, line: str) -> str:
     return "the user's own ignore files" if source.startswith("/") else f"{source}, line {line}"
 
 
-def _failure(hidden: dict[str, str], unrecorded: dict[str, str]) -> Failure | None:
-    if hidden:
+def _staging_failure(ignored: dict[str, str], unrecorded: dict[str, str]) -> Failure | None:
+    if ignored:
         advice = "Git ignores these new files, so they would never reach the branch. "
         advice += "Give them another name or place, or change the rule"
         return Failure(
-            "claim", listed(advice, [f"{path}: ignored by {rule}" for path, rule in hidden.items()])
+            "claim", bullet_list(advice, [f"{path}: ignored by {rule}" for path, rule in ignored.items()])
         )
     if unrecorded:
         reasons = [f"{path}: {reason}" for path, reason in unrecorded.items()]
-        return Failure("executor", listed("Git cannot record these files", reasons))
+        return Failure("executor", bullet_list("Git cannot record these files", reasons))
     return None

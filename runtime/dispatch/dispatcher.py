@@ -28,7 +28,7 @@ from .inbox import Inbox, JobUpdates
 from .messages import RUN_CONFIG, UPDATE_INTERVAL, JobRequest, RemoteJob, activity_id, version
 from .outbox import Outbox, Sent
 from .payloads import commits_of, make_job_request, make_run_config
-from .remeasure import ReportedWork, remeasured
+from .remeasure import ReportedWork, remeasure
 from .remote import Remote, locate
 from .server import MOST_WORKERS, JobLost, JobNotFound, TemporalServer
 from .transport import GitTransport
@@ -60,7 +60,8 @@ class Dispatcher(Backend):
         )
         self._inbox, self._outbox = Inbox(self._transport), Outbox(folder)
         self._monitor = WorkerMonitor(run.id, server, self._transport, self._inbox)
-        self._remeasure = CallBatcher(partial(remeasured, self._store, run.plan.team.workspace))
+        workspace = run.plan.team.workspace
+        self._remeasure = CallBatcher(partial(remeasure, self._store, repository.root, workspace))
         self._fault: asyncio.Future[BaseException] = asyncio.get_running_loop().create_future()
         left = self._outbox.unfinished(run)
         self._orders = {sent.job.id: sent.order for sent in left if sent.order}

@@ -1,13 +1,25 @@
-"""A worker's account of its files is no evidence either. Only the objects that it sent count."""
+"""Checks a worker's outcome on the coordinator.
+
+A worker's description of its change is not evidence. The commit that it sent is measured again, by the same
+code as a local job's, and its handoff is validated again.
+"""
 
 import json
 from collections.abc import Sequence
+from pathlib import Path
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from ...compiler.plan import Workspace
-from ..checkouts.admission import Measured, admit, commit_of, is_file, judged
+from ..checkouts.admission import (
+    Candidate,
+    Measured,
+    can_be_checked_out,
+    commit_edits,
+    measure_commits,
+    with_measurement,
+)
 from ..checkouts.measure import exclusion_test
 from ..executors.handoff import read_handoff
 from ..git import trees
@@ -20,66 +32,82 @@ from ..processes.masking import mask, masked
 
 class ReportedWork(Struct, frozen=True):
     job: AgentJob | CommandJob
-    told: Worked
+    outcome: Worked
 
 
-def remeasured(store: Store, workspace: Workspace, accounts: Sequence[ReportedWork]) -> list[Worked]:
-    """The changes are compared in one git process, and then admitted by the rules of a local run."""
-    pairs = [_commits(account) for account in accounts]
-    compared = trees.compare(store.git, [*filter(None, pairs)])
-    direct = _with_parents(store, [new for _, new in compared])
+def remeasure(
+    store: Store, user_root: Path, workspace: Workspace, reports: Sequence[ReportedWork]
+) -> list[Worked]:
+    """Returns the outcome that the engine may trust, for each report."""
+    candidates = _candidates(store, workspace, reports)
+    results = measure_commits(store, user_root, list(candidates.values()))
+    measurements = dict(zip(candidates, results, strict=True))
+    outcomes: list[Worked] = []
+    for position, report in enumerate(reports):
+        worked = _with_valid_handoff(report.job, report.outcome)
+        if worked.artifacts:
+            artifacts = _declared_artifacts(store, report.job.start, worked.artifacts.commit)
+            worked = replace(worked, artifacts=artifacts)
+        outcomes.append(with_measurement(report.job, worked, measurements.get(position, Measured())))
+    return outcomes
 
-    def remeasure(account: ReportedWork, pair: tuple[str, str] | None) -> Worked:
-        job, told = account.job, account.told
-        measured = Measured()
-        if pair:
-            is_set_aside = exclusion_test(workspace, job.start)
-            measured = admit(
-                store, *pair, compared[pair], lambda path, _: not is_set_aside(path), is_child=pair in direct
+
+def _candidates(store: Store, workspace: Workspace, reports: Sequence[ReportedWork]) -> dict[int, Candidate]:
+    """Returns the commits that have to be measured, by the position of their report."""
+    candidates: dict[int, Candidate] = {}
+    for position, report in enumerate(reports):
+        start, change = report.job.start, report.outcome.change
+        if change and start.commit and start.measured:
+            is_excluded = exclusion_test(workspace, start)
+            candidates[position] = Candidate(
+                start.commit, _object_id(change.commit), lambda path, _, test=is_excluded: test(path)
             )
-        artifacts = told.artifacts and _artifacts(store, job.start, told.artifacts.commit)
-        return judged(job, replace(_with_valid_handoff(job, told), artifacts=artifacts), measured)
-
-    return [remeasure(account, pair) for account, pair in zip(accounts, pairs, strict=True)]
-
-
-def _commits(account: ReportedWork) -> tuple[str, str] | None:
-    """The one that the job was given, and the one that came back."""
-    start, change = account.job.start, account.told.change
-    return (start.commit, _id(change.commit)) if change and start.commit and start.measured else None
+    parents = _parents_of(store, [candidate.commit for candidate in candidates.values()])
+    return {
+        position: replace(candidate, is_child=parents.get(candidate.commit) == [candidate.parent])
+        for position, candidate in candidates.items()
+    }
 
 
-def _id(text: str) -> str:
-    """Never an option, nor a ref."""
+def _object_id(text: str) -> str:
+    """Raises unless the text is hexadecimal, so that a worker cannot pass git an option or a ref."""
     return bytes.fromhex(text).hex()
 
 
-def _with_parents(store: Store, commits: list[str]) -> set[tuple[str, ...]]:
-    """Each commit, after its parents."""
-    rows = (
-        store.git.line("rev-list", "--no-walk", "--parents", "--stdin", stdin=line_joined(commits))
-        if commits
-        else ""
-    )
-    return {tuple(reversed(row.split())) for row in rows.splitlines()}
+def _parents_of(store: Store, commits: list[str]) -> dict[str, list[str]]:
+    if not commits:
+        return {}
+    listing = store.git.line("rev-list", "--no-walk", "--parents", "--stdin", stdin=line_joined(commits))
+    parents: dict[str, list[str]] = {}
+    for row in listing.splitlines():
+        ids = row.split()
+        parents[ids[0]] = ids[1:]
+    return parents
 
 
-def _with_valid_handoff(job: AgentJob | CommandJob, told: Worked) -> Worked:
-    """And without this machine's secrets, which the worker could not know."""
-    if told.failure:
-        return replace(told, handoff=None, failure=replace(told.failure, detail=mask(told.failure.detail)))
-    if told.outage or job.schema is None:
-        return replace(told, handoff=masked(told.handoff))
-    read = read_handoff(json.dumps(told.handoff), job.schema)
-    return (
-        replace(told, handoff=None, failure=read)
-        if isinstance(read, Failure)
-        else replace(told, handoff=read)
-    )
+def _with_valid_handoff(job: AgentJob | CommandJob, worked: Worked) -> Worked:
+    """Validates the handoff, and masks this machine's secrets, which the worker could not know."""
+    if worked.failure:
+        failure = replace(worked.failure, detail=mask(worked.failure.detail))
+        return replace(worked, handoff=None, failure=failure)
+    if worked.outage or job.schema is None:
+        return replace(worked, handoff=masked(worked.handoff))
+    result = read_handoff(json.dumps(worked.handoff), job.schema)
+    if isinstance(result, Failure):
+        return replace(worked, handoff=None, failure=result)
+    return replace(worked, handoff=result)
 
 
-def _artifacts(store: Store, start: JobStart, commit: str) -> Pick | None:
-    everything = trees.deltas(store.git, store.git.line("mktree"), _id(commit))
-    wanted = Patterns(start.artifacts)
-    edits = {path: delta.new for path, delta in everything.items() if path in wanted and is_file(path, delta)}
-    return Pick(commit_of(store, None, edits), tuple(sorted(map(decode_path, edits)))) if edits else None
+def _declared_artifacts(store: Store, start: JobStart, commit: str) -> Pick | None:
+    """Keeps only those files of the worker's commit that the stage declares as artifacts."""
+    empty_tree = store.git.line("mktree")
+    sent = trees.deltas(store.git, empty_tree, _object_id(commit))
+    declared = Patterns(start.artifacts)
+    edits = {
+        path: delta.new
+        for path, delta in sent.items()
+        if path in declared and can_be_checked_out(path, delta)
+    }
+    if not edits:
+        return None
+    return Pick(commit_edits(store, None, edits), tuple(sorted(map(decode_path, edits))))

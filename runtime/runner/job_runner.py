@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from ...compiler.errors import UserError
 from ...compiler.plan import Workspace
-from ..checkouts.admission import judged
+from ..checkouts.admission import may_write, with_measurement
 from ..checkouts.checkout import Checkout
 from ..checkouts.measure import capture_artifacts, measure
 from ..checkouts.pool import Pool
@@ -132,7 +132,7 @@ class JobRunner:
             if not start.measured:
                 return worked
             measured = await in_thread(measure, checkout, start, commit, _claimed(job, worked))
-            return judged(job, worked, measured)
+            return with_measurement(job, worked, measured)
 
     async def _in_scratch(self, job: AgentJob | CommandJob, log: Log) -> Worked:
         scratch_dirs = self._scratch_dirs
@@ -243,11 +243,7 @@ async def _ready(checkout: Checkout, context: JobContext, commit: str, laid: str
     return problem
 
 
-def _writes(job: AgentJob | CommandJob) -> bool:
-    return isinstance(job, CommandJob) or job.role.access == "write"
-
-
 def _claimed(job: AgentJob | CommandJob, worked: Worked) -> list[str]:
-    files: object = worked.handoff.get("files") if worked.handoff and _writes(job) else None
+    files: object = worked.handoff.get("files") if worked.handoff and may_write(job) else None
     names = cast(list[object], files) if isinstance(files, list) else []
     return [name for name in names if isinstance(name, str)]

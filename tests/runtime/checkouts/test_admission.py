@@ -8,7 +8,7 @@ import sys
 import pytest
 from scratch_repository import pick
 
-from teamwright.runtime.dispatch.remeasure import ReportedWork, remeasured
+from teamwright.runtime.dispatch.remeasure import ReportedWork, remeasure
 from teamwright.runtime.model.jobs import Change, Worked
 from teamwright.runtime.processes import masking
 
@@ -68,6 +68,30 @@ def test_a_link_does_not_take_the_place_of_an_ignored_folder(user, start, link):
     worked = start().agent(f"rm -rf {link}; ln -s real {link}; ln -s sub out")
     assert worked.failure.detail.endswith(f"\n- {link}")
     assert "out" in worked.change.files and link not in worked.change.files
+
+
+@pytest.mark.parametrize("name", ["data", "sub/data", "logs", "self-ignoring"])
+def test_a_file_does_not_take_the_place_of_the_users_ignored_folder(user, start, name):
+    user.commit({".gitignore": "data/\nlogs/*\n", "sub/code.py": ""})
+    user.write({f"{name}/only-copy.csv": "1\n", "self-ignoring/.gitignore": "*\n"})
+    run = start()
+    worked = run.agent(f"touch {name} other")
+    assert worked.change.files == ("other",)
+    assert worked.failure.category == "ownership" and worked.failure.detail.endswith(f"\n- {name}")
+    run.landed += [commit.id for commit in run.merge(worked.change).commits]
+    user.sh(f"git merge -q {run.publish().commit}")
+    assert user.read(f"{name}/only-copy.csv") == "1\n"
+
+
+def test_a_file_lands_under_a_folder_rule_if_the_user_has_no_such_folder(user, start):
+    user.commit({".gitignore": "build/\n"})
+    assert start().land("touch build").files == ("build",)
+
+
+def test_a_file_may_replace_a_tracked_folder_that_holds_litter(user, start):
+    user.commit({".gitignore": "*.o\n", "lib/a.c": ""})
+    user.write({"lib/a.o": ""})
+    assert start().land("rm -r lib; touch lib").files == ("lib", "lib/a.c")
 
 
 def test_a_link_that_makes_an_old_one_lead_out_is_refused(start, links):
@@ -141,7 +165,7 @@ def test_a_dispatched_job_obeys_the_same_rules(user, start):
     run.store.git.using(GIT_ALLOW_PROTOCOL="file").run("fetch", user.root, "main")
     change = Change(commit=user.sh("git rev-parse HEAD").strip(), files=("fine",))
     told = Worked(handoff={"status": "done", "summary": ""}, change=change)
-    (worked,) = remeasured(run.store, run.workspace, [ReportedWork(run.job("true"), told)])
+    (worked,) = remeasure(run.store, user.root, run.workspace, [ReportedWork(run.job("true"), told)])
     assert worked.change.files == ("app.py", "fine") and worked.handoff is None
     assert "- link" in worked.failure.detail and "- app.py" in worked.failure.detail
     assert VALUE not in run.store.patch(run.tip.id, worked.change.commit)

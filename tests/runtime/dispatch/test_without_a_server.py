@@ -5,7 +5,7 @@ from scenes import stage
 from scratch import eventually
 
 from teamwright.compiler.plan import Workspace
-from teamwright.runtime.dispatch.remeasure import ReportedWork, remeasured
+from teamwright.runtime.dispatch.remeasure import ReportedWork, remeasure
 from teamwright.runtime.dispatch.remote import Remote
 from teamwright.runtime.dispatch.transport import GitTransport
 from teamwright.runtime.git.repository import Repository
@@ -42,7 +42,9 @@ def test_a_workers_list_of_files_counts_for_nothing(project):
     )
 
     empty = Worked(handoff={}, change=Change(commit=base, files=("told.txt",)))
-    idle, worked = remeasured(store, workspace, [ReportedWork(job, empty), ReportedWork(job, told)])
+    idle, worked = remeasure(
+        store, project.root, workspace, [ReportedWork(job, empty), ReportedWork(job, told)]
+    )
     assert idle.change is None
     change = worked.change
     assert (change.files, change.created) == (("README.md", "told.txt"), ("told.txt",))
