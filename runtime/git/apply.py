@@ -28,6 +28,8 @@ class Step(Struct, frozen=True):
     old: str
     new: str
     was_applied: bool = False
+    by_run: bool = True
+    """False if the step may hold the user's own edits, which are safe to lose only if git has a copy."""
 
 
 class Applied(Struct, frozen=True):
@@ -111,7 +113,7 @@ def _changes_by_path(store: Store, steps: Sequence[Step]) -> dict[str, list[Path
         except GitError as error:
             raise store.damaged(str(error)) from None
         for path, delta in deltas.items():
-            changes[path].append(PathChange(delta.old, delta.new, step.was_applied))
+            changes[path].append(PathChange(delta.old, delta.new, step.was_applied, step.by_run))
     return dict(changes)
 
 
@@ -164,14 +166,16 @@ def _only_copies(
     for path in edits.keys() & current.keys():
         mine, new = current[path], edits[path]
         survives = mine.id == new.id if new else mine.id in renamed
-        if not survives and all(change.new != mine for change in changes[path]):
+        written_by_run = any(change.by_run and change.new == mine for change in changes[path])
+        if not (survives or written_by_run):
             at_risk.add(path)
     for commit in (None, "HEAD", *history):
         if not at_risk:
             break
         for path, entry in _entries_among(repository.git, commit, at_risk).items():
             # A merge keeps the user's edits, so only the version that the run changed needs a copy.
-            is_merged = edits[path] and entry == changes[path][0].old
+            first_change = next((change for change in changes[path] if change.by_run), changes[path][0])
+            is_merged = edits[path] and entry == first_change.old
             is_verbatim = index.is_verbatim(repository.root / path, Delta(entry, current[path]))
             if entry.id == current[path].id or is_merged or is_verbatim:
                 at_risk.discard(path)

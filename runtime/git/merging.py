@@ -15,6 +15,8 @@ class PathChange(Struct, frozen=True):
     new: TreeEntry | None
     was_applied: bool
     """An earlier `apply` wrote it. The user may have kept it, edited it or reverted it since."""
+    by_run: bool = True
+    """False if the change may be the user's own edit."""
 
 
 class Conflict(Exception):
