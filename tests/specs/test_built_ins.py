@@ -102,6 +102,7 @@ def test_a_bug_fix_is_asked_for_a_failing_test_only_if_it_touches_a_test(plan_of
 def test_a_bug_fix_that_needs_no_new_test_is_verified(project):
     project.write("calc.py", "ANSWER = 41\n")
     project.write("test_calc.py", "from calc import ANSWER\n\ndef test_answer():\n    assert ANSWER == 42\n")
+    project.commit()
     reports = {"handoff": {"findings": ["It is off by one."]}}
     project.script({"investigator:": reports, "fix": {"write": {"calc.py": "ANSWER = 42\n"}}})
     assert project.live(blueprint="investigate").passed().json["verified"]
