@@ -1,1 +1,5 @@
-"""Loads YAML with the position of each value, and writes and edits it."""
+"""Reads, writes and edits YAML.
+
+Start with `document.py`: a `Document` holds a file's values and can point at any of them in a diagnostic.
+`loader.py` parses for it, `dumper.py` writes new files, and `editor.py` changes existing ones.
+"""

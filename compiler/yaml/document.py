@@ -1,4 +1,4 @@
-"""A YAML file, able to say at which line and column each of its values stands."""
+"""A loaded YAML file, which turns the path of a value into a diagnostic with a line and a column."""
 
 import re
 from bisect import bisect_right
@@ -22,7 +22,7 @@ _VISIBLE = {
     '"': r"\\[ntrvfNLP_\s]|(\\x..|\\u....|\\U........|\\.|\S)",
     "'": r"(''|\S)",
 }
-"""By quote: group 1 is one character of the value that is not white space."""
+"""A pattern for each style of quotes. Group 1 matches the source of one character that is not white space."""
 
 
 class Document:
@@ -31,19 +31,22 @@ class Document:
         self.text = ""
         self.root: YamlNode | None = None
         self.readable = False
-        self._visible: dict[YamlNode, list[int]] = {}
+        """False if the file could not be loaded at all."""
+        self._visible_offsets: dict[YamlNode, list[int]] = {}
         try:
             self._decode(source)
-            self.root, faults = loader.load(self.text)
+            self.root, errors = loader.load(self.text)
             self.readable = True
-        except YamlError as fault:
-            faults = [fault]
-        self.faults = [self.diagnose_text(self._offset(it.mark), it.rule, it.message) for it in faults]
-        nodes = {it.spoils for it in faults if it.spoils}
-        self.spoilt = (
-            {at for at, node in self._nodes(self.root, ()) if node in nodes} if nodes else set[ValuePath]()
-        )
-        """The values that mean nothing, because of one of `faults`."""
+        except YamlError as error:
+            errors = [error]
+        self.faults = [
+            self.diagnose_text(self._offset(error.mark), error.rule, error.message) for error in errors
+        ]
+        """The errors in the YAML itself."""
+        self.garbled: set[ValuePath] = set()
+        """The paths of the values that those errors leave meaningless."""
+        if garbled_nodes := {error.garbled for error in errors if error.garbled}:
+            self.garbled = {at for at, node in self._walk(self.root, ()) if node in garbled_nodes}
 
     def _decode(self, source: sources.Source) -> None:
         if source.error:
@@ -54,16 +57,15 @@ class Document:
             self.text = sources.decode(source.content)
         except UnicodeError:
             self.text = source.content.decode(errors="replace")
-            raise self._bad_text(
-                self.text.find("\ufffd"), "this is not UTF-8; save the file as UTF-8"
-            ) from None
+            first_bad = self.text.find("\ufffd")
+            raise self._unreadable(first_bad, "this is not UTF-8; save the file as UTF-8") from None
         if self.text.count("\n") > MAX_LINES:
             self.text = ""
             raise YamlError("too-big", f"the file has more than {MAX_LINES:,} lines; split it up", (0, 0))
         if found := _FORBIDDEN.search(self.text):
-            raise self._bad_text(found.start(), f"YAML cannot hold the character {found[0]!a}; remove it")
+            raise self._unreadable(found.start(), f"YAML cannot hold the character {found[0]!a}; remove it")
 
-    def _bad_text(self, offset: int, message: str) -> YamlError:
+    def _unreadable(self, offset: int, message: str) -> YamlError:
         return YamlError("unreadable", message, (0, max(offset, 0)))
 
     @property
@@ -71,8 +73,9 @@ class Document:
         return self.root.value if self.root else {}
 
     def written(self, at: ValuePath) -> str | None:
-        node = self._node(at, on_key=False)
-        return node and node.written
+        """Returns the source text of the scalar at this path, such as `3.10`."""
+        node = self._find_node(at, on_key=False)
+        return node.written if node else None
 
     def locate(self, violation: Violation) -> Diagnostic:
         return self.diagnose(violation.at, violation.rule, violation.message, on_key=violation.on_key)
@@ -87,22 +90,23 @@ class Document:
         offset: int | None = None,
         on_key: bool = False,
     ) -> Diagnostic:
-        """A finding at a value, at its key, or at an offset into a string."""
-        node = self._node(at, on_key=on_key)
+        """Returns a diagnostic at a value, at its key, or at an offset into a string."""
+        node = self._find_node(at, on_key=on_key)
         if node is None:
             return self.diagnose_text(0, rule, message, severity)
         if offset is not None:
-            return self.diagnose_text(self._inside(node, offset), rule, message, severity)
+            return self.diagnose_text(self._offset_in_scalar(node, offset), rule, message, severity)
         start = self._offset(node.start)
         return self.diagnose_text(start, rule, message, severity, end=self._offset(node.end))
 
     def diagnose_text(
         self, offset: int, rule: str, message: str, severity: Severity = "error", *, end: int = 0
     ) -> Diagnostic:
-        """A finding at an offset into the file. It covers a word, unless `end` says more."""
-        line = bisect_right(self._lines, offset)
-        start, stop = self._lines[line - 1], self._lines[line] - 1
-        if end <= offset and (word := _WORD.match(self.text, offset)):
+        """Returns a diagnostic at an offset into the file. It underlines up to `end`, or else one word."""
+        line = bisect_right(self._line_starts, offset)
+        start, stop = self._line_starts[line - 1], self._line_starts[line] - 1
+        word = _WORD.match(self.text, offset)
+        if word and end <= offset:
             end = word.end()
         first, last = excerpt(start, stop, offset)
         return Diagnostic(
@@ -113,72 +117,92 @@ class Document:
             rule=rule,
             severity=severity,
             message=self._without_secrets(message),
-            source=self._masked[first:last],
+            source=self._masked_text[first:last],
             source_column=first - start + 1,
         )
 
     @cached_property
     def ends_of_bare_text(self) -> set[int]:
         """The offset after each string that has no quotes."""
-        nodes = (node for _, node in self._nodes(self.root, ()))
-        return {self._offset(it.end) for it in nodes if isinstance(it.value, str) and not it.event.style}
+        ends: set[int] = set()
+        for _, node in self._walk(self.root, ()):
+            if isinstance(node.value, str) and not node.event.style:
+                ends.add(self._offset(node.end))
+        return ends
 
     def line(self, number: int) -> str:
-        return self.text[self._lines[number - 1] : self._lines[number]]
+        return self.text[self._line_starts[number - 1] : self._line_starts[number]]
 
-    def _nodes(self, node: YamlNode | None, at: ValuePath) -> Iterator[tuple[ValuePath, YamlNode]]:
+    def _walk(self, node: YamlNode | None, at: ValuePath) -> Iterator[tuple[ValuePath, YamlNode]]:
         if node:
             yield at, node
             for key, child in node.children.items():
-                yield from self._nodes(child, (*at, key))
+                yield from self._walk(child, (*at, key))
 
-    def _node(self, at: ValuePath, *, on_key: bool) -> YamlNode | None:
-        """The nearest that is there. An empty value has no place of its own, so its key stands for it."""
+    def _find_node(self, at: ValuePath, *, on_key: bool) -> YamlNode | None:
+        """Returns the node at a path or its key. For a path that is absent, returns the nearest ancestor."""
         node, key = self.root, None
         for step in at:
             if node is None or step not in node.children:
                 return node
             node, key = node.children[step], node.keys.get(step)
-        return key if key and node and (on_key or (node.written == "" and node.value is None)) else node
+        # An empty value has no text to point at, so its key is used instead.
+        is_empty = node is not None and node.written == "" and node.value is None
+        if key and (on_key or is_empty):
+            return key
+        return node
 
-    def _inside(self, node: YamlNode, offset: int) -> int:
-        """Folding and indentation change only white space, so the nth visible character stays the nth."""
-        if node not in self._visible:
-            self._visible[node] = self._visible_characters(node)
-        places, before = self._visible[node], len("".join((node.written or "")[:offset].split()))
-        return places[min(before, len(places) - 1)] if places else self._offset(node.start)
+    def _offset_in_scalar(self, node: YamlNode, offset: int) -> int:
+        """Converts an offset into a string's value to an offset into the file.
 
-    def _visible_characters(self, node: YamlNode) -> list[int]:
+        Folding and indentation change only white space, so the nth visible character stays the nth.
+        """
+        if node not in self._visible_offsets:
+            self._visible_offsets[node] = self._find_visible_characters(node)
+        offsets = self._visible_offsets[node]
+        if not offsets:
+            return self._offset(node.start)
+        text_before = (node.written or "")[:offset]
+        visible_before = len("".join(text_before.split()))
+        return offsets[min(visible_before, len(offsets) - 1)]
+
+    def _find_visible_characters(self, node: YamlNode) -> list[int]:
         start, end = self._offset(node.start), self._offset(node.end)
-        anchor, style = _ANCHOR.match(self.text, start), getattr(node.event, "style", None) or ""
-        start = anchor.end() if anchor else start
-        start = self.text.find("\n", start) + 1 if style in ("|", ">") else start + len(style)
-        found = re.compile(_VISIBLE.get(style, r"(\S)")).finditer(self.text, start, end)
-        return [match.start() for match in found if match[1]]
+        if anchor := _ANCHOR.match(self.text, start):
+            start = anchor.end()
+        style = getattr(node.event, "style", None) or ""
+        if style in ("|", ">"):
+            start = self.text.find("\n", start) + 1
+        else:
+            start += len(style)  # This skips an opening quote.
+        pattern = re.compile(_VISIBLE.get(style, r"(\S)"))
+        return [match.start() for match in pattern.finditer(self.text, start, end) if match[1]]
 
     def _offset(self, mark: Mark) -> int:
         line, column = mark
-        return min(self._yaml_lines[min(line, len(self._yaml_lines) - 1)] + column, len(self.text))
+        line = min(line, len(self._yaml_line_starts) - 1)
+        return min(self._yaml_line_starts[line] + column, len(self.text))
 
     @cached_property
-    def _yaml_lines(self) -> list[int]:
+    def _yaml_line_starts(self) -> list[int]:
+        """libyaml also breaks lines at three Unicode characters, which editors do not."""
         return [0, *(match.end() for match in _YAML_BREAK.finditer(self.text))]
 
     @cached_property
-    def _lines(self) -> list[int]:
+    def _line_starts(self) -> list[int]:
         return [0, *(match.end() for match in re.finditer("\n", self.text)), len(self.text) + 1]
 
     def _without_secrets(self, message: str) -> str:
-        """A message may quote a value whole or cut short, and without the key that gives it away."""
+        """Masks by the first characters of each secret, since a message may quote only part of a value."""
         for start, _ in self.secrets:
             message = re.sub(rf"{re.escape(self.text[start : start + 8])}[^\s\"'`]*", "****", message)
         return message
 
     @cached_property
     def secrets(self) -> list[tuple[int, int]]:
-        """Where each starts and ends."""
+        """The start and end offset of each secret in the file."""
         return list(secret_spans(self.text))
 
     @cached_property
-    def _masked(self) -> str:
+    def _masked_text(self) -> str:
         return masked(self.text, self.secrets)

@@ -1,4 +1,8 @@
-"""YAML 1.2 to values that know their place. It does not recurse, and stops at the first limit passed."""
+"""Parses YAML 1.2 into nodes that have a value and a position.
+
+It builds the nodes from libyaml's events without recursion, and stops as soon as a limit on size is
+passed, so that a deep file or a chain of aliases cannot exhaust the stack or the memory.
+"""
 
 import math
 import re
@@ -16,7 +20,7 @@ MAX_CHARACTERS = 16_000_000
 Mark = tuple[int, int]
 """A line and a column from 0, as libyaml counts them."""
 
-_WORDS: dict[str, bool | None] = {
+_CONSTANTS: dict[str, bool | None] = {
     **dict.fromkeys(("", "~", "null", "Null", "NULL")),
     **dict.fromkeys(("true", "True", "TRUE"), True),
     **dict.fromkeys(("false", "False", "FALSE"), False),
@@ -28,16 +32,16 @@ _NUMBER = re.compile(
 
 
 class YamlError(Exception):
-    def __init__(self, rule: str, message: str, mark: Mark, spoils: "YamlNode | None" = None) -> None:
-        """`spoils` is a value that was read all the same, but cannot be what its author meant."""
+    def __init__(self, rule: str, message: str, mark: Mark, garbled: "YamlNode | None" = None) -> None:
+        """`garbled` is a value that was loaded despite the error, but cannot be what its author meant."""
         super().__init__(message)
-        self.rule, self.message, self.mark, self.spoils = rule, message, mark, spoils
+        self.rule, self.message, self.mark, self.garbled = rule, message, mark, garbled
 
 
 class YamlNode:
-    """A value and its place. Every alias of it shares it."""
+    """A value and its position. An alias is the same node as its anchor."""
 
-    # A scalar keeps these.
+    # These defaults are for scalars. `values`, `depth` and `characters` are sizes, which the limits count.
     children: Mapping[str | int, "YamlNode"] = {}
     keys: Mapping[str | int, "YamlNode"] = {}
     values = 1
@@ -52,6 +56,7 @@ class YamlNode:
 
     @property
     def end(self) -> Mark:
+        """The end of a scalar. For a list or a mapping it is only the end of the opening."""
         return self.event.end_mark.line, self.event.end_mark.column
 
     @property
@@ -61,51 +66,59 @@ class YamlNode:
 
 
 def load(text: str) -> tuple[YamlNode | None, list[YamlError]]:
-    """The document, None if it is empty, and its lesser faults. Raises Malformed if it cannot be read."""
+    """Returns the root node, which is None for an empty text, and the errors that did not stop the loading.
+
+    Raises YamlError if the text cannot be loaded at all.
+    """
     builder = _Builder()
     parser: Any = yaml.CSafeLoader(text)
     try:
         for event in iter(parser.get_event, None):
-            builder.take(event)
+            builder.handle(event)
     except yaml.MarkedYAMLError as error:
         raise _syntax_error(error, text) from None
-    return builder.root, builder.faults
+    return builder.root, builder.errors
 
 
-def _scalar(text: str) -> Any:
-    if text in _WORDS:
-        return _WORDS[text]
-    if not (number := _NUMBER.fullmatch(text)):
+def _plain_scalar(text: str) -> Any:
+    if text in _CONSTANTS:
+        return _CONSTANTS[text]
+    number = _NUMBER.fullmatch(text)
+    if not number:
         return text
-    if number["whole"] or number["based"]:
-        return int(text, 10 if number["whole"] else 0)
-    return float(text) if math.isfinite(float(text)) else text
+    if number["whole"]:
+        return int(text, 10)
+    if number["based"]:
+        return int(text, 0)
+    return float(text) if math.isfinite(float(text)) else text  # JSON has no infinity.
 
 
 class _Builder:
     def __init__(self) -> None:
         self.root: YamlNode | None = None
-        self.faults: list[YamlError] = []
+        self.errors: list[YamlError] = []
         self._open: list[tuple[YamlNode, list[YamlNode]]] = []
+        """The lists and mappings that are not closed yet, each with the nodes that were read inside it."""
         self._anchors: dict[str, YamlNode] = {}
         self._values = self._characters = 0
 
-    def take(self, event: Any) -> None:
+    def handle(self, event: Any) -> None:
         kind: object = event.__class__
         if kind is yaml.ScalarEvent:
-            node = YamlNode(event, event.value if event.style else _scalar(event.value), len(event.value))
-            self._count(node, node)
+            value = event.value if event.style else _plain_scalar(event.value)
+            node = YamlNode(event, value, len(event.value))
+            self._count_toward_limits(node, node)
             self._finish(node)
         elif kind is yaml.MappingStartEvent or kind is yaml.SequenceStartEvent:
             node = YamlNode(event, {} if kind is yaml.MappingStartEvent else [])
-            self._count(node, node)
+            self._count_toward_limits(node, node)
             self._open.append((node, []))
         elif kind is yaml.MappingEndEvent or kind is yaml.SequenceEndEvent:
             self._close(*self._open.pop())
         elif kind is yaml.AliasEvent:
-            self._alias(YamlNode(event, None))
+            self._expand_alias(YamlNode(event, None))
 
-    def _count(self, node: YamlNode, place: YamlNode) -> None:
+    def _count_toward_limits(self, node: YamlNode, place: YamlNode) -> None:
         self._values += node.values
         self._characters += node.characters
         if len(self._open) + node.depth > MAX_DEPTH:
@@ -115,18 +128,16 @@ class _Builder:
             message = f"with its aliases expanded, the file holds more than {limits}; split it up"
             raise YamlError("too-big", message, place.start)
 
-    def _alias(self, alias: YamlNode) -> None:
+    def _expand_alias(self, alias: YamlNode) -> None:
         name = alias.event.anchor
         if any(node.event.anchor == name for node, _ in self._open):
-            raise YamlError(
-                "yaml", f"`*{name}` stands inside the value that it names; move it out", alias.start
-            )
+            message = f"`*{name}` stands inside the value that it names; move it out"
+            raise YamlError("yaml", message, alias.start)
         if name not in self._anchors:
-            raise YamlError(
-                "yaml", f"no anchor `&{name}` comes before{did_you_mean(name, self._anchors)}", alias.start
-            )
-        self._count(self._anchors[name], alias)
-        self._add(self._anchors[name])
+            message = f"no anchor `&{name}` comes before{did_you_mean(name, self._anchors)}"
+            raise YamlError("yaml", message, alias.start)
+        self._count_toward_limits(self._anchors[name], alias)
+        self._add_to_parent(self._anchors[name])
 
     def _close(self, node: YamlNode, parts: list[YamlNode]) -> None:
         for part in parts:
@@ -137,44 +148,45 @@ class _Builder:
             node.children = dict(enumerate(parts))
             node.value = [part.value for part in parts]
         else:
-            self._pair_up(node, parts)
+            self._build_mapping(node, parts)
             node.value = {key: child.value for key, child in node.children.items()}
         self._finish(node)
 
-    def _pair_up(self, node: YamlNode, parts: list[YamlNode]) -> None:
+    def _build_mapping(self, node: YamlNode, parts: list[YamlNode]) -> None:
         merged: list[YamlNode] = []
         keys: dict[str | int, YamlNode] = {}
         children: dict[str | int, YamlNode] = {}
         for key, value in zip(parts[::2], parts[1::2], strict=True):
-            if (name := key.written) is None:
+            name = key.written
+            if name is None:
                 message = "a key must be text; put a value that starts with {{ in quotes"
-                self.faults.append(YamlError("yaml", message, node.start, node))
+                self.errors.append(YamlError("yaml", message, node.start, node))
             elif name == "<<" and not key.event.style:
-                merged += (
-                    value.children.values() if isinstance(value.event, yaml.SequenceStartEvent) else [value]
-                )
+                if isinstance(value.event, yaml.SequenceStartEvent):
+                    merged += value.children.values()
+                else:
+                    merged.append(value)
             elif name in keys:
                 message = f"the key `{name}` is already on line {keys[name].start[0] + 1}; keep only one"
-                self.faults.append(YamlError("duplicate-key", message, key.start))
+                self.errors.append(YamlError("duplicate-key", message, key.start))
             else:
                 keys[name], children[name] = key, value
         for source in merged:
             if not isinstance(source.event, yaml.MappingStartEvent):
-                raise YamlError(
-                    "yaml", "`<<` merges a mapping or a list of mappings, and this is none", source.start
-                )
+                message = "`<<` merges a mapping or a list of mappings, and this is none"
+                raise YamlError("yaml", message, source.start)
             keys, children = {**source.keys, **keys}, {**source.children, **children}
         node.keys, node.children = keys, children
 
     def _finish(self, node: YamlNode) -> None:
         if node.event.tag:
-            message = "specs take no YAML tags; put text that starts with ! in quotes"
-            self.faults.append(YamlError("yaml", message, node.start, None if node.children else node))
+            message = "specs handle no YAML tags; put text that starts with ! in quotes"
+            self.errors.append(YamlError("yaml", message, node.start, None if node.children else node))
         if node.event.anchor:
             self._anchors[node.event.anchor] = node
-        self._add(node)
+        self._add_to_parent(node)
 
-    def _add(self, node: YamlNode) -> None:
+    def _add_to_parent(self, node: YamlNode) -> None:
         if self._open:
             self._open[-1][1].append(node)
         elif node.value is not None and self.root:
@@ -190,20 +202,22 @@ def _too_deep(mark: Mark) -> YamlError:
 def _syntax_error(error: Any, text: str) -> YamlError:
     if "nesting depth" in error.problem:  # libyaml reads ahead, and can meet its own limit first.
         return _too_deep((error.problem_mark.line, error.problem_mark.column))
-    return YamlError("yaml", *explain_error(error, text))
+    message, mark = _explain(error, text)
+    return YamlError("yaml", message, mark)
 
 
-def explain_error(error: Any, text: str) -> tuple[str, tuple[int, int]]:
-    """The message, and its line and column from 0."""
-    unclosed = "quoted scalar" in (error.context or "") and "escape" not in error.problem
-    unclosed = unclosed or "simple key" in (error.context or "")
+def _explain(error: Any, text: str) -> tuple[str, Mark]:
     lines = text.splitlines()
-    mark = error.context_mark if unclosed or error.problem_mark.line >= len(lines) else error.problem_mark
-    mark = mark or error.problem_mark
+    context = error.context or ""
+    unclosed_quote = "quoted scalar" in context and "escape" not in error.problem
+    mark = error.problem_mark
+    # libyaml notices these mistakes far below their cause, and the context says where they start.
+    if unclosed_quote or "simple key" in context or mark.line >= len(lines):
+        mark = error.context_mark or mark
     for number in range(max(0, mark.line - 1), min(mark.line + 1, len(lines))):
-        if odd := re.match(r"[ -]*[\w-]*[:-](?=[^\S \t])", lines[number]):
+        if wide_space := re.match(r"[ -]*[\w-]*[:-](?=[^\S \t])", lines[number]):
             message = "this is a no-break or wide space; YAML needs an ordinary one here"
-            return message, (number, odd.end())
+            return message, (number, wide_space.end())
     line = "".join(lines[mark.line : mark.line + 1])
     message = f"this is not YAML: {error.problem}{_remedy(error.problem, line, mark.column)}"
     return message, (mark.line, mark.column)

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from teamwright.compiler.yaml.edit_prompt import with_lines
+from teamwright.compiler.yaml.editor import append_to_prompt
 from teamwright.compiler.yaml.loader import load
 from teamwright.runtime.lessons.lesson import quotable
 
@@ -42,7 +42,7 @@ def test_only_the_prompt_changes_and_every_comment_stays(card, words, newline, e
     for line in (f'- Seen: "{quotable(each)}".' for each in words):
         before = load(text)[0].value
         prompt = before.pop("prompt", "")
-        old, text = text, with_lines(text, (), prompt, [line])
+        old, text = text, append_to_prompt(text, (), prompt, [line])
         after = load(text)[0].value
         assert after.pop("prompt").rstrip() == f"{prompt.rstrip()}\n{line}".lstrip("\n") and after == before
         assert all(comment in text for comment in re.findall(r"# [\w ]+", card))
@@ -50,5 +50,5 @@ def test_only_the_prompt_changes_and_every_comment_stays(card, words, newline, e
 
 
 def test_a_block_keeps_every_line_as_it_was():
-    edited = with_lines(CARDS[0], (), "One.\n\nTwo.\n", ["Lessons:", "- Three."])
+    edited = append_to_prompt(CARDS[0], (), "One.\n\nTwo.\n", ["Lessons:", "- Three."])
     assert edited == CARDS[0].replace("Two.\n", "Two.\n\n    Lessons:\n    - Three.\n")

@@ -3,7 +3,7 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from teamwright.compiler.yaml.edit_values import data_of, rewritten
+from teamwright.compiler.yaml.editor import read_values, set_values
 
 TEAM = """\
 # Ours.
@@ -36,18 +36,20 @@ limits:
 
 
 def changed(text, **keys):
-    return rewritten(text, {key: value for key, value in (data_of(text) | keys).items() if value is not None})
+    return set_values(
+        text, {key: value for key, value in (read_values(text) | keys).items() if value is not None}
+    )
 
 
 def test_only_the_lines_of_what_changed_are_touched():
-    members = data_of(TEAM)["members"]
+    members = read_values(TEAM)["members"]
     members["implementer"] |= {"model": "large", "max_iterations": 5}
     expected = TEAM.replace("small", "large").replace("        ]\n", "        ]\n        max_iterations: 5\n")
     assert changed(TEAM, members=members) == expected
 
 
 def test_an_item_keeps_its_comment_and_its_spelling():
-    _, slow = data_of(TEAM)["acceptance"]
+    _, slow = read_values(TEAM)["acceptance"]
     result = changed(TEAM, acceptance=[slow, "tests", {"critic": "reviewer", "ask": "Is it\nclear?"}])
     assert "  # Slow.\n  - run: [tox, -e, 3.10]\n  - tests\n  - critic: reviewer\n" in result
     assert '"3.10"' in changed(
@@ -57,7 +59,7 @@ def test_an_item_keeps_its_comment_and_its_spelling():
 
 def test_a_variable_keeps_its_spelling_when_its_line_is_rewritten():
     text = "acceptance: [{run: tox, env: {PYTHON: 3.10, COLOUR: False}, reruns: 1}]"
-    result = changed(text, acceptance=[*data_of(text)["acceptance"], "lint"])
+    result = changed(text, acceptance=[*read_values(text)["acceptance"], "lint"])
     assert all(it in result for it in ('PYTHON: "3.10"', "COLOUR: 'False'", "reruns: 1\n"))
 
 
@@ -84,8 +86,8 @@ teams = st.fixed_dictionaries(
 @settings(derandomize=True, deadline=None, database=None, max_examples=150)
 @given(teams, teams)
 def test_any_changes_read_back_exactly_and_lose_no_comment(first, second):
-    result = rewritten(rewritten(TEAM, first), second)
-    assert data_of(result) == second
+    result = set_values(set_values(TEAM, first), second)
+    assert read_values(result) == second
     comments = [
         "Ours.",
         "quoted",
