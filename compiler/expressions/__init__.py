@@ -1,14 +1,27 @@
-"""The expression language of `when`, `require` and `for_each`."""
+"""The expression language of `when`, `require` and `for_each`.
 
-from typing import Any
+`grammar.lark` defines it, `parser.py` builds the tree of `syntax.py`, and `interpreter.py` evaluates it.
+Both are imported late, so that a command that meets no expression never loads Lark.
+"""
+
+from typing import TYPE_CHECKING, Any
 
 from ..errors import EvaluationError
 from ..values import Lookup
 
+if TYPE_CHECKING:
+    from .syntax import ExpressionNode
+
+
+def parse(text: str) -> "ExpressionNode":
+    """Raises EvaluationError for a syntax error."""
+    from .parser import parse_text
+
+    return parse_text(text)
+
 
 def evaluate(text: str, lookup: Lookup) -> Any:
     from .interpreter import value_of
-    from .syntax import parse
 
     tree = parse(text)
     try:
@@ -18,7 +31,5 @@ def evaluate(text: str, lookup: Lookup) -> Any:
 
 
 def names(text: str) -> frozenset[str]:
-    """The names that an expression reads."""
-    from .syntax import parse
-
+    """Returns the names that an expression reads."""
     return parse(text).names()

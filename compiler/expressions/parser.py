@@ -1,7 +1,7 @@
-"""Reads any expression, by the grammar."""
+"""Parses an expression into a tree, with Lark and `grammar.lark`."""
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -9,11 +9,15 @@ import lark
 from lark import Lark, Token, Transformer, UnexpectedInput
 
 from ..errors import EvaluationError
-from .syntax import ExpressionNode, named, node
+from .syntax import ExpressionNode
+
+MAX_DEPTH = 100
+_CONSTANTS = {"true": True, "false": False, "null": None}
 
 _ESCAPES = {"n": "\n", "t": "\t", "\\": "\\", '"': '"', "'": "'"}
 _NO_GLOBS = "it takes no glob: list the files in a `run` stage, and use that stage's `lines`"
-_HABITS = {
+# Advice for habits from other languages, by the text at which parsing fails.
+_ADVICE = {
     "{{": "an expression takes no braces",
     "${": "an expression takes no braces",
     "&&": "write `and`",
@@ -33,21 +37,43 @@ _HABITS = {
 }
 
 
+@lru_cache(maxsize=4096)
+def parse_text(text: str) -> ExpressionNode:
+    try:
+        return _parser().parse(text)
+    except UnexpectedInput as error:
+        token: Token | None = getattr(error, "token", None)
+        if token is not None and token.type == "$END":
+            message = "the expression ends too soon; add the missing value or closing bracket"
+            raise EvaluationError(message, len(text.rstrip())) from None
+        raise _unexpected_text(text, error.pos_in_stream or 0) from None
+
+
 def _node(kind: str, token: Token, value: object, *parts: ExpressionNode) -> ExpressionNode:
-    return node(kind, token.start_pos or 0, value, *parts)
+    # The interpreter and the type checker recurse, so the depth of a tree needs a limit.
+    depth = 1 + max((part.depth for part in parts), default=0)
+    if depth > MAX_DEPTH:
+        raise EvaluationError(f"the expression is more than {MAX_DEPTH} operations deep; split it up")
+    return ExpressionNode(kind, token.start_pos or 0, value, parts, depth)
 
 
 @lark.v_args(inline=True)  # pyright: ignore[reportUnknownMemberType]
 class _Builder(Transformer[Token, ExpressionNode]):
+    """Lark calls the method that a rule of the grammar names after `->`."""
+
     def number(self, token: Token) -> ExpressionNode:
         return _node("literal", token, float(token) if "." in token else int(token))
 
     def string(self, token: Token) -> ExpressionNode:
         # An unknown escape keeps its backslash, so a regular expression reads as it is written.
-        return _node("literal", token, re.sub(r"\\(.)", lambda it: _ESCAPES.get(it[1], it[0]), token[1:-1]))
+        text = re.sub(r"\\(.)", lambda escape: _ESCAPES.get(escape[1], escape[0]), token[1:-1])
+        return _node("literal", token, text)
 
     def name(self, token: Token) -> ExpressionNode:
-        return named(str(token), token.start_pos or 0)
+        word = str(token)
+        if word in _CONSTANTS:
+            return _node("literal", token, _CONSTANTS[word])
+        return _node("name", token, word)
 
     def field(self, owner: ExpressionNode, name: Token) -> ExpressionNode:
         return _node("field", name, str(name), owner)
@@ -64,7 +90,7 @@ class _Builder(Transformer[Token, ExpressionNode]):
     def binary(self, left: ExpressionNode, operator: Token, right: ExpressionNode) -> ExpressionNode:
         return _node("binary", operator, str(operator), left, right)
 
-    def outside(
+    def not_in(
         self, left: ExpressionNode, negation: Token, operator: Token, right: ExpressionNode
     ) -> ExpressionNode:
         return self.unary(negation, self.binary(left, operator, right))
@@ -84,18 +110,11 @@ def _parser() -> Any:
     return Lark(grammar, parser="lalr", transformer=_Builder())
 
 
-def parse(text: str) -> ExpressionNode:
-    try:
-        return _parser().parse(text)
-    except UnexpectedInput as error:
-        token: Token | None = getattr(error, "token", None)
-        if token is not None and token.type == "$END":
-            message = "the expression ends too soon; add the missing value or closing bracket"
-            raise EvaluationError(message, len(text.rstrip())) from None
-        raise _unexpected(text, error.pos_in_stream or 0) from None
-
-
-def _unexpected(text: str, offset: int) -> EvaluationError:
+def _unexpected_text(text: str, offset: int) -> EvaluationError:
     rest = text[offset:]
-    advice = next((f"; {advice}" for start, advice in _HABITS.items() if rest.startswith(start)), "")
-    return EvaluationError(f"the expression cannot go on with `{''.join(rest.split()[:1])}`{advice}", offset)
+    next_word = "".join(rest.split()[:1])
+    message = f"the expression cannot go on with `{next_word}`"
+    for start, advice in _ADVICE.items():
+        if rest.startswith(start):
+            return EvaluationError(f"{message}; {advice}", offset)
+    return EvaluationError(message, offset)

@@ -1,11 +1,11 @@
-"""Holds a spec to its schema.
+"""Validates a spec against the schema of its kind.
 
-What breaks the schema is reported and then cut out, so that the other rules can trust what is left
+An invalid value is reported and then removed, so that the lint rules can trust what is left
 and still find their own mistakes in the same pass.
 """
 
-from collections.abc import Callable
-from functools import cache, partial
+from collections.abc import Iterator
+from functools import cache
 from typing import Any
 
 from msgspec import Struct
@@ -21,87 +21,112 @@ _LISTS_OF_MAPPINGS = ("stages", "gates", "acceptance")
 
 class CheckedSpec(Struct, frozen=True):
     data: Any
-    """What is left."""
+    """The spec without its invalid values."""
     violations: tuple[Violation, ...] = ()
     damaged: frozenset[ValuePath] = frozenset()
-    """The places that have a mistake in them."""
+    """The paths of the values that have a mistake somewhere inside them."""
     incomplete: frozenset[ValuePath] = frozenset()
-    """Those that may lack a key because of one."""
+    """The paths of the mappings that may lack a key because of a mistake, such as a misspelling."""
 
 
 def check_schema(kind: str, document: Document) -> CheckedSpec:
     if not document.readable:
         return CheckedSpec({}, incomplete=frozenset([()]))
-    spoilt = document.spoilt
-    found = [each for each in _violations(kind, document) if each.at not in spoilt]
-    if not (found or spoilt):
+    garbled = document.garbled
+    found = [violation for violation in _violations(kind, document) if violation.at not in garbled]
+    if not found and not garbled:
         return CheckedSpec(document.data)
-    present = (each.at for each in found if each.rule not in ("missing-key", "one-of"))
-    cuts = {_cut(kind, at) for at in (*present, *spoilt)}
-    places = [*(each.at for each in found), *spoilt]
+    removed = {_path_to_remove(kind, at) for at in garbled}
+    incomplete: set[ValuePath] = set()
+    mistakes = set(garbled)
+    for violation in found:
+        mistakes.add(violation.at)
+        if violation.rule not in ("missing-key", "one-of"):
+            removed.add(_path_to_remove(kind, violation.at))
+        if violation.rule == "unknown-key":
+            incomplete.add(violation.at[:-1])
+    damaged: set[ValuePath] = set()
+    for at in mistakes:
+        damaged.update(at[:length] for length in range(len(at) + 1))
     return CheckedSpec(
-        _without(document.data, cuts, ()),
+        _without(document.data, removed, ()),
         tuple(found),
-        damaged=frozenset(at[:n] for at in places for n in range(len(at) + 1)),
-        incomplete=frozenset(cuts | {each.at[:-1] for each in found if each.rule == "unknown-key"}),
+        damaged=frozenset(damaged),
+        incomplete=frozenset(incomplete | removed),
     )
 
 
 def _violations(kind: str, document: Document) -> list[Violation]:
+    from .validation import violations  # jsonschema is slow to import, and built-in specs never need it.
+
     if not document.text.strip():
         return [Violation((), f"the file is empty; write the {kind}, or delete the file", "missing-key")]
-    found = _checker(kind)(document.data)
-    for at, schema in _own_schemas(kind, document.data):
-        from . import metaschema
+    found = violations(_validator(kind), document.data, f"the {kind}")
+    for at, schema in _embedded_schemas(kind, document.data):
+        from .metaschema import schema_violations
 
-        spoilt = {each.at[len(at) : len(at) + 1] for each in found if each.at[: len(at)] == at}
-        rest = {key: value for key, value in schema.items() if (key,) not in spoilt}
-        found += [
-            replace(each, at=(*at, *each.at)) for each in metaschema.schema_violations(rest, "the schema")
-        ]
+        # A keyword that the spec's own schema has rejected is not reported a second time.
+        inside = [violation.at[len(at) :] for violation in found if violation.at[: len(at)] == at]
+        rejected = {path[0] for path in inside if path}
+        rest = {key: value for key, value in schema.items() if key not in rejected}
+        for violation in schema_violations(rest, "the schema"):
+            found.append(replace(violation, at=(*at, *violation.at)))
     return found
 
 
 @cache
-def _checker(kind: str) -> Callable[[Any], list[Violation]]:
-    from .validation import validator_of_many, violations
+def _validator(kind: str) -> Any:
+    from .validation import validator
 
-    return partial(violations, validator_of_many(spec_format.schema(kind)), whole=f"the {kind}")
+    return validator(spec_format.schema(kind))
 
 
-def _own_schemas(kind: str, data: Any) -> list[tuple[ValuePath, Any]]:
-    """The JSON Schemas that a spec holds."""
+def _embedded_schemas(kind: str, data: Any) -> Iterator[tuple[ValuePath, Any]]:
+    """Yields the JSON Schemas that the author wrote inside a spec, each with its path."""
     if kind_of(data) != "object":
-        return []
+        return
     if kind == "handoff":
-        return [((), {key: value for key, value in data.items() if key not in ("extends", "version", "$id")})]
-    if kind == "tool":
-        commands = [each for each in children(data.get("commands")) if kind_of(each[1]) == "object"]
-        return [
-            (("commands", tool, "arguments", name), schema)
-            for tool, command in commands
-            for name, schema in children(command.get("arguments"))
-            if kind_of(schema) == "object"
-        ]
-    inputs = children(data.get("inputs")) if kind == "blueprint" else []
-    return [(("inputs", name), schema) for name, schema in inputs if kind_of(schema) == "object"]
+        yield (), {key: value for key, value in data.items() if key not in ("extends", "version", "$id")}
+    elif kind == "blueprint":
+        for name, schema in _mappings_in(data.get("inputs")):
+            yield ("inputs", name), schema
+    elif kind == "tool":
+        for tool, command in _mappings_in(data.get("commands")):
+            for name, schema in _mappings_in(command.get("arguments")):
+                yield ("commands", tool, "arguments", name), schema
 
 
-def _cut(kind: str, at: ValuePath) -> ValuePath:
-    """What to cut out for a mistake at this place. No item leaves its list, so positions stay true."""
-    if kind == "handoff" or at[:1] == ("inputs",):
-        return at[: 1 if kind == "handoff" else 2]
-    while at and isinstance(at[-1], int) and (len(at) < 2 or at[-2] not in _LISTS_OF_MAPPINGS):
+def _mappings_in(value: Any) -> list[tuple[Any, Any]]:
+    return [(key, child) for key, child in children(value) if kind_of(child) == "object"]
+
+
+def _path_to_remove(kind: str, at: ValuePath) -> ValuePath:
+    """Returns what to remove for a mistake at this path.
+
+    Removing one item would shift the positions of the others, so a list is removed whole.
+    In a list of stages or gates, `_without` empties the item instead.
+    """
+    if kind == "handoff":
+        return at[:1]
+    if at[:1] == ("inputs",):
+        return at[:2]
+    while at and isinstance(at[-1], int):
+        if len(at) >= 2 and at[-2] in _LISTS_OF_MAPPINGS:
+            break
         at = at[:-1]
     return at
 
 
-def _without(value: Any, cuts: set[ValuePath], at: ValuePath) -> Any:
-    if at in cuts:
+def _without(value: Any, removed: set[ValuePath], at: ValuePath) -> Any:
+    if at in removed:
         return {}
     if kind_of(value) == "array":
-        return [_without(each, cuts, (*at, n)) for n, each in enumerate(value)]
+        return [_without(item, removed, (*at, index)) for index, item in enumerate(value)]
     if kind_of(value) != "object":
         return value
-    kept = {key: each for key, each in value.items() if (*at, key) not in cuts or at == ("inputs",)}
-    return {key: _without(each, cuts, (*at, key)) for key, each in kept.items()}
+    kept: dict[str, Any] = {}
+    for key, child in value.items():
+        # An invalid input keeps its name, so that the templates that read it draw no second error.
+        if (*at, key) not in removed or at == ("inputs",):
+            kept[key] = _without(child, removed, (*at, key))
+    return kept

@@ -1,16 +1,16 @@
-"""Checking a value against a JSON Schema, with the violations put in plain words."""
+"""Validates a value with jsonschema, and rewords its errors as violations that a user can act on."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
-from jsonschema import Draft202012Validator, validators
+from jsonschema import Draft202012Validator
 from referencing import Registry
 
 from ..diagnostics import Violation
 from ..plan import Json
 from ..suggestions import closest
-from ..values import ValuePath, as_list, children, describe_kind, format_path, kind_of, short_json
+from ..values import ValuePath, as_list, describe_kind, format_path, kind_of, short_json
 from . import remedies
 
 _BOUNDS = {
@@ -34,165 +34,164 @@ def validator(schema: Json) -> Any:
     return Draft202012Validator(schema, registry=Registry())
 
 
-def validator_of_many(schema: Json) -> Any:
-    """For a schema with no `$ref`. jsonschema would make a validator anew for each part of each value."""
-    tests: dict[int, Callable[[Any], bool]] = {}
-
-    def errors(checker: Any, parts: Iterable[tuple[Any, Any, Json]]) -> Iterator[Any]:
-        for key, part, form in parts:
-            if id(form) not in tests:
-                tests[id(form)] = _is_text if _takes_any_text(form) else checker.evolve(schema=form).is_valid
-            if not tests[id(form)](part):
-                yield from checker.descend(part, form, path=key, schema_path=key)
-
-    def properties(checker: Any, forms: Json, value: Any, _: Json) -> Iterator[Any]:
-        return errors(checker, [(key, part, forms[key]) for key, part in children(value) if key in forms])
-
-    def items(checker: Any, form: Json, value: Any, _: Json) -> Iterator[Any]:
-        return errors(checker, [(n, part, form) for n, part in children(value) if isinstance(n, int)])
-
-    library: Any = validators
-    extended = library.extend(Draft202012Validator, {"properties": properties, "items": items})
-    return extended(schema)
-
-
-def _takes_any_text(form: Json) -> bool:
-    return form.get("type") == "string" and form.keys() & Draft202012Validator.VALIDATORS == {"type"}
-
-
-def _is_text(value: Any) -> bool:
-    return isinstance(value, str)
-
-
 def violations(checker: Any, value: Any, whole: str) -> list[Violation]:
-    """Each mistake once. `whole` is what a message calls the value itself."""
+    """Returns each mistake once. `checker` is a `validator`, and `whole` is what messages call the value."""
     found: dict[object, Violation] = {}
     for error in checker.iter_errors(value):
-        for each in _explained(error, whole):
-            found.setdefault(each if each.rule == "missing-key" else (each.at, each.on_key), each)
-    # Until it is clear what a stage or a gate is, nobody can say which keys it takes.
-    unclear = {each.at for each in found.values() if each.rule == "one-of"}
-    return [each for each in found.values() if each.rule != "misplaced-key" or each.at[:-1] not in unclear]
+        for violation in _explain(error, whole):
+            # One mapping can lack several keys. Any other place gets only its first violation.
+            identity = violation if violation.rule == "missing-key" else (violation.at, violation.on_key)
+            found.setdefault(identity, violation)
+    # While the kind of a stage or a gate is unclear, none of its keys can be called misplaced.
+    unclear = {violation.at for violation in found.values() if violation.rule == "one-of"}
+    return [
+        violation
+        for violation in found.values()
+        if not (violation.rule == "misplaced-key" and violation.at[:-1] in unclear)
+    ]
 
 
-def _explained(error: Any, whole: str) -> Iterator[Violation]:
+def _explain(error: Any, whole: str) -> Iterator[Violation]:
     at: ValuePath = tuple(error.absolute_path)
-    subject = f"`{format_path(at)}`" if at else whole
+    subject = _subject(at, whole)
     if error.validator == "additionalProperties":
-        for key in _strangers(error):
+        for key in _unknown_keys(error):
             message = f"unknown key `{key}`{remedies.for_key(key, error.schema)}"
             yield Violation((*at, key), message, "unknown-key", on_key=True)
     elif error.validator == "required":
-        for key in _absent(error, error.validator_value):
+        for key in _missing_keys(error, error.validator_value):
             yield Violation(at, f"{subject} lacks the key `{key}`", "missing-key")
     elif error.validator == "dependentRequired":
-        for key in (key for key in error.validator_value if key in error.instance):
-            for other in _absent(error, error.validator_value[key]):
-                yield Violation(
-                    (*at, key), f"`{key}` applies only with `{other}`", "misplaced-key", on_key=True
-                )
+        for key, required in error.validator_value.items():
+            if key in error.instance:
+                for other in _missing_keys(error, required):
+                    message = f"`{key}` applies only with `{other}`"
+                    yield Violation((*at, key), message, "misplaced-key", on_key=True)
     elif error.validator in ("anyOf", "oneOf"):
-        yield from _alternatives(error, at, subject, whole)
+        yield from _explain_alternatives(error, at, whole)
     elif "propertyNames" in error.relative_schema_path:
-        yield _bad_key(error, at, subject)
+        yield _explain_bad_key(error, at, subject)
     else:
-        yield Violation(at, f"{subject} {_demand(error)}")
+        yield Violation(at, f"{subject} {_requirement(error)}")
 
 
-def _strangers(error: Any) -> list[str]:
+def _subject(at: ValuePath, whole: str) -> str:
+    return f"`{format_path(at)}`" if at else whole
+
+
+def _unknown_keys(error: Any) -> list[str]:
     if error.schema.get("additionalProperties") is not False:
         return []
     known = error.schema.get("properties", ())
     patterns: list[str] = list(error.schema.get("patternProperties", ()))
-    return [
-        key for key in error.instance if key not in known and not any(re.search(p, key) for p in patterns)
-    ]
+    unknown: list[str] = []
+    for key in error.instance:
+        if key not in known and not any(re.search(pattern, key) for pattern in patterns):
+            unknown.append(key)
+    return unknown
 
 
-def _absent(error: Any, keys: list[str]) -> list[str]:
-    """Without those that are only misspelt, which is reported as an unknown key."""
-    meant = {remedies.intended_key(key, error.schema) for key in _strangers(error)}
-    return [key for key in keys if key not in error.instance and key not in meant]
+def _missing_keys(error: Any, keys: list[str]) -> list[str]:
+    """A key that is only misspelt is not missing, since the misspelling is reported as an unknown key."""
+    misspelt = {remedies.intended_key(key, error.schema) for key in _unknown_keys(error)}
+    return [key for key in keys if key not in error.instance and key not in misspelt]
 
 
-def _bad_key(error: Any, at: ValuePath, subject: str) -> Violation:
+def _explain_bad_key(error: Any, at: ValuePath, subject: str) -> Violation:
     key = error.instance
     if error.validator == "enum" and "x-form" in error.schema:
-        return Violation(
-            (*at, key), f"`{key}` does not apply to {error.schema['x-form']}", "misplaced-key", True
-        )
-    return Violation((*at, key), f"a key of {subject} {_demand(error)}", on_key=True)
+        message = f"`{key}` does not apply to {error.schema['x-form']}"
+        return Violation((*at, key), message, "misplaced-key", on_key=True)
+    return Violation((*at, key), f"a key of {subject} {_requirement(error)}", on_key=True)
 
 
-def _alternatives(error: Any, at: ValuePath, subject: str, whole: str) -> Iterator[Violation]:
-    """Speaks of the alternative that has the value's type or `kind`, since that is the one that was meant."""
-    forms = error.validator_value
-    if all(kind_of(form) == "object" and list(form) == ["required"] and form["required"] for form in forms):
-        yield from _choice_of_keys(error, at, subject)
+def _explain_alternatives(error: Any, at: ValuePath, whole: str) -> Iterator[Violation]:
+    """Explains the alternative that has the value's type or `kind`, since the author meant that one."""
+    subject = _subject(at, whole)
+    if all(map(_only_requires_keys, error.validator_value)):
+        yield from _explain_choice_of_keys(error, at, subject)
         return
-    unfit = {each.relative_schema_path[0]: each for each in error.context if _rules_out(each)}
-    near = [each for each in error.context if each.relative_schema_path[0] not in unfit]
-    if near:
-        first = near[0].relative_schema_path[0]
-        yield from (
-            it for each in near if each.relative_schema_path[0] == first for it in _explained(each, whole)
-        )
-    elif unfit:
-        sample = next(iter(unfit.values()))
-        place: ValuePath = tuple(sample.absolute_path)
-        words = [
-            word for each in unfit.values() for word in each.schema.get("enum", [each.schema.get("const")])
-        ]
-        wanted = " or ".join(_form(each.schema) for each in unfit.values())
-        subject = f"`{format_path(place)}`" if place else whole
-        yield Violation(
-            place, f"{subject} must be {wanted}, not {short_json(sample.instance)}{_near(sample, words)}"
-        )
+    ruled_out = {_alternative(inner): inner for inner in error.context if _rules_out(inner)}
+    plausible = [inner for inner in error.context if _alternative(inner) not in ruled_out]
+    if plausible:
+        for inner in plausible:
+            if _alternative(inner) == _alternative(plausible[0]):
+                yield from _explain(inner, whole)
+    elif ruled_out:
+        yield _explain_no_alternative(list(ruled_out.values()), whole)
     else:
         yield Violation(at, f"{subject} fits more than one of its forms, and must fit exactly one")
 
 
+def _only_requires_keys(schema: Any) -> bool:
+    return kind_of(schema) == "object" and list(schema) == ["required"] and bool(schema["required"])
+
+
+def _alternative(error: Any) -> int:
+    """Returns the position, in its `anyOf` or `oneOf`, of the alternative that raised the error."""
+    return error.relative_schema_path[0]
+
+
 def _rules_out(error: Any) -> bool:
+    """Whether the error shows that its alternative is for another type or `kind` of value."""
     if list(error.path) == ["kind"]:
         return error.validator == "const"
-    return (
-        not error.path
-        and len(error.relative_schema_path) == 2
-        and error.validator in ("type", "enum", "const")
-    )
+    is_top_level = not error.path and len(error.relative_schema_path) == 2
+    return is_top_level and error.validator in ("type", "enum", "const")
 
 
-def _choice_of_keys(error: Any, at: ValuePath, subject: str) -> Iterator[Violation]:
+def _explain_no_alternative(errors: list[Any], whole: str) -> Violation:
+    choices: list[Any] = []
+    for error in errors:
+        choices += _choices(error.schema)
+    wanted = " or ".join(_describe(error.schema) for error in errors)
+    at, value = tuple(errors[0].absolute_path), errors[0].instance
+    message = f"{_subject(at, whole)} must be {wanted}, not {short_json(value)}{_suggestion(value, choices)}"
+    return Violation(at, message)
+
+
+def _explain_choice_of_keys(error: Any, at: ValuePath, subject: str) -> Iterator[Violation]:
     if kind_of(error.instance) != "object":
         return
-    keys = [key for form in error.validator_value for key in form["required"]]
+    keys: list[str] = []
+    for alternative in error.validator_value:
+        keys += alternative["required"]
     given = [f"`{key}`" for key in error.instance if key in keys]
     if len(given) > 1:
         yield Violation(at, f"{subject} has {' and '.join(given)}; keep only one", "one-of")
-    elif given or _absent(error, keys) == keys:
-        yield Violation(at, f"{subject} needs one of {', '.join(f'`{key}`' for key in keys)}", "one-of")
+    elif given or _missing_keys(error, keys) == keys:
+        listed = ", ".join(f"`{key}`" for key in keys)
+        yield Violation(at, f"{subject} needs one of {listed}", "one-of")
 
 
-def _form(schema: Json) -> str:
+def _choices(schema: Json) -> list[Any]:
+    return schema.get("enum", [schema.get("const")])
+
+
+def _describe(schema: Json) -> str:
+    """Says what a schema accepts. Our own schemas can give the words in `x-form`."""
     if "const" in schema or "enum" in schema:
-        choices = [short_json(each) for each in schema.get("enum", [schema.get("const")])]
+        choices = [short_json(choice) for choice in _choices(schema)]
         return choices[0] if len(choices) == 1 else f"one of {', '.join(choices)}"
-    return schema.get("x-form") or " or ".join(map(describe_kind, as_list(schema.get("type", "value"))))
+    kinds = as_list(schema.get("type", "value"))
+    return schema.get("x-form") or " or ".join(map(describe_kind, kinds))
 
 
-def _near(error: Any, choices: list[Any]) -> str:
-    near = closest(str(error.instance), (choice for choice in choices if isinstance(choice, str)))
+def _suggestion(value: Any, choices: list[Any]) -> str:
+    near = closest(str(value), [choice for choice in choices if isinstance(choice, str)])
     return f"; did you mean `{near}`?" if near else ""
 
 
-def _demand(error: Any) -> str:
+def _requirement(error: Any) -> str:
+    """Returns the rest of a sentence about the value, such as "must not be empty"."""
     keyword, bound, found = error.validator, error.validator_value, short_json(error.instance)
     if keyword is None:
         return "is not allowed"
     if keyword == "enum":
-        return f"must be {_form(error.schema)}, not {found}{_near(error, bound)}"
+        return f"must be {_describe(error.schema)}, not {found}{_suggestion(error.instance, bound)}"
     if keyword == "type" or (keyword == "pattern" and "x-form" in error.schema):
-        return f"must be {_form(error.schema)}, not {found}{remedies.for_value(error.instance, error.schema)}"
+        remedy = remedies.for_value(error.instance, error.schema)
+        return f"must be {_describe(error.schema)}, not {found}{remedy}"
     if keyword in ("minLength", "minItems", "minProperties") and bound == 1:
         return "must not be empty"
     if keyword in _BOUNDS:

@@ -1,4 +1,4 @@
-"""Jinja, set up to treat its values as JSON."""
+"""Sets up sandboxed Jinja so that it treats its values as JSON."""
 
 import json
 from collections.abc import Generator, Iterator
@@ -16,7 +16,7 @@ from ..values import Lookup, as_json, short_json
 MAPPING_METHODS = ("items", "keys", "values", "get")
 
 
-class _Absent(StrictUndefined):
+class _AbsentField(StrictUndefined):
     """An optional field that is not there: `if` and `for` can ask about it, but it cannot be printed."""
 
     def __bool__(self) -> bool:  # pyright: ignore[reportIncompatibleVariableOverride]
@@ -41,28 +41,28 @@ class _Sandbox(ImmutableSandboxedEnvironment):
     def _field(self, owner: Any, name: str) -> Any:
         if name in owner:
             return owner[name]
-        return _Absent(f"{short_json(owner)} has no field `{name}`", owner, name)
+        return _AbsentField(f"{short_json(owner)} has no field `{name}`", owner, name)
 
     def call(self, context: Context, callee: Any, /, *args: Any, **kwargs: Any) -> Any:  # pyright: ignore[reportIncompatibleMethodOverride]
-        """`x.items` is a field of the mapping, and only `x.items()` is its method."""
-        if isinstance(callee, _Absent):
+        """`x.items` is a field of the mapping, and expression `x.items()` is its method."""
+        if isinstance(callee, _AbsentField):
             callee = callee.as_method()
         return super().call(context, callee, *args, **kwargs)
 
 
-def _printed(value: object) -> str:
+def _to_text(value: object) -> str:
     return str(value) if isinstance(value, str | Undefined) else as_json(value)
 
 
-JINJA = _Sandbox(undefined=StrictUndefined, finalize=_printed, keep_trailing_newline=True, optimized=False)
+JINJA = _Sandbox(undefined=StrictUndefined, finalize=_to_text, keep_trailing_newline=True, optimized=False)
 FUNCTIONS: dict[str, Any] = {
-    it: JINJA.globals[it] for it in ("range", "namespace", "dict", "joiner", "cycler")
+    name: JINJA.globals[name] for name in ("range", "namespace", "dict", "joiner", "cycler")
 }
 JINJA.globals = {}  # Jinja would let a global hide a stage of the same name.
 
 
 @contextmanager
-def _failures(text: str) -> Generator[None]:
+def _as_evaluation_error(text: str) -> Generator[None]:
     try:
         yield
     except EvaluationError:
@@ -73,37 +73,39 @@ def _failures(text: str) -> Generator[None]:
 
 @lru_cache(maxsize=4096)
 def names(text: str) -> frozenset[str]:
-    with _failures(text):
+    with _as_evaluation_error(text):
         return frozenset(meta.find_undeclared_variables(JINJA.parse(text)))
 
 
 def render(text: str, lookup: Lookup) -> str:
-    values = _values(text, lookup)
-    with _failures(text):
-        return _compiled(text).render(values)
+    values = _look_up_names(text, lookup)
+    with _as_evaluation_error(text):
+        return _compile(text).render(values)
 
 
 def evaluate(text: str, lookup: Lookup) -> Any:
-    values = _values(text, lookup)
-    with _failures(text):
-        if (template := _compiled_to_assign(text)) is None:
-            return _compiled(text).render(values)
+    """Returns the JSON value of a template that is one `{{ ... }}`, and renders any other as text."""
+    values = _look_up_names(text, lookup)
+    with _as_evaluation_error(text):
+        template = _compile_as_assignment(text)
+        if template is None:
+            return _compile(text).render(values)
         result: Any = vars(template.make_module(values))["result"]
-        if isinstance(result, _Absent):
+        if isinstance(result, _AbsentField):
             return None
         return str(result) if isinstance(result, str) else json.loads(as_json(result))
 
 
 def lone_expression(tree: nodes.Template) -> nodes.Expr | None:
-    """What a template prints, if it is one `{{ ... }}` and nothing else."""
+    """Returns the expression of a template that is one `{{ ... }}` and nothing else."""
     match tree.body:
-        case [nodes.Output(nodes=[only])] if not isinstance(only, nodes.TemplateData):
-            return only
+        case [nodes.Output(nodes=[expression])] if not isinstance(expression, nodes.TemplateData):
+            return expression
         case _:
             return None
 
 
-def _values(text: str, lookup: Lookup) -> dict[str, Any]:
+def _look_up_names(text: str, lookup: Lookup) -> dict[str, Any]:
     values = dict(FUNCTIONS)
     for name in names(text):
         with suppress(KeyError):  # Jinja fails where the name is used, and `is defined` still works.
@@ -112,12 +114,15 @@ def _values(text: str, lookup: Lookup) -> dict[str, Any]:
 
 
 @lru_cache(maxsize=4096)
-def _compiled(text: str) -> Template:
+def _compile(text: str) -> Template:
     return JINJA.from_string(text)
 
 
 @lru_cache(maxsize=4096)
-def _compiled_to_assign(text: str) -> Template | None:
-    if (only := lone_expression(JINJA.parse(text))) is None:
+def _compile_as_assignment(text: str) -> Template | None:
+    """Turns `{{ x }}` into `{% set result = x %}`, so that the value can be read without being printed."""
+    expression = lone_expression(JINJA.parse(text))
+    if expression is None:
         return None
-    return JINJA.from_string(nodes.Template([nodes.Assign(nodes.Name("result", "store"), only, lineno=1)]))
+    assignment = nodes.Assign(nodes.Name("result", "store"), expression, lineno=1)
+    return JINJA.from_string(nodes.Template([assignment]))

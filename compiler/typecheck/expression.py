@@ -5,8 +5,9 @@ from contextlib import suppress
 from msgspec.structs import replace
 
 from ..errors import EvaluationError
+from ..expressions import parse
 from ..expressions.interpreter import ORDERINGS, operand_kinds, regex
-from ..expressions.syntax import ExpressionNode, parse
+from ..expressions.syntax import ExpressionNode
 from ..suggestions import did_you_mean
 from ..values import describe_kind
 from .names import Facts, NameChecker, TypeProblem, TypeScope

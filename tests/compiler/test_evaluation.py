@@ -1,10 +1,7 @@
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from teamwright.compiler import expressions, templates
 from teamwright.compiler.errors import EvaluationError
-from teamwright.compiler.expressions import parser, syntax
 
 VALUES = {
     "plan": {"items": [1, 2], "ok": True},
@@ -51,22 +48,6 @@ def test_an_expression_has_its_value(text, value):
 def test_an_expression_without_a_value_says_so(text):
     with pytest.raises(EvaluationError):
         expressions.evaluate(text, lookup)
-
-
-@settings(derandomize=True, deadline=None, database=None)
-@given(
-    st.lists(
-        st.sampled_from(["a", "_1", "aé", "1", "not", "note", "or", "in", "for", "true", ""]), max_size=3
-    )
-)
-def test_a_path_reads_the_same_without_the_grammar(words):
-    def reading(parse):
-        try:
-            return parse(".".join(words))
-        except EvaluationError as error:
-            return error.message, error.offset
-
-    assert reading(syntax.parse) == reading(parser.parse)
 
 
 def test_the_names_that_a_text_reads_leave_out_its_own_variables():
