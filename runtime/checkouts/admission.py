@@ -17,7 +17,7 @@ from ..git.command import decode_path
 from ..git.environments import environment_files
 from ..git.store import LATE, Store
 from ..git.trees import SUBMODULE, CommitDraft, Comparison, Delta, Edits
-from ..model.jobs import AgentJob, Change, CommandJob, Failure, Worked
+from ..model.jobs import AgentJob, Change, CommandJob, Failure, FailureItem, Worked, failure_items
 from ..processes.masking import MASK, mask
 from .ignored_folders import files_over_ignored_folders, links_over_ignored_folders
 from .leaks import without_secrets
@@ -114,7 +114,10 @@ def _admit(store: Store, user_root: Path, candidate: Candidate, comparison: Comp
         _SECRETS: set(secret_fixes),
     }
     problems = [bullet_list(heading, sorted(paths)) for heading, paths in rejected.items() if paths]
-    failure = Failure("ownership", "\n".join(problems)) if problems else None
+    failure = None
+    if problems:
+        code = "sealed_paths" if sealed else ""
+        failure = Failure("ownership", "\n".join(problems), code, path_items(sorted(sealed)))
     return Measured(_to_change(commit, comparison), failure)
 
 
@@ -150,6 +153,11 @@ def bullet_list(heading: str, lines: Iterable[str]) -> str:
     """Lists the first few lines under a heading. The text is masked, since a file's name can be a secret."""
     shown = [decode_path(line) for line in at_most(_MAX_LISTED_PATHS, list(lines))]
     return mask("\n- ".join([f"{heading}:", *shown]))
+
+
+def path_items(lines: Sequence[str]) -> tuple[FailureItem, ...]:
+    """Returns the lines that `bullet_list` shows, as the items of a failure."""
+    return failure_items(mask(decode_path(line)) for line in lines[:_MAX_LISTED_PATHS])
 
 
 def _without(deltas: dict[str, Delta], paths: set[str]) -> dict[str, Delta]:

@@ -17,7 +17,7 @@ from ..git.store import Store
 from ..git.untracked import OTHERS
 from ..model.jobs import Failure, JobStart, Pick
 from . import disk
-from .admission import Candidate, Measured, bullet_list, measure_commits
+from .admission import Candidate, Measured, bullet_list, measure_commits, path_items
 from .checkout import Checkout
 
 
@@ -163,12 +163,13 @@ def _rule_file(source: str, line: str) -> str:
 
 def _staging_failure(ignored: dict[str, str], unrecorded: dict[str, str]) -> Failure | None:
     if ignored:
-        advice = "Git ignores these new files, so they would never reach the branch. "
-        advice += "Give them another name or place, or change the rule"
-        return Failure(
-            "claim", bullet_list(advice, [f"{path}: ignored by {rule}" for path, rule in ignored.items()])
+        advice = (
+            "Git ignores these new files, so they would never reach the branch. "
+            "Give them another name or place, or change the rule"
         )
+        lines = [f"{path}: ignored by {rule}" for path, rule in ignored.items()]
+        return Failure("claim", bullet_list(advice, lines), "ignored_files", path_items(lines))
     if unrecorded:
-        reasons = [f"{path}: {reason}" for path, reason in unrecorded.items()]
-        return Failure("executor", bullet_list("Git cannot record these files", reasons))
+        lines = [f"{path}: {reason}" for path, reason in unrecorded.items()]
+        return Failure("executor", bullet_list("Git cannot record these files", lines))
     return None

@@ -13,7 +13,6 @@ from msgspec.structs import replace
 from ...compiler.errors import UserError
 from ..checkouts.setup import setup_of
 from ..checks.readiness import to_probe
-from ..engine.calls import work_key
 from ..git.repository import Repository
 from ..git.store import Store
 from ..model.events import Event, JobPlaced, Stalled
@@ -137,7 +136,7 @@ class Dispatcher(Backend):
             try:
                 outcome = await self._outcome(job, self._orders.get(job.id) or await self._send(job))
             except JobLost as lost:
-                if self._acts_once(job):
+                if acts_once(self._run, job):
                     return Worked(failure=Failure("executor", _UNKNOWN.format(why=lost)))
                 self._record(job, None)
                 if not isinstance(lost, JobNotFound):
@@ -165,7 +164,7 @@ class Dispatcher(Backend):
         await self._transport.send(name, json.encode(request), commits_of(job))
         self._record(job, name)
         arguments = [version(), run.id, self._store.facts.object_format, name]
-        await self._server.start(activity_id(run.id, name), arguments, once=self._acts_once(job))
+        await self._server.start(activity_id(run.id, name), arguments, once=acts_once(self._run, job))
         return name
 
     async def _outcome(self, job: RemoteJob, request: str) -> Outcome:
@@ -196,16 +195,11 @@ class Dispatcher(Backend):
         return answer["letter"]
 
     def _record(self, job: RemoteJob, request: str | None) -> None:
-        self._outbox.put(Sent(job, request), durably=self._acts_once(job))
+        self._outbox.put(Sent(job, request), durably=acts_once(self._run, job))
         if request:
             self._orders[job.id] = request
         else:
             self._orders.pop(job.id, None)
-
-    def _acts_once(self, job: RemoteJob) -> bool:
-        run = self._run
-        task = None if isinstance(job, CheckJob) else run.tasks.get(job.caller.task)
-        return bool(task and task.stage.once and run.jobs[job.id].started.key == work_key(run, task))
 
     def _is_dropped(self, id: int) -> bool:
         """Unlike a job that is only left alone, because this process is ending."""

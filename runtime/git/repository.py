@@ -22,6 +22,10 @@ from .untracked import OTHERS, is_secret
 OLDEST_GIT = (2, 32)
 
 
+class NotARepository(UserError):
+    """The working directory is not inside a git repository."""
+
+
 class Status(Struct, frozen=True, kw_only=True):
     """How what the user sees differs from a commit."""
 
@@ -52,7 +56,7 @@ class Repository:
         if not done.returncode:
             return cls(Path(os.fsdecode(done.stdout.removesuffix(b"\n"))))
         if b"not a git repository" in done.stderr:
-            raise UserError(
+            raise NotARepository(
                 f"{cwd} is not in a git repository.",
                 "Go to your project's folder, or run `git init` to make this one a repository.",
             )

@@ -1,8 +1,8 @@
 """A clock for time limits, which stands still while this process is suspended.
 
-After Ctrl-Z or SIGSTOP, jobs go on, but nobody reads their output or sees them end. That time must not
-count against them. A process gets no notice of SIGSTOP, so a thread reads the system's clock often, and a
-long gap between two readings is taken for a suspension.
+After Ctrl-Z or SIGSTOP the jobs keep running, but nothing reads their output or sees them end. That time must
+not count against them. A process is not told of SIGSTOP, so a thread reads the system's clock often, and a
+long gap between two readings counts as a suspension.
 """
 
 import asyncio
@@ -12,8 +12,8 @@ from collections.abc import AsyncGenerator
 from contextlib import asynccontextmanager
 from functools import cache
 
-_TICK = 0.1
-_LONGEST_GAP = 0.5
+_TICK_SECONDS = 0.1
+_MAX_GAP_SECONDS = 0.5
 
 
 class _Clock:
@@ -27,14 +27,14 @@ class _Clock:
         with self._lock:
             reading = time.monotonic()
             gap = reading - self._last_reading
-            if gap > _LONGEST_GAP:
+            if gap > _MAX_GAP_SECONDS:
                 self.suspended += gap
             self._last_reading = reading
             return reading - self.suspended
 
     def _tick(self) -> None:
         while True:
-            time.sleep(_TICK)
+            time.sleep(_TICK_SECONDS)
             self.now()
 
 
@@ -49,20 +49,21 @@ def now() -> float:
 
 
 def suspended() -> float:
-    """How many seconds this process has been suspended so far."""
-    now()
+    """Returns how many seconds this process has been suspended so far."""
+    _clock().now()  # A new reading notices a suspension that has only just ended.
     return _clock().suspended
 
 
 async def sleep(seconds: float) -> None:
+    """Like `asyncio.sleep`, but time spent suspended does not count."""
     deadline = now() + seconds
-    while (left := deadline - now()) > 0:
-        await asyncio.sleep(left)
+    while (remaining := deadline - now()) > 0:
+        await asyncio.sleep(remaining)
 
 
 @asynccontextmanager
 async def timeout(seconds: float) -> AsyncGenerator[None]:
-    """Like `asyncio.timeout`, by this clock."""
+    """Like `asyncio.timeout`, but time spent suspended does not count."""
     async with asyncio.timeout(None) as limit:
 
         async def expire() -> None:

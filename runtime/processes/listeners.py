@@ -1,7 +1,7 @@
-"""Watches the sockets that jobs listen on while a check runs, and notes what the check could have reached.
+"""Watches the sockets that jobs listen on while a check runs, and notes which the check may have reached.
 
 A thread samples the machine's socket table for as long as any `Observation` is open. The listeners of the
-user's own programs belong to no job, so they are never noted.
+user's own programs belong to no job, so they are not noted. checks/isolation.py draws the conclusions.
 """
 
 import os
@@ -20,9 +20,9 @@ from ...compiler.capabilities import CLIS
 from . import process_tree, reaper, sockets
 from .sockets import Address, Counts, SocketId, SocketTable
 
-_SHORTEST_PAUSE = 0.02
-_PAUSE_PER_WORK = 10
-"""Where a sample is slow, the pause grows, so that watching takes at most a tenth of a core."""
+_MIN_PAUSE_SECONDS = 0.02
+_PAUSE_PER_SAMPLE_TIME = 10
+"""The pause grows with the time that a sample takes, so that watching uses at most a tenth of a core."""
 _MULTICAST_DNS = Address("UDP", 5353)
 """Browsers all share this port."""
 _AUTOMATIC_NAME = re.compile("@[0-9a-f]{5}")
@@ -30,14 +30,14 @@ _AUTOMATIC_NAME = re.compile("@[0-9a-f]{5}")
 _AGENT_CLI = re.compile(rf"\.?({'|'.join(CLIS)})(\.\w+)?")
 
 Holder = Literal["check", "job", "other run", "agent CLI", "unknown"]
-"""`job` is any job of this process but a check.
+"""Whose a listener is. `job` is any job of this process that is not a check.
 
-`unknown` is for a new TCP listener that went before its process was found, or that no job holds.
+`unknown` is a new TCP listener that closed before its process was found, or that no job holds.
 """
 
 
 class Sighting(Struct):
-    """What is known of another's listener, during one check."""
+    """What one check's observation knows about a listener that is not the check's own."""
 
     holder: Holder
     maybe_reached: bool = False
@@ -47,8 +47,10 @@ class Sighting(Struct):
 
 
 class Observation(Struct, eq=False):
+    """The listeners that were seen during one run of a check."""
+
     numbers: set[int] = set()
-    """The marks of the check's own processes."""
+    """The numbers that the check's own processes carry."""
     own: set[Address] = set()
     others: dict[Address, Sighting] = {}
     had_company: bool = False
@@ -64,13 +66,13 @@ class _Owner(Struct, frozen=True):
 class _Listener(Struct, frozen=True):
     address: Address
     holder: Holder | None
-    """None for one that no check can be misled by: the user's own, or a private one."""
+    """None if the listener cannot mislead a check, because it is the user's own or is private to a job."""
     number: int | None
     first_seen: float
 
 
-class _Processes:
-    """The jobs' processes at one moment. Most samples show nothing new, and never ask."""
+class _JobProcesses:
+    """The jobs' processes at one moment. They are read lazily, since most samples show nothing new."""
 
     @cached_property
     def numbers(self) -> dict[int, int]:
@@ -85,7 +87,7 @@ class _Processes:
         return owners
 
     def _job_of(self, pid: int) -> int:
-        """A job may start a run of its own, whose jobs are then part of it."""
+        """Returns a process's number. The jobs of a run that one of our jobs started count as that job."""
         if self.numbers[pid] not in reaper.numbers():
             for ancestor in _ancestors(pid):
                 if self.numbers.get(ancestor, 0) in reaper.numbers():
@@ -93,11 +95,12 @@ class _Processes:
         return self.numbers[pid]
 
     def pids(self) -> Iterable[int]:
+        """This is a generator so that no process is read on Linux, where the ids are not needed."""
         yield from self.numbers
 
 
 class Watcher:
-    """Its methods read the disk, so call them in a thread."""
+    """Shares one sampling thread among all observations. Its methods block, so call them in a thread."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
@@ -106,14 +109,15 @@ class Watcher:
         self._listeners: dict[SocketId, _Listener] = {}
         self._connections: set[tuple[int, int]] = set()
         self._counts: Counts | None = None
-        self._users: dict[Address, set[int]] = {}
+        self._commands_at: dict[Address, set[int]] = {}
 
     def open(self, observation: Observation) -> None:
         with self._lock:
             self._sample()
             self._open.append(observation)
-            for each in self._open:
-                each.had_company |= len(self._open) > 1
+            if len(self._open) > 1:
+                for running in self._open:
+                    running.had_company = True
             self._note_listeners()
             if self._thread is None:
                 self._thread = threading.Thread(target=self._watch, name="listeners", daemon=True)
@@ -126,26 +130,26 @@ class Watcher:
                 self._open.remove(observation)
 
     def held(self, addresses: set[Address]) -> set[Address]:
-        """Those on which a job still listens."""
+        """Returns those of the addresses on which a job still listens."""
         with self._lock:
             self._sample()
-            return addresses & {each.address for each in self._listeners.values() if each.number}
+            return addresses & {listener.address for listener in self._listeners.values() if listener.number}
 
     def lingering(self) -> set[Address]:
-        """Ports that are closed, and that the system keeps from a plain `bind` for up to a minute."""
+        """Returns the closed ports that the system withholds from a plain `bind` for up to a minute."""
         with self._lock:
             self._sample()
-            listening = {each.address for each in self._listeners.values()}
+            listening = {listener.address for listener in self._listeners.values()}
             used = {Address("TCP", port) for port, _ in self._connections}
             return used - listening
 
     def is_recurring(self, address: Address) -> bool:
         """Whether more than one command has listened there, which seldom happens by chance."""
         with self._lock:
-            return len(self._users.get(address, ())) > 1
+            return len(self._commands_at.get(address, ())) > 1
 
     def _watch(self) -> None:
-        pause = _SHORTEST_PAUSE
+        pause = _MIN_PAUSE_SECONDS
         while True:
             time.sleep(pause)
             with self._lock:
@@ -153,32 +157,36 @@ class Watcher:
                     self._thread = None
                     return
                 started = time.thread_time()
-                with suppress(OSError):  # A passing lack of descriptors must not end the watch.
+                with suppress(OSError):  # A temporary lack of descriptors must not end the thread.
                     self._sample()
-                pause = max(_SHORTEST_PAUSE, (time.thread_time() - started) * _PAUSE_PER_WORK)
+                pause = max(_MIN_PAUSE_SECONDS, (time.thread_time() - started) * _PAUSE_PER_SAMPLE_TIME)
 
     def _sample(self) -> None:
-        processes = _Processes()
+        processes = _JobProcesses()
         counts_before, self._counts = self._counts, sockets.read_counts()
         table = sockets.read_table(processes.pids())
         counts_after = sockets.read_counts()
-        known = {each.address for each in self._listeners.values()} | set(table.listeners.values())
+        known = {listener.address for listener in self._listeners.values()} | set(table.listeners.values())
         earlier = list(self._listeners.values())
         self._listeners = {
             key: self._listeners.get(key) or self._identify(key, address, processes)
             for key, address in table.listeners.items()
         }
         self._note_listeners()
-        listeners = [*earlier, *self._listeners.values()]
         if _may_have_missed_a_connection(counts_before, counts_after):
-            for observation in self._open:
-                for sighting in filter(None, (observation.others.get(each.address) for each in listeners)):
-                    sighting.maybe_reached = True
-        for ports in table.connections.keys() - self._connections if self._open else ():
-            self._note_connection(ports, table, known, processes)
+            self._note_all_as_maybe_reached([*earlier, *self._listeners.values()])
+        if self._open:
+            for ports in table.connections.keys() - self._connections:
+                self._note_connection(ports, table, known, processes)
         self._connections = set(table.connections)
 
-    def _identify(self, key: SocketId, address: Address, processes: _Processes) -> _Listener:
+    def _note_all_as_maybe_reached(self, listeners: list[_Listener]) -> None:
+        for observation in self._open:
+            for listener in listeners:
+                if sighting := observation.others.get(listener.address):
+                    sighting.maybe_reached = True
+
+    def _identify(self, key: SocketId, address: Address, processes: _JobProcesses) -> _Listener:
         now = time.monotonic()
         if address == _MULTICAST_DNS or _AUTOMATIC_NAME.fullmatch(address.path):
             return _Listener(address, None, None, now)
@@ -188,7 +196,7 @@ class Watcher:
             return _Listener(address, "unknown" if is_new else None, None, now)
         if _is_private(address, owner.pid):
             return _Listener(address, None, None, now)
-        self._users.setdefault(address, set()).add(owner.number)
+        self._commands_at.setdefault(address, set()).add(owner.number)
         return _Listener(address, self._holder(owner), owner.number, now)
 
     def _holder(self, owner: _Owner) -> Holder:
@@ -201,7 +209,7 @@ class Watcher:
     def _note_listeners(self) -> None:
         oldest = min((observation.started for observation in self._open), default=0)
         for listener in self._listeners.values():
-            # One that is older than every running check is not theirs, so it is the user's.
+            # An unknown listener that is older than every running check must be the user's.
             if listener.holder is None or (listener.holder == "unknown" and listener.first_seen < oldest):
                 continue
             for observation in self._open:
@@ -211,18 +219,18 @@ class Watcher:
                 sighting = observation.others.setdefault(listener.address, Sighting(listener.holder))
                 if listener.holder in ("check", "job") and sighting.holder != "job":
                     sighting.holder = listener.holder
-                # Only TCP leaves traces.
+                # Only TCP connections show in the table, so any other listener may have been reached.
                 sighting.maybe_reached |= listener.address.kind != "TCP"
 
     def _note_connection(
-        self, ports: tuple[int, int], table: SocketTable, known: set[Address], processes: _Processes
+        self, ports: tuple[int, int], table: SocketTable, known: set[Address], processes: _JobProcesses
     ) -> None:
-        """Either end may be all that is left of a connection, so each port is tried as the server's."""
+        """Either end may be all that is left of a connection, so listener port is tried as the server's."""
         has_no_listener = not any(Address("TCP", port) in known for port in ports)
         for server, client in (ports, ports[::-1]):
             address = Address("TCP", server)
             for observation in self._open:
-                if has_no_listener:  # It came and went between two samples.
+                if has_no_listener:  # The listener opened and closed between two samples.
                     observation.others.setdefault(address, Sighting("unknown")).maybe_reached = True
                 elif address in known and (sighting := observation.others.get(address)):
                     key = table.connections.get((client, server))
@@ -237,28 +245,34 @@ def watcher() -> Watcher:
 
 
 def _may_have_missed_a_connection(before: Counts | None, after: Counts | None) -> bool:
-    """A connection that is both made and reset between two samples is in neither."""
+    """A connection that is both made and reset between two samples shows in neither."""
     if before is None or after is None:
         return True
     return after.accepted != before.accepted and after.reset != before.reset
 
 
 def _is_private(address: Address, pid: int) -> bool:
-    """A Unix socket in a job's own checkout or temporary folder, or in a /tmp that only its sandbox has."""
+    """Whether it is a Unix socket in a job's checkout or temporary folder, or in its sandbox's own /tmp."""
     if not address.path or address.path.startswith("@"):
         return False
     if not (address.path.startswith("/") and os.path.lexists(address.path)):
         return True
     variables = _variables(pid)
-    folders = (variables.get(name) for name in ("TMPDIR", "PWD"))
-    return any(address.path.startswith(f"{folder}/") for folder in folders if folder and folder != "/tmp")
+    for name in ("TMPDIR", "PWD"):
+        folder = variables.get(name)
+        if folder and folder != "/tmp" and address.path.startswith(f"{folder}/"):
+            return True
+    return False
 
 
 def _is_agent_cli(pid: int) -> bool:
-    """An agent CLI listens for as long as it lives, for its own purposes. It may be a script of Node's."""
-    program, *arguments = [word.rpartition("/")[2] for word in _command(pid)[:4]] or [""]
-    if program in ("node", "bun"):
-        program = next((word for word in arguments if not word.startswith("-")), "")
+    """Agent CLIs listen for their own purposes for as long as they run, so checks must not wait for them."""
+    names = [word.rpartition("/")[2] for word in _command(pid)[:4]]
+    if not names:
+        return False
+    program = names[0]
+    if program in ("node", "bun"):  # The CLI is then the script, which follows any options.
+        program = next((name for name in names[1:] if not name.startswith("-")), "")
     return bool(_AGENT_CLI.fullmatch(program))
 
 

@@ -1,4 +1,4 @@
-"""A job's log: masked, and on disk as it grows, so that it can be followed."""
+"""A job's log file. Text is masked and flushed as it arrives, so that the log can be followed."""
 
 from pathlib import Path
 from typing import BinaryIO
@@ -6,11 +6,11 @@ from typing import BinaryIO
 from .masking import mask
 
 LIMIT = 100_000_000
-"""Bytes. A job that prints without end must not fill the disk."""
+"""The largest log, in bytes. A job that prints without end must not fill the disk."""
 
 
 class Log:
-    """The file is made by the first write, so a silent job costs none."""
+    """The first write creates the file, so a silent job leaves none."""
 
     def __init__(self, path: Path) -> None:
         self.path = path

@@ -1,4 +1,4 @@
-"""Takes in what a process prints, in bounded memory."""
+"""Decodes, masks and collects what a process prints, in bounded memory."""
 
 import codecs
 from collections import deque
@@ -8,10 +8,8 @@ from .masking import StreamMask
 
 Reader = Callable[[str], None]
 EXCERPT = 6000
-"""How many characters of output explain a failure."""
+"""How many characters from the end of the output are quoted in a failure."""
 LONGEST_LINE = 16_000_000
-
-_Decoder = codecs.getincrementaldecoder("utf-8")
 
 
 class Stream:
@@ -19,24 +17,25 @@ class Stream:
 
     def __init__(self, *readers: Reader) -> None:
         self._readers = readers
-        self._decoder: codecs.IncrementalDecoder | None = None
+        self._decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
         self._mask = StreamMask()
 
     def feed(self, data: bytes) -> None:
-        self._decoder = self._decoder or _Decoder(errors="replace")
         self._pass_on(self._mask.feed(self._decoder.decode(data)))
 
     def finish(self) -> None:
-        if self._decoder:
-            self._pass_on(self._mask.feed(self._decoder.decode(b"", final=True)) + self._mask.finish())
+        """Passes on whatever the decoder and the mask have held back."""
+        rest = self._decoder.decode(b"", final=True)
+        self._pass_on(self._mask.feed(rest) + self._mask.finish())
 
     def _pass_on(self, text: str) -> None:
-        for reader in self._readers if text else ():
-            reader(text)
+        if text:
+            for reader in self._readers:
+                reader(text)
 
 
 class Tail:
-    """The last `limit` characters."""
+    """Keeps the last `limit` characters. `cut` tells whether earlier ones were dropped."""
 
     def __init__(self, limit: int = EXCERPT) -> None:
         self._limit = limit
@@ -59,7 +58,7 @@ class Tail:
 
 
 class Lines:
-    """Passes on whole lines. Of a line longer than `LONGEST_LINE`, only the start."""
+    """Passes whole lines to a reader. A line longer than `LONGEST_LINE` loses its middle."""
 
     def __init__(self, reader: Reader) -> None:
         self._reader = reader
@@ -76,6 +75,6 @@ class Lines:
             self._size += len(rest)
 
     def finish(self) -> None:
-        """Passes on a last line that has no end."""
+        """Passes on a last line that has no newline."""
         if self._pieces:
             self.write("\n")

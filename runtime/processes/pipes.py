@@ -1,4 +1,4 @@
-"""A child's three standard streams, served by the event loop without a task or a transport."""
+"""The pipes for a child's standard streams, served by callbacks of the event loop."""
 
 import asyncio
 import os
@@ -8,9 +8,9 @@ from contextlib import suppress
 from . import clock
 from .output import Stream
 
-_CHUNK = 65536
-_MOST_BUFFERED = 16
-"""Chunks. A pipe holds at most 1 MB, so more than that comes from a writer that got away."""
+_CHUNK_BYTES = 65536
+_MAX_BUFFERED_CHUNKS = 16
+"""A pipe holds at most 1 MB. More than that can only come from a process that escaped being killed."""
 
 
 class Pipes:
@@ -19,71 +19,72 @@ class Pipes:
         self._on_error = on_error
         self._streams: dict[int, Stream] = {}
         self._unsent: dict[int, memoryview] = {}
-        self._childs_ends: list[int] = []
-        self._listening = False
+        self._child_ends: list[int] = []
+        self._polled: list[int] = []
         self.last_output = clock.now()
 
-    def to(self, stream: Stream) -> int:
-        """A descriptor for the child to write to."""
-        ours, theirs = os.pipe()
-        os.set_blocking(ours, False)
-        self._streams[ours] = stream
-        self._childs_ends.append(theirs)
-        return theirs
+    def open_output(self, stream: Stream) -> int:
+        """Returns a descriptor for the child to write to."""
+        read_end, write_end = os.pipe()
+        os.set_blocking(read_end, False)
+        self._streams[read_end] = stream
+        self._child_ends.append(write_end)
+        return write_end
 
-    def listen(self) -> None:
-        """Reads output as it comes. Until then it waits in the pipes, for this or for `close`."""
-        self._listening = True
-        for ours in self._streams:
-            self._loop.add_reader(ours, self._on_readable, ours)
+    def open_input(self, data: bytes) -> int:
+        """Returns a descriptor from which the child reads the data, and then the end of the file."""
+        read_end, write_end = os.pipe()
+        os.set_blocking(write_end, False)
+        self._unsent[write_end] = memoryview(data)
+        self._child_ends.append(read_end)
+        self._loop.add_writer(write_end, self._on_writable, write_end)
+        return read_end
 
-    def holding(self, data: bytes) -> int:
-        """A descriptor from which the child reads the data, and then the end of the file."""
-        theirs, ours = os.pipe()
-        os.set_blocking(ours, False)
-        self._unsent[ours] = memoryview(data)
-        self._childs_ends.append(theirs)
-        self._loop.add_writer(ours, self._on_writable, ours)
-        return theirs
+    def start_reading(self) -> None:
+        """Reads output as it arrives. Without this call, it stays in the pipes until `close`."""
+        for descriptor in self._streams:
+            self._loop.add_reader(descriptor, self._on_readable, descriptor)
+            self._polled.append(descriptor)
 
     def close(self) -> None:
-        """Reads what is left, without waiting for the end of a pipe that a stray process may hold."""
+        """Reads what is buffered, without waiting for a stray process to close its end."""
         try:
-            for ours, stream in self._streams.items():
-                for _ in range(_MOST_BUFFERED):
-                    if not self._read(ours):
+            for descriptor, stream in self._streams.items():
+                for _ in range(_MAX_BUFFERED_CHUNKS):
+                    if not self._read(descriptor):
                         break
                 stream.finish()
         finally:
-            for ours in list(self._unsent):
-                self._stop_writing(ours)
-            for ours in self._streams if self._listening else ():
-                self._loop.remove_reader(ours)
-            for end in (*self._streams, *self._childs_ends):
-                os.close(end)
+            for descriptor in list(self._unsent):
+                self._stop_writing(descriptor)
+            for descriptor in self._polled:
+                self._loop.remove_reader(descriptor)
+            for descriptor in (*self._streams, *self._child_ends):
+                os.close(descriptor)
 
-    def _read(self, ours: int) -> bool:
-        # The child's ends stay open here until `close`, so a pipe is at most empty, never at its end.
+    def _read(self, descriptor: int) -> bool:
+        """Returns False if the pipe is empty. It is never at its end, as we also hold the child's end."""
         try:
-            self._streams[ours].feed(os.read(ours, _CHUNK))
+            self._streams[descriptor].feed(os.read(descriptor, _CHUNK_BYTES))
         except BlockingIOError:
             return False
         return True
 
-    def _on_readable(self, ours: int) -> None:
+    def _on_readable(self, descriptor: int) -> None:
         self.last_output = clock.now()
         try:
-            self._read(ours)
-        except Exception as error:  # The loop would only log it, and a full disk must stop the job.
+            self._read(descriptor)
+        except Exception as error:  # The event loop would only log it, but a full disk must stop the job.
             self._on_error(error)
 
-    def _on_writable(self, ours: int) -> None:
+    def _on_writable(self, descriptor: int) -> None:
         with suppress(BlockingIOError):
-            self._unsent[ours] = self._unsent[ours][os.write(ours, self._unsent[ours]) :]
-        if not self._unsent[ours]:
-            self._stop_writing(ours)
+            written = os.write(descriptor, self._unsent[descriptor])
+            self._unsent[descriptor] = self._unsent[descriptor][written:]
+        if not self._unsent[descriptor]:
+            self._stop_writing(descriptor)
 
-    def _stop_writing(self, ours: int) -> None:
-        self._loop.remove_writer(ours)
-        del self._unsent[ours]
-        os.close(ours)
+    def _stop_writing(self, descriptor: int) -> None:
+        self._loop.remove_writer(descriptor)
+        del self._unsent[descriptor]
+        os.close(descriptor)

@@ -1,4 +1,4 @@
-"""Asks a quick question of a trusted program, outside the event loop."""
+"""Runs a trusted program for a quick answer, such as its version. These calls block."""
 
 import os
 import subprocess
@@ -10,15 +10,19 @@ TIMEOUT = 20
 
 
 def probe(argv: Sequence[str]) -> str | None:
-    """What it printed, or None if it is missing or failed."""
+    """Returns the program's stdout, or None if it is missing, fails or hangs."""
     done = _run(argv, {})
-    return done.stdout.decode(errors="replace") if done and done.returncode == 0 else None
+    if done is None or done.returncode != 0:
+        return None
+    return done.stdout.decode(errors="replace")
 
 
 def answer(argv: Sequence[str], variables: Mapping[str, str] | None = None) -> tuple[int | None, str]:
-    """Its exit status, and all that it printed. No status if it is missing or hangs."""
+    """Returns the program's exit status and all its output. The status is None if it is missing or hangs."""
     done = _run(argv, variables or {})
-    return (done.returncode, (done.stdout + done.stderr).decode(errors="replace")) if done else (None, "")
+    if done is None:
+        return None, ""
+    return done.returncode, (done.stdout + done.stderr).decode(errors="replace")
 
 
 def _run(argv: Sequence[str], variables: Mapping[str, str]) -> subprocess.CompletedProcess[bytes] | None:
@@ -29,7 +33,7 @@ def _run(argv: Sequence[str], variables: Mapping[str, str]) -> subprocess.Comple
             argv, stdin=subprocess.DEVNULL, capture_output=True, timeout=TIMEOUT, cwd="/", env=env
         )
     except subprocess.TimeoutExpired:
-        # Only the program itself is killed, and an agent CLI's is often just a launcher.
+        # `subprocess.run` kills only the program itself, which for an agent CLI is often just a launcher.
         process_tree.end(range(number, number + 1))
         return None
     except OSError:

@@ -1,9 +1,11 @@
-"""Finds and ends all that a job started, daemons included.
+"""Finds and kills every process that a job started, including daemons.
 
-A daemon leaves its parent, group and session, so a job's processes carry a number, in two places that
-children inherit: a variable, and on Linux the limit on file locks, which the kernel no longer enforces.
-The limit outlasts `env -i` and servers that overwrite their environment with a title. The variable covers
-a child that is born before the limit is set.
+A daemon leaves its parent, its group and its session, so none of those identifies it. Instead each command
+gets a number, stored in two places that children inherit:
+
+- An environment variable. It also covers a child that is born before the limit below is set.
+- On Linux, the limit on file locks, which the kernel no longer enforces. It survives `env -i`, and servers
+  that overwrite their environment with a process title.
 
 The reaper runs this file as a script, so it imports only the standard library.
 """
@@ -21,29 +23,32 @@ from pathlib import Path
 
 VARIABLE = "ORCHESTRATE_FAMILY"
 BLOCK = 2**24
-"""The numbers of one process's jobs start at a multiple of this, and stay below the next."""
+"""Each `orchestrate` process numbers its commands within one aligned block of this size."""
 _RLIMIT_LOCKS = 10
 _MARK = re.compile(VARIABLE.encode() + rb"=(\d+)")
-_NEARBY = 256
+_MAX_GUESSED_PIDS = 256
+"""With more new process ids than this, listing /proc is quicker than trying each id."""
 
 
 def mark(pid: int, number: int) -> None:
+    """Stores the number in the process's limit. The caller has already put it in the environment."""
     if sys.platform == "linux":
         with suppress(OSError, ValueError):
             resource.prlimit(pid, _RLIMIT_LOCKS, (number, resource.RLIM_INFINITY))
 
 
 def members(numbers: range) -> list[int]:
-    return _among(_born_since(None), numbers)
+    """Returns the ids of the processes that carry one of the numbers."""
+    return _with_numbers(_list_pids(None), numbers)
 
 
 def marked(ours: range) -> dict[int, int]:
-    """Every process that belongs to a job, of this run or another, with the job's number.
+    """Returns the number of every process that belongs to a job, of this run or another, by process id.
 
-    If this process is itself inside a job, that job is left out.
+    If this process is itself part of a job, that job is left out.
     """
     if sys.platform == "linux":
-        numbers = {pid: _number_of(pid, ours) for pid in _born_since(None)}
+        numbers = {pid: _number_of(pid, ours) for pid in _list_pids(None)}
     else:
         numbers = {pid: _number_in(row) for pid, row in _ps().items()}
     outer = numbers.get(os.getpid())
@@ -51,6 +56,10 @@ def marked(ours: range) -> dict[int, int]:
 
 
 def _number_of(pid: int, ours: range) -> int:
+    """Reads a process's number on Linux. The result is below `BLOCK` if it has none.
+
+    A limit that is not one of ours may be left over from an outer run, so the variable then goes first.
+    """
     try:
         limit = resource.prlimit(pid, _RLIMIT_LOCKS)[0]
     except OSError:
@@ -62,43 +71,53 @@ def _number_of(pid: int, ours: range) -> int:
 
 
 def end(numbers: range, since: int | None = None) -> None:
-    """Kills the processes that carry these numbers. `since` spares a look at those older than that one."""
+    """Kills the processes that carry these numbers. With `since`, only newer process ids are searched."""
     seen: set[int] = set()
-    calm_rounds = 0
-    # A process may fork and exit between the listing and the look at it, so one calm round proves nothing.
-    while calm_rounds < 2 and (fresh := set(_born_since(since)) - seen):
-        seen |= fresh
-        found = _among(fresh, numbers)
-        calm_rounds = 0 if found else calm_rounds + 1
+    empty_rounds = 0
+    # A process may fork and exit between being listed and being read, so one empty round proves nothing.
+    while empty_rounds < 2:
+        unseen = set(_list_pids(since)) - seen
+        if not unseen:
+            return
+        seen |= unseen
+        found = _with_numbers(unseen, numbers)
+        empty_rounds = 0 if found else empty_rounds + 1
         for pid in found:
             signal_group(pid, signal.SIGKILL)
             with suppress(OSError):
                 os.kill(pid, signal.SIGKILL)
 
 
-def signal_group(leader: int, sent: signal.Signals) -> None:
+def signal_group(leader: int, signal_number: signal.Signals) -> None:
     with suppress(OSError):
-        os.killpg(leader, sent)
+        os.killpg(leader, signal_number)
 
 
 def cpu_times(pids: Iterable[int]) -> dict[int, bytes]:
-    """A reading for each process that changes whenever it uses the processor."""
+    """Returns an opaque reading for each process, which changes whenever it uses CPU time."""
     if sys.platform != "linux":
         return {pid: row.split()[0] for pid, row in _ps().items() if pid in pids}
-    stats = {pid: _read(f"/proc/{pid}/stat").rpartition(b")")[2].split() for pid in pids}
-    return {pid: b" ".join(fields[11:15]) for pid, fields in stats.items()}
+    readings: dict[int, bytes] = {}
+    for pid in pids:
+        # The command's name may hold spaces, so the fields are counted from its closing parenthesis.
+        fields = _read(f"/proc/{pid}/stat").rpartition(b")")[2].split()
+        readings[pid] = b" ".join(fields[11:15])  # utime, stime, cutime and cstime in proc(5)
+    return readings
 
 
-def _born_since(pid: int | None) -> Iterable[int]:
+def _list_pids(since: int | None) -> Iterable[int]:
+    """Lists process ids, including at least all that were issued after `since`. Some may have exited."""
     if sys.platform != "linux":
         return _ps()
-    if pid is not None and pid <= (newest := _newest_pid()) < pid + _NEARBY:
-        return range(pid + 1, newest + 1)
-    return (int(path.name) for path in Path("/proc").iterdir() if path.name.isdigit())
+    if since is not None:
+        newest = _newest_pid()
+        if since <= newest < since + _MAX_GUESSED_PIDS:
+            return range(since + 1, newest + 1)
+    return [int(path.name) for path in Path("/proc").iterdir() if path.name.isdigit()]
 
 
 def _newest_pid() -> int:
-    """0 on a kernel that does not tell."""
+    """Returns the last process id that the kernel issued, or 0 if it does not say."""
     try:
         return int(os.pread(_pid_counter(), 16, 0))
     except OSError:
@@ -110,20 +129,13 @@ def _pid_counter() -> int:
     return os.open("/proc/sys/kernel/ns_last_pid", os.O_RDONLY)
 
 
-def _among(pids: Iterable[int], numbers: range) -> list[int]:
+def _with_numbers(pids: Iterable[int], numbers: range) -> list[int]:
+    """Returns those of the processes that carry one of the numbers."""
     if sys.platform != "linux":
         return [pid for pid, row in _ps().items() if pid in pids and _number_in(row) in numbers]
-    return [pid for pid in pids if _carries(pid, numbers)]
-
-
-def _carries(pid: int, numbers: range) -> bool:
-    try:
-        limit = resource.prlimit(pid, _RLIMIT_LOCKS)[0]
-    except OSError:
-        return False
-    if limit // BLOCK == numbers.start // BLOCK:  # One of this run's jobs, so the limit is set.
-        return limit in numbers
-    return _number_in(_read(f"/proc/{pid}/environ")) in numbers
+    block_start = numbers.start // BLOCK * BLOCK
+    ours = range(block_start, block_start + BLOCK)
+    return [pid for pid in pids if _number_of(pid, ours) in numbers]
 
 
 def _number_in(environment: bytes) -> int:
@@ -139,10 +151,14 @@ def _read(path: str) -> bytes:
 
 
 def _ps() -> dict[int, bytes]:
-    """Where there is no /proc: each process's CPU time, command and environment."""
+    """Returns each process's CPU time, command and environment, on a system without /proc."""
     listing = subprocess.run(["ps", "-xwwE", "-o", "pid=,time=,command="], capture_output=True).stdout
-    rows = (line.strip().partition(b" ") for line in listing.splitlines())
-    return {int(pid): rest for pid, _, rest in rows if pid.isdigit()}
+    rows: dict[int, bytes] = {}
+    for line in listing.splitlines():
+        pid, _, rest = line.strip().partition(b" ")
+        if pid.isdigit():
+            rows[int(pid)] = rest
+    return rows
 
 
 if __name__ == "__main__":

@@ -1,38 +1,43 @@
-"""A process that outlives this one, however this one dies, only to end the jobs that are left."""
+"""Issues the numbers that mark jobs' processes, and starts the reaper, which kills them if we die."""
 
 import os
 import subprocess
 import sys
-from collections.abc import Iterator
 from contextvars import ContextVar
 from functools import cache
+from itertools import count
 
 from . import process_tree
 
 taken: ContextVar[set[int] | None] = ContextVar("taken", default=None)
-"""Where set, it collects the marks that the current task takes."""
+"""If this is set, it collects the numbers that the current task is issued."""
+
+_issued = count()
 
 
 def next_number() -> int:
-    """A mark for one job's processes, which the reaper already watches over."""
-    number = next(_guardian()[1])
-    if (collected := taken.get()) is not None:
+    """Returns a new number for one command. The reaper is running by then, so no command escapes it."""
+    _start_reaper()
+    number = numbers()[next(_issued)]
+    collected = taken.get()
+    if collected is not None:
         collected.add(number)
     return number
 
 
 @cache
 def numbers() -> range:
-    """All the marks of this process's jobs."""
+    """Returns this process's block of numbers. It is random, so that concurrent runs do not share one."""
     first = (int.from_bytes(os.urandom(5)) % 2**38 + 1) * process_tree.BLOCK
     return range(first, first + process_tree.BLOCK)
 
 
 @cache
-def _guardian() -> tuple[subprocess.Popen[bytes], Iterator[int]]:
+def _start_reaper() -> subprocess.Popen[bytes]:
+    """The cache keeps the process object alive, and with it our end of the pipe."""
     sweep = [sys.executable, "-I", "-S", process_tree.__file__, str(numbers().start), str(numbers().stop)]
     # Nothing is ever written: `read` returns when the kernel closes this process's end of the pipe.
-    process = subprocess.Popen(
+    return subprocess.Popen(
         ["/bin/sh", "-c", 'read _; exec "$@"', "teamwright-guardian", *sweep],
         stdin=subprocess.PIPE,
         stdout=subprocess.DEVNULL,
@@ -41,4 +46,3 @@ def _guardian() -> tuple[subprocess.Popen[bytes], Iterator[int]]:
         env={"PATH": os.defpath},
         start_new_session=True,
     )
-    return process, iter(numbers())

@@ -1,4 +1,4 @@
-"""Reads which sockets listen on this machine, what has connected to them, and which job holds each."""
+"""Reads which sockets listen on this machine, what has connected to them, and who holds each."""
 
 import os
 import socket
@@ -17,11 +17,11 @@ from . import tcp_sockets
 _UDP_UNCONNECTED, _UNIX_ACCEPTS, _UNIX_DATAGRAM = "07", "00010000", "0002"
 
 SocketId = Hashable
-"""On Linux the inode, which is 0 once the socket is closed."""
+"""On Linux this is the socket's inode, which is 0 once the socket is closed."""
 
 
 class Address(NamedTuple):
-    """Hosts are left out, because `localhost` leads to 127.0.0.1, to ::1 and to a wildcard alike."""
+    """Where a socket listens. It has no host, because `localhost` can mean 127.0.0.1, ::1 or a wildcard."""
 
     kind: Literal["TCP", "UDP", "Unix"]
     port: int = 0
@@ -38,7 +38,7 @@ class SocketTable(Struct):
 
 
 class Counts(NamedTuple):
-    """Of the machine's TCP connections. One that is reset leaves the table at once, but shows here."""
+    """The machine's totals of TCP connections. A reset one leaves the table at once, but counts here."""
 
     accepted: int
     reset: int
@@ -47,32 +47,38 @@ class Counts(NamedTuple):
 def read_table(job_pids: Iterable[int]) -> SocketTable:
     """Only Linux shows all sockets. Elsewhere, the table has the listeners of the given processes."""
     if sys.platform != "linux":
-        return SocketTable({key: address for pid in job_pids for key, address in _listeners_of(pid).items()})
+        table = SocketTable()
+        for pid in job_pids:
+            table.listeners.update(_listeners_of(pid))
+        return table
     table = SocketTable()
-    for each in tcp_sockets.read():
-        if each.is_listening:
-            table.listeners[each.inode] = Address("TCP", each.port)
-        elif each.is_local:
-            table.connections[each.port, each.peer_port] = each.inode
-    for row in _rows("udp", "udp6"):
+    for tcp in tcp_sockets.read():
+        if tcp.is_listening:
+            table.listeners[tcp.inode] = Address("TCP", tcp.port)
+        elif tcp.is_local:
+            table.connections[tcp.port, tcp.peer_port] = tcp.inode
+    # proc_net(5) describes the columns of these files.
+    for row in _proc_net_rows("udp", "udp6"):
         if row[3] == _UDP_UNCONNECTED:
             table.listeners[int(row[9])] = Address("UDP", int(row[1].partition(":")[2], 16))
-    for row in _rows("unix"):
+    for row in _proc_net_rows("unix"):
         if len(row) > 7 and (row[3] == _UNIX_ACCEPTS or row[4] == _UNIX_DATAGRAM):
             table.listeners[int(row[6])] = Address("Unix", path=" ".join(row[7:]))
     return table
 
 
 def read_counts() -> Counts | None:
-    """None where the system does not tell."""
-    rows = [row for row in _rows("snmp") if row[0] == "Tcp:"]
+    """Returns None if the system does not report them."""
+    rows = [row for row in _proc_net_rows("snmp") if row[0] == "Tcp:"]
     if len(rows) != 2:
         return None
-    counts = dict(zip(*rows, strict=True))
+    names, numbers = rows
+    counts = dict(zip(names, numbers, strict=True))
     return Counts(int(counts["PassiveOpens"]), int(counts["EstabResets"]))
 
 
 def held_by(pid: int) -> Iterator[SocketId]:
+    """Yields the sockets that a process has open."""
     if sys.platform != "linux":
         yield from _listeners_of(pid)
         return
@@ -86,7 +92,7 @@ def held_by(pid: int) -> Iterator[SocketId]:
 
 @cache
 def automatic_ports() -> range:
-    """Those from which the system picks when a program asks for port 0."""
+    """Returns the range from which the system picks when a program asks for port 0."""
     try:
         first, last = map(int, Path("/proc/sys/net/ipv4/ip_local_port_range").read_text().split())
     except OSError:
@@ -94,11 +100,11 @@ def automatic_ports() -> range:
     return range(first, last + 1)
 
 
-def _rows(*names: str) -> Iterator[list[str]]:
+def _proc_net_rows(*names: str) -> Iterator[list[str]]:
     if sys.platform != "linux":
         return
     for name in names:
-        with suppress(FileNotFoundError):  # A kernel without IPv6.
+        with suppress(FileNotFoundError):  # A kernel without IPv6 has no udp6.
             lines = Path("/proc/net", name).read_text(errors="replace").split("\n")
             yield from (line.split() for line in lines[1:] if line.strip())
 
@@ -109,11 +115,12 @@ def _listeners_of(pid: int) -> dict[SocketId, Address]:
     except psutil.Error:
         return {}
     addresses: list[Address] = []
-    for each in found:
-        if isinstance(each.laddr, str):
-            addresses += [Address("Unix", path=each.laddr)] if each.laddr else []
-        elif each.laddr and each.status == psutil.CONN_LISTEN:
-            addresses.append(Address("TCP", each.laddr[1]))
-        elif each.laddr and each.type == socket.SOCK_DGRAM and not each.raddr:
-            addresses.append(Address("UDP", each.laddr[1]))
+    for connection in found:
+        if isinstance(connection.laddr, str):
+            if connection.laddr:
+                addresses.append(Address("Unix", path=connection.laddr))
+        elif connection.laddr and connection.status == psutil.CONN_LISTEN:
+            addresses.append(Address("TCP", connection.laddr[1]))
+        elif connection.laddr and connection.type == socket.SOCK_DGRAM and not connection.raddr:
+            addresses.append(Address("UDP", connection.laddr[1]))
     return {(pid, address): address for address in addresses}

@@ -1,7 +1,8 @@
 """Lists the TCP sockets of a Linux machine.
 
-Reading /proc/net/tcp takes several milliseconds even where it is empty. The kernel's sock_diag(7)
-interface is about twenty times faster, but not every kernel has it.
+Reading /proc/net/tcp takes several milliseconds even if it is empty, and the kernel's sock_diag(7) interface
+is about twenty times faster. That matters because listeners.py samples less often when a sample is slow, and
+then misses more short-lived servers. /proc is the fallback for kernels without sock_diag.
 """
 
 import socket
@@ -30,7 +31,7 @@ class TcpSocket(NamedTuple):
     port: int
     peer_port: int
     is_local: bool
-    """Its peer is on this machine."""
+    """Whether its peer is on this machine."""
     inode: int
 
 
@@ -60,21 +61,22 @@ def from_sock_diag(family: int) -> Iterator[TcpSocket]:
                 yield TcpSocket(
                     state == _LISTEN, int.from_bytes(port), int.from_bytes(peer_port), is_local, inode
                 )
-                offset += (length + 3) // 4 * 4
+                offset += (length + 3) // 4 * 4  # Messages are aligned to four bytes.
 
 
 def from_proc() -> Iterator[TcpSocket]:
     for name in ("tcp", "tcp6"):
-        with suppress(FileNotFoundError):  # A kernel without IPv6.
-            for row in map(str.split, Path("/proc/net", name).read_text().splitlines()[1:]):
-                (host, port), (peer, peer_port) = _endpoint(row[1]), _endpoint(row[2])
-                yield TcpSocket(
-                    int(row[3], 16) == _LISTEN, port, peer_port, _is_local(host, peer), int(row[9])
-                )
+        with suppress(FileNotFoundError):  # A kernel without IPv6 has no tcp6.
+            for line in Path("/proc/net", name).read_text().splitlines()[1:]:
+                row = line.split()
+                host, port = _endpoint(row[1])
+                peer, peer_port = _endpoint(row[2])
+                is_listening = int(row[3], 16) == _LISTEN
+                yield TcpSocket(is_listening, port, peer_port, _is_local(host, peer), inode=int(row[9]))
 
 
 def _endpoint(text: str) -> tuple[bytes, int]:
-    """/proc prints a host as 32-bit words in the machine's byte order."""
+    """Parses `HOST:PORT` from /proc, which prints a host as 32-bit words in the machine's byte order."""
     host, _, port = text.partition(":")
     words = (int(host[at : at + 8], 16).to_bytes(4, sys.byteorder) for at in range(0, len(host), 8))
     return b"".join(words), int(port, 16)

@@ -1,4 +1,4 @@
-"""Runs disk and git work beside the event loop."""
+"""Runs blocking disk and git work outside the event loop."""
 
 import asyncio
 from collections.abc import Callable
@@ -10,7 +10,10 @@ Result = TypeVar("Result")
 
 
 async def in_thread(work: Callable[[*Args], Result], *args: *Args) -> Result:
-    """A thread cannot be stopped, so a cancelled caller waits for it: then its folder is free for others."""
+    """Like `asyncio.to_thread`, but a cancelled caller waits until the thread has finished.
+
+    A thread cannot be stopped, and it must not go on writing in a checkout that the next job already has.
+    """
     future = asyncio.get_running_loop().run_in_executor(None, work, *args)
     try:
         return await asyncio.shield(future)
@@ -18,5 +21,5 @@ async def in_thread(work: Callable[[*Args], Result], *args: *Args) -> Result:
         while not future.done():
             with suppress(asyncio.CancelledError):
                 await asyncio.wait([future])
-        future.exception()  # Read, so that asyncio does not print it.
+        future.exception()  # asyncio prints an exception that is never retrieved.
         raise
