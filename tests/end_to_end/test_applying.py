@@ -152,6 +152,18 @@ def test_uncommitted_changes_are_not_deleted_once_the_branch_is_gone(project):
     assert applied(project)["not_deleted"] == ["README.md"]
 
 
+def test_uncommitted_changes_beneath_an_earlier_run_are_saved_if_git_has_no_copy(project):
+    project.blueprint(stage("a"))
+    project.write("README.md", "uncommitted\n")
+    project.script({"a": [writes("README.md", "rewritten\n"), writes("second")]})
+    earlier = project.live().passed().json["branch"]
+    later = project.live("--base", earlier).passed().json["branch"]
+    project.git("branch", "-D", earlier, later)
+    result = applied(project)
+    assert project.read("README.md") == "rewritten\n"
+    assert Path(result["saved_in"], "README.md").read_text() == "uncommitted\n"
+
+
 def test_a_killed_apply_is_finished_by_the_next_and_leaves_no_litter(project):
     shell(project, "mkdir g; cd g; seq 1000 | xargs touch")
     before = set(project.root.iterdir())
@@ -163,3 +175,25 @@ def test_a_killed_apply_is_finished_by_the_next_and_leaves_no_litter(project):
     applied(project)
     assert set(project.git("ls-files", "--others").split()) == {f"g/{n}" for n in range(1, 1001)}
     assert not list(project.folder.glob("state/repositories/*/runs/*/store/applying/*"))
+
+
+@pytest.mark.parametrize("deleted_by", ["the earlier run", "the later run"])
+@pytest.mark.parametrize("branches", ["deleted", "kept"])
+def test_uncommitted_changes_beneath_an_earlier_run_are_deleted_only_if_git_has_them(
+    project, deleted_by, branches
+):
+    project.blueprint(stage("a"))
+    project.write("README.md", "uncommitted\n")
+    turns = [writes("first"), writes("second")]
+    turns[deleted_by == "the later run"]["sh"] = "rm README.md"
+    project.script({"a": turns})
+    earlier = project.live().passed().json["branch"]
+    later = project.live("--base", earlier).passed().json["branch"]
+    if branches == "deleted":
+        project.git("branch", "-D", earlier, later)
+    result = applied(project)
+    assert (project.read("first"), project.read("second")) == ("x\n", "x\n")
+    if branches == "deleted":
+        assert result["not_deleted"] == ["README.md"] and project.read("README.md") == "uncommitted\n"
+    else:
+        assert not (project.root / "README.md").exists()

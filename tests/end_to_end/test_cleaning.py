@@ -29,6 +29,22 @@ def test_a_run_that_status_offers_to_resume_is_kept(project):
     project.resume("--retry-blocked").passed()
 
 
+def test_a_squash_merged_run_is_freed_once_head_has_all_of_its_files(project):
+    project.blueprint(stage("a"))
+    project.write("untracked", "mine\n")
+    project.script({"a": writes("new", sh="rm README.md")})
+    run = project.live().passed().json
+    project.git("merge", "--squash", "--quiet", run["branch"])
+    assert "never applied" in cleaned(project)["kept"][run["run"]]
+    project.git("commit", "--quiet", "--message=Only a part", "new")
+    assert "never applied" in cleaned(project)["kept"][run["run"]]
+    project.write("unrelated", "x\n")
+    project.git("add", "unrelated")
+    project.git("commit", "--quiet", "--message=The rest")
+    project.git("branch", "-D", run["branch"])
+    assert cleaned(project)["removed"] == [run["run"]]
+
+
 def test_the_mirror_does_not_grow_with_each_gc_and_loses_nothing(project):
     project.write("big", os.urandom(500_000))
     project.blueprint(stage("a"))
