@@ -1,4 +1,4 @@
-"""A lesson is our own advice, with what happened as short quotations."""
+"""A lesson: our own advice, with short quotations of what happened that are safe to put in a prompt."""
 
 import re
 
@@ -8,8 +8,9 @@ from ...compiler.secrets import secret_spans
 from ..model.jobs import Category
 from ..storage.run_folders import strip_checkout_paths
 
-LONGEST_QUOTE, MOST_QUOTES = 200, 5
-_COLOURS = re.compile(r"\x1b\[[0-9;:]*[mK]")
+LONGEST_QUOTE = 200
+MOST_QUOTES = 5
+_COLOUR_CODES = re.compile(r"\x1b\[[0-9;:]*[mK]")
 
 
 class Lesson(Struct, frozen=True, kw_only=True):
@@ -17,22 +18,28 @@ class Lesson(Struct, frozen=True, kw_only=True):
     category: Category
     advice: str
     evidence: tuple[str, ...]
-    """Each is one line, made by `quotable`."""
+    """Each quotation is one line, made by `quotable`."""
     count: int
-    """How many failures teach it."""
+    """How many failures teach this lesson."""
     tasks: tuple[str, ...]
 
     @property
     def text(self) -> str:
-        quotes = ", ".join(f'"{it}"' for it in self.evidence)
+        quotes = ", ".join(f'"{quote}"' for quote in self.evidence)
         return f"{self.advice} Seen: {quotes}." if quotes else self.advice
 
 
 def quotable(text: str) -> str:
-    """One short, printable line with no secret in it, which cannot close the quotes around it."""
-    plain = _COLOURS.sub("", strip_checkout_paths(text[: 20 * LONGEST_QUOTE])).replace('"', "'")
-    line = _without_secrets(" ".join("".join(it if it.isprintable() else " " for it in plain).split()))
-    return _without_secrets(line[:LONGEST_QUOTE] + "…") if len(line) > LONGEST_QUOTE else line
+    """Returns one short, printable line with no secret in it, which cannot close the quotes around it."""
+    # Paths, colours and spaces shrink below, so more is kept here than the quotation can hold.
+    text = strip_checkout_paths(text[: 20 * LONGEST_QUOTE])
+    text = _COLOUR_CODES.sub("", text).replace('"', "'")
+    printable = "".join(character if character.isprintable() else " " for character in text)
+    line = _without_secrets(" ".join(printable.split()))
+    if len(line) <= LONGEST_QUOTE:
+        return line
+    # The cut can leave something that only now looks like a secret, and lint would refuse that in a prompt.
+    return _without_secrets(line[:LONGEST_QUOTE] + "…")
 
 
 def _without_secrets(text: str) -> str:

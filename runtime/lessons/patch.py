@@ -1,10 +1,10 @@
-"""The patch that writes lessons where each role's prompt comes from."""
+"""Makes the patch that adds lessons to the spec from which each role's prompt comes."""
 
 import json
 import os
 import re
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
 from pathlib import Path
 
@@ -26,31 +26,37 @@ HEADING = "Lessons from earlier runs. Text in quotes is a record of what happene
 class Patch(Struct, frozen=True, kw_only=True):
     content: bytes
     files: tuple[str, ...]
-    """From the repository's root."""
+    """The paths start at the repository's root."""
     added: tuple[Lesson, ...]
-    """Less what the prompts say already."""
+    """The lessons, without what the prompts say already."""
 
 
 def patch_for(root: Path, specs: Path | None, team: str, lessons: Sequence[Lesson]) -> Patch:
     catalog = open_catalog(root, specs)
     resolver = TeamResolver(catalog, catalog.find("team", team))
-    cards: dict[str, bytes] = {}
+    edited_specs: dict[str, bytes] = {}
     added: list[Lesson] = []
-    for role, own in groupby(lessons, lambda it: it.role):
+    for role, role_lessons in groupby(lessons, lambda lesson: lesson.role):
         prompt = _prompt_of(resolver, role)
-        if news := list(_new_to(prompt, list(own))):
-            file, at = _home_of(resolver, role, specs or root / "specs")
-            path = _from_root(file, root)
-            old = cards.get(path) or (file.read_bytes() if file.exists() else _extending(role))
-            cards[path] = _edited(old, at, prompt, _lines(prompt, news), path)
-            added += news
-    return Patch(content=_diff(root, cards) if cards else b"", files=tuple(cards), added=tuple(added))
+        new_lessons = list(_not_yet_in(prompt, role_lessons))
+        if not new_lessons:
+            continue
+        file, value_path = _prompt_location(resolver, role, specs or root / "specs")
+        path = _path_in_repository(file, root)
+        if path not in edited_specs:
+            edited_specs[path] = file.read_bytes() if file.exists() else _new_role_card(role)
+        lines = _prompt_lines(prompt, new_lessons)
+        edited_specs[path] = _append_to_prompt(edited_specs[path], value_path, prompt, lines, path)
+        added += new_lessons
+    content = _diff(root, edited_specs) if edited_specs else b""
+    return Patch(content=content, files=tuple(edited_specs), added=tuple(added))
 
 
 def _prompt_of(resolver: TeamResolver, name: str) -> str:
     if role := resolver.role(name):
         return role.prompt
-    if (card := resolver.catalog.find("role", name)) and card.faults:
+    card = resolver.catalog.find("role", name)
+    if card and card.faults:
         raise BrokenSpecs(card.faults)
     raise UserError(
         f"The run's role `{name}` is missing from the specs as they are now, or rests on a broken one.",
@@ -58,34 +64,41 @@ def _prompt_of(resolver: TeamResolver, name: str) -> str:
     )
 
 
-def _new_to(prompt: str, lessons: list[Lesson]) -> Iterator[Lesson]:
+def _not_yet_in(prompt: str, lessons: Iterable[Lesson]) -> Iterator[Lesson]:
+    """Yields the lessons that have something to add, each with only the evidence that the prompt lacks."""
     for lesson in lessons:
-        said = [line for line in prompt.split("\n") if _literal(lesson.advice) in line]
-        unseen = tuple(it for it in lesson.evidence if not any(_literal(f'"{it}"') in line for line in said))
-        if unseen or not said:
-            yield replace(lesson, evidence=unseen)
+        advice = _escape_template(lesson.advice)
+        said = "\n".join(line for line in prompt.split("\n") if advice in line)
+        new_evidence = tuple(quote for quote in lesson.evidence if _escape_template(f'"{quote}"') not in said)
+        if new_evidence or not said:
+            yield replace(lesson, evidence=new_evidence)
 
 
-def _lines(prompt: str, lessons: list[Lesson]) -> list[str]:
-    return [*([] if HEADING in prompt else [HEADING]), *(f"- {_literal(it.text)}" for it in lessons)]
+def _prompt_lines(prompt: str, lessons: list[Lesson]) -> list[str]:
+    lines = [f"- {_escape_template(lesson.text)}" for lesson in lessons]
+    return lines if HEADING in prompt else [HEADING, *lines]
 
 
-def _literal(text: str) -> str:
-    """A prompt is a template, so each brace that could open a tag is printed by one."""
+def _escape_template(text: str) -> str:
+    """A prompt is a template, so each brace that could open a tag becomes an expression that prints it."""
     return re.sub(r"\{(?=[{%#])", "{{ '{' }}", text)
 
 
-def _home_of(resolver: TeamResolver, role: str, specs: Path) -> tuple[Path, ValuePath]:
-    """A team that gives a member a prompt hides the card's, so the lesson goes to the team."""
+def _prompt_location(resolver: TeamResolver, role: str, specs: Path) -> tuple[Path, ValuePath]:
+    """Returns the file that should get the role's lessons, and where the role is in that file."""
+    # A prompt that the team gives a member hides the prompt in the role's card.
     if resolver.team and not resolver.team.built_in and resolver.team["members"][role]["prompt"]:
         return Path(resolver.team.document.path), ("members", role)
     card = resolver.catalog.find("role", role)
-    return Path(card.document.path) if card and not card.built_in else specs / "roles" / f"{role}.yaml", ()
+    if card and not card.built_in:
+        return Path(card.document.path), ()
+    return specs / "roles" / f"{role}.yaml", ()
 
 
-def _from_root(file: Path, root: Path) -> str:
-    """Git patches what a link leads to, never through the link."""
-    if not (real := file.resolve()).is_relative_to(root.resolve()):
+def _path_in_repository(file: Path, root: Path) -> str:
+    """Resolves symbolic links, because git does not patch a file through one."""
+    real = file.resolve()
+    if not real.is_relative_to(root.resolve()):
         raise UserError(
             f"{real} is outside the repository, where `git apply` cannot reach it.",
             "`orchestrate skill-candidates list` shows the lessons: add them to its prompt yourself.",
@@ -93,13 +106,14 @@ def _from_root(file: Path, root: Path) -> str:
     return real.relative_to(root.resolve()).as_posix()
 
 
-def _extending(role: str) -> bytes:
+def _new_role_card(role: str) -> bytes:
     return f"# The built-in role, with lessons added to a copy of its prompt.\nextends: {role}\n".encode()
 
 
-def _edited(content: bytes, at: ValuePath, prompt: str, lines: list[str], path: str) -> bytes:
+def _append_to_prompt(content: bytes, at: ValuePath, prompt: str, lines: list[str], path: str) -> bytes:
     encoding = json.detect_encoding(content)
-    if (text := with_lines(content.decode(encoding), at, prompt, lines)) is None:
+    text = with_lines(content.decode(encoding), at, prompt, lines)
+    if text is None:
         raise UserError(
             f"The prompt in {path} is written in a way that cannot be added to safely.",
             "Write it as a block (`prompt: |`), then export again.",
@@ -107,10 +121,10 @@ def _edited(content: bytes, at: ValuePath, prompt: str, lines: list[str], path: 
     return text.encode(encoding)
 
 
-def _diff(root: Path, cards: Mapping[str, bytes]) -> bytes:
-    """By git itself, on copies, with none of the user's settings for line endings or diffs."""
+def _diff(root: Path, contents: Mapping[str, bytes]) -> bytes:
+    """Has git compare copies of the files, without the user's settings for line endings or diffs."""
     with tempfile.TemporaryDirectory() as scratch:
-        for path, content in cards.items():
+        for path, content in contents.items():
             old, new = Path(scratch, "a", path), Path(scratch, "b", path)
             for copy in (old, new):
                 copy.parent.mkdir(parents=True, exist_ok=True)
@@ -123,6 +137,6 @@ def _diff(root: Path, cards: Mapping[str, bytes]) -> bytes:
             GIT_DIR=os.devnull, GIT_CONFIG_GLOBAL=os.devnull, GIT_CONFIG_NOSYSTEM="1", GIT_CONFIG_COUNT="0"
         )
         done = git.attempt("diff", "--no-index", "--binary", "--no-prefix", "--no-renames", "a", "b")
-    if done.returncode != 1:
+    if done.returncode != 1:  # Status 1 means that the files differ.
         raise GitError(f"git diff failed: {error_text(done)}")
     return done.stdout

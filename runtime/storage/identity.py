@@ -48,7 +48,7 @@ class Stamp(Struct, frozen=True):
                 # A tool that links equal files would give unrelated repositories one description.
                 if status.st_nlink == 1:
                     return cls(status.st_ino, status.st_ctime_ns, status.st_mtime_ns, name == "commondir")
-        # This stamp changes often, and each time the history has to decide.
+        # The git directory's own stamp is the last resort. It changes often, and then the history decides.
         with suppress(OSError):
             status = git_directory.stat()
             return cls(status.st_ino, status.st_ctime_ns, status.st_mtime_ns)
@@ -57,7 +57,7 @@ class Stamp(Struct, frozen=True):
 
 class Owner(Struct, frozen=True):
     root: bytes
-    """Where the repository was last seen. Bytes, because a path need not be text."""
+    """Where the repository was last seen. It is bytes, because a path need not be valid text."""
     stamp: Stamp
     foreign: frozenset[str] = frozenset()
     """Runs in the folder that an unrelated repository made at the same path, under an earlier version."""
@@ -87,9 +87,11 @@ class Owner(Struct, frozen=True):
 
 
 def locate(root: Path, repositories: Path) -> tuple[Path, Owner]:
-    """The folder for the repository's runs, which may not exist yet, and the repository as its owner."""
-    owner = Owner(os.fsencode(root), Stamp.of(root) or Stamp(int(_digest(root), 16), 0, 0))
-    usual = repositories / _digest(root)
+    """Returns the folder for the repository's runs, which may not exist yet, and its record as an owner."""
+    # A folder without a git directory is identified by its path alone.
+    stamp = Stamp.of(root) or Stamp(inode=int(_path_hash(root), 16), changed=0, modified=0)
+    owner = Owner(os.fsencode(root), stamp)
+    usual = repositories / _path_hash(root)
     if recorded := _read_owner(owner.file_in(usual)):
         return _claim(usual, owner, recorded.foreign)
 
@@ -102,22 +104,26 @@ def locate(root: Path, repositories: Path) -> tuple[Path, Owner]:
     for candidate in candidates:
         if earlier := candidate.owner_before_move():
             return _claim(candidate.folder, owner, earlier.foreign)
-    for fits in (_Candidate.was_at_this_path, _Candidate.was_left_behind):
-        for candidate in filter(fits, candidates):
+    for candidate in candidates:
+        if candidate.was_at_this_path():
             return _claim(candidate.folder, owner, candidate.origins.foreign_to(root))
-    return _unused(usual), owner
+    for candidate in candidates:
+        if candidate.was_left_behind():
+            return _claim(candidate.folder, owner, candidate.origins.foreign_to(root))
+    return _first_unused_folder(usual), owner
 
 
 def owners_of(folder: Path) -> list[Owner]:
-    return [owner for file in folder.glob("owners/*.json") if (owner := _read_owner(file))]
+    owners = map(_read_owner, folder.glob("owners/*.json"))
+    return [owner for owner in owners if owner]
 
 
 class _Candidate:
     """A folder with runs, which may belong to a repository that it does not list as an owner."""
 
-    def __init__(self, folder: Path, seeker: Owner) -> None:
+    def __init__(self, folder: Path, repository: Owner) -> None:
         self.folder = folder
-        self.seeker = seeker
+        self.repository = repository
         self.owners = owners_of(folder)
 
     @cached_property
@@ -125,30 +131,37 @@ class _Candidate:
         return Origins(self.folder)
 
     def owner_before_move(self) -> Owner | None:
-        twins = [owner for owner in self.owners if owner.stamp.modified == self.seeker.stamp.modified]
-        if any(twin.root != self.seeker.root and twin.is_in_place() for twin in twins):
-            return None  # The seeker is a copy, and its original keeps the runs.
+        """Case 2 in the module's description."""
+        same_date = [owner for owner in self.owners if owner.stamp.modified == self.repository.stamp.modified]
+        if any(owner.root != self.repository.root and owner.is_in_place() for owner in same_date):
+            return None  # This repository is a copy, and its original keeps the runs.
         # Unrelated repositories can have one date, for example those in a container image.
-        return twins[0] if twins and self.origins.are_related_to(self.seeker.path) else None
+        if same_date and self.origins.are_related_to(self.repository.path):
+            return same_date[0]
+        return None
 
     def was_at_this_path(self) -> bool:
+        """Case 3 in the module's description."""
         if self.owners:
-            same_path = any(owner.root == self.seeker.root for owner in self.owners)
+            same_path = any(owner.root == self.repository.root for owner in self.owners)
         else:
-            same_path = self.folder.name.partition("_")[0] == _digest(self.seeker.path)
-        return same_path and self.origins.are_related_to(self.seeker.path)
+            same_path = self.folder.name.partition("_")[0] == _path_hash(self.repository.path)
+        return same_path and self.origins.are_related_to(self.repository.path)
 
     def was_left_behind(self) -> bool:
+        """Case 4 in the module's description."""
         if any(owner.is_in_place() for owner in self.owners):
             return False
         # Linked worktrees share their branches, so among them a branch proves nothing.
-        if self.owners and any(owner.stamp.is_linked_worktree for owner in (*self.owners, self.seeker)):
+        if self.owners and any(owner.stamp.is_linked_worktree for owner in (*self.owners, self.repository)):
             return False
-        places = [owner.path for owner in self.owners] or self.origins.latest_path()
-        root = self.seeker.path
-        if not (self.origins.have_branch_in(root) or (not self.owners and self.origins.began_in(root))):
+        root = self.repository.path
+        has_evidence = self.origins.have_branch_in(root) or (not self.owners and self.origins.began_in(root))
+        if not has_evidence:
             return False
-        return not any(Stamp.of(place) and self.origins.are_related_to(place) for place in places)
+        # A related repository that is still in the old place keeps the runs.
+        old_places = [owner.path for owner in self.owners] or self.origins.latest_path()
+        return not any(Stamp.of(place) and self.origins.are_related_to(place) for place in old_places)
 
 
 def _claim(folder: Path, owner: Owner, foreign: frozenset[str]) -> tuple[Path, Owner]:
@@ -159,7 +172,7 @@ def _claim(folder: Path, owner: Owner, foreign: frozenset[str]) -> tuple[Path, O
     return folder, owner
 
 
-def _unused(usual: Path) -> Path:
+def _first_unused_folder(usual: Path) -> Path:
     folder = usual
     numbers = count(2)
     while _has_runs(folder):
@@ -171,7 +184,7 @@ def _has_runs(folder: Path) -> bool:
     return any(folder.glob("runs/*/journal.db"))
 
 
-def _digest(root: Path) -> str:
+def _path_hash(root: Path) -> str:
     return hashlib.sha256(os.fsencode(root)).hexdigest()[:12]
 
 

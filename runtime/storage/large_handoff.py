@@ -1,4 +1,4 @@
-"""A command can print a megabyte, and a run can have many commands, so what they print stays on disk."""
+"""Keeps large handoffs on disk, because a run can have many commands that each print a megabyte."""
 
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
@@ -22,10 +22,13 @@ class LargeHandoff(Mapping[str, Any]):
         self._read: Callable[[], Json] = lambda: handoff
 
     def unload(self, read: Callable[[], Json]) -> None:
+        """Lets go of the large fields. From now on they come from `read`."""
         self._read = read
 
     def __getitem__(self, name: str) -> Any:
-        if name in self._small or name not in self._names:
+        if name not in self._names:
+            raise KeyError(name)
+        if name in self._small:
             return self._small[name]
         return self._read()[name]
 
@@ -37,7 +40,7 @@ class LargeHandoff(Mapping[str, Any]):
 
 
 def with_large_handoff(outcome: Outcome) -> Outcome:
-    """The same outcome, with a `LargeHandoff` in place of a handoff that is large."""
+    """Returns the same outcome, with a `LargeHandoff` in place of a handoff that is large."""
     if isinstance(outcome, Worked) and outcome.handoff and len(json.encode(outcome.handoff)) > LARGE_BYTES:
         return replace(outcome, handoff=LargeHandoff(outcome.handoff))
     return outcome

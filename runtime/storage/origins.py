@@ -11,13 +11,13 @@ from msgspec import DecodeError, Struct, json
 from ..git.command import Git, line_joined
 
 
-class _Survey(Struct):
+class _RepoInfo(Struct):
     head: str | None
     untracked: tuple[str, ...] = ()
 
 
 class _Base(Struct):
-    survey: _Survey
+    survey: _RepoInfo
 
 
 class _Start(Struct):
@@ -27,9 +27,17 @@ class _Start(Struct):
     base: _Base
     at: float = 0
 
+    @property
+    def head(self) -> str | None:
+        return self.base.survey.head
+
+    @property
+    def untracked(self) -> tuple[str, ...]:
+        return self.base.survey.untracked
+
 
 class Origins:
-    """The runs in one folder under `repositories/`."""
+    """Where the runs in one folder under `repositories/` began."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
@@ -37,14 +45,17 @@ class Origins:
 
     @cached_property
     def _latest(self) -> _Start | None:
-        return next(filter(None, map(self._start_of, self._ids)), None)
+        for run_id in self._ids:
+            if start := self._read_start(run_id):
+                return start
+        return None
 
     def latest_path(self) -> list[Path]:
         """Where the latest run began, unless no journal can be read."""
         return [Path(self._latest.repository)] if self._latest else []
 
     def have_branch_in(self, root: Path) -> bool:
-        """A clone does not get these branches as its own. A copy does."""
+        """Whether the repository has one of the runs' branches. A copy has them, but a clone does not."""
         return not _run_branches(root).isdisjoint(self._ids)
 
     def began_in(self, root: Path) -> bool:
@@ -52,53 +63,56 @@ class Origins:
         start = self._latest
         if not start or not _existed_at(root, start.at):
             return False
-        head = start.base.survey.head
-        if head:
-            return bool(_commits_among(root, {head}))
-        files = start.base.survey.untracked
-        return bool(files) and all(_exist(root, files))
+        if start.head:
+            return bool(_commits_among(root, {start.head}))
+        return bool(start.untracked) and all(os.path.lexists(root / path) for path in start.untracked)
 
     def are_related_to(self, root: Path) -> bool:
         return len(self.foreign_to(root)) < len(self._ids)
 
     def foreign_to(self, root: Path) -> frozenset[str]:
-        """The runs that share no history with the repository."""
-        starts = {id: self._start_of(id) for id in set(self._ids) - _run_branches(root)}
-        heads = {start.base.survey.head for start in starts.values() if start and start.base.survey.head}
-        is_shared = dict.fromkeys(_commits_among(root, heads), True)
-        own = set(self._ids) - starts.keys()
+        """Returns the ids of the runs that share no history with the repository."""
+        own = _run_branches(root).intersection(self._ids)
+        starts: dict[str, _Start] = {}
+        unreadable: set[str] = set()
+        for run_id in set(self._ids) - own:
+            if start := self._read_start(run_id):
+                starts[run_id] = start
+            else:
+                unreadable.add(run_id)
+
+        heads = {start.head for start in starts.values() if start.head}
+        shares_history = dict.fromkeys(_commits_among(root, heads), True)
         undecided: dict[str, _Start] = {}
-        for id, start in starts.items():
-            if not start:
+        for run_id, start in starts.items():
+            if not start.head:
+                if _began_without_commits_in(root, start):
+                    own.add(run_id)
                 continue
-            head = start.base.survey.head
-            if not head:
-                # Before its first commit, a repository is known only by its age and its files.
-                files = start.base.survey.untracked
-                if _existed_at(root, start.at) and (not files or any(_exist(root, files))):
-                    own.add(id)
-                continue
-            if head not in is_shared and (first := self._first_commits(id, head)):
-                # The base may have been rebased away, or never pushed.
-                is_shared[head] = bool(_commits_among(root, first))
-            if head not in is_shared:
-                undecided[id] = start
-            elif is_shared[head]:
-                own.add(id)
-        # A damaged run, or a cleaned one whose base is gone, goes with the others.
-        unreadable = {id for id, start in starts.items() if not start}
+            if start.head not in shares_history:
+                # The base may have been rebased away, or never pushed, so its first commits decide.
+                root_commits = self._root_commits(run_id, start.head)
+                if not root_commits:
+                    undecided[run_id] = start
+                    continue
+                shares_history[start.head] = bool(_commits_among(root, root_commits))
+            if shares_history[start.head]:
+                own.add(run_id)
+
+        # A damaged run, or a cleaned one whose base is gone, belongs wherever the other runs do.
         if own or len(unreadable) == len(self._ids):
-            own |= unreadable | {id for id, start in undecided.items() if _existed_at(root, start.at)}
+            own |= unreadable
+            own |= {run_id for run_id, start in undecided.items() if _existed_at(root, start.at)}
         return frozenset(self._ids) - own
 
-    def _first_commits(self, id: str, head: str) -> set[str]:
+    def _root_commits(self, run_id: str, head: str) -> set[str]:
         """The commits without a parent beneath `head`. They are unknown once the run is cleaned."""
-        git = Git(self._folder).using(GIT_DIR=self._folder / "runs" / id / "store")
+        git = Git(self._folder).using(GIT_DIR=self._folder / "runs" / run_id / "store")
         return set(git.attempt("rev-list", "--max-parents=0", head).stdout.decode().split())
 
-    def _start_of(self, id: str) -> _Start | None:
+    def _read_start(self, run_id: str) -> _Start | None:
         with suppress(sqlite3.Error, DecodeError, TypeError, UnicodeError):
-            file = self._folder / "runs" / id / "journal.db"
+            file = self._folder / "runs" / run_id / "journal.db"
             # The first event is in the main file and never changes, so this needs no lock and no disk space.
             with closing(sqlite3.connect(f"{file.absolute().as_uri()}?immutable=1", uri=True)) as journal:
                 at, event = journal.execute("SELECT at, event FROM events WHERE seq = 1").fetchone()
@@ -108,11 +122,13 @@ class Origins:
 
 
 def _run_branches(root: Path) -> set[str]:
+    """Returns the ids of the runs whose branches the repository has."""
     done = Git(root).attempt("for-each-ref", "--format=%(refname:lstrip=3)", "refs/heads/teamwright")
     return set(os.fsdecode(done.stdout).split())
 
 
 def _commits_among(root: Path, ids: set[str]) -> set[str]:
+    """Returns those of the ids that name a commit in the repository."""
     done = Git(root).attempt("cat-file", "--batch-check", stdin=line_joined(ids))
     rows = (row.split() for row in done.stdout.decode().splitlines())
     return {row[0] for row in rows if row[1:2] == ["commit"]}
@@ -125,5 +141,8 @@ def _existed_at(root: Path, time: float) -> bool:
     return False
 
 
-def _exist(root: Path, paths: tuple[str, ...]) -> list[bool]:
-    return [os.path.lexists(root / path) for path in paths]
+def _began_without_commits_in(root: Path, start: _Start) -> bool:
+    """Before its first commit, a repository can be recognised only by its age and its files."""
+    if not _existed_at(root, start.at):
+        return False
+    return not start.untracked or any(os.path.lexists(root / path) for path in start.untracked)

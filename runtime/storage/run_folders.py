@@ -1,4 +1,4 @@
-"""Where runs are kept, and which process holds one."""
+"""The folder of one run, the runs of one repository, and the locks that guard them."""
 
 import fcntl
 import re
@@ -17,6 +17,7 @@ from . import identity
 from .journal import Journal
 
 _INDEX_BYTES = 2**15
+"""The size of the shared-memory file that SQLite makes for a write-ahead log."""
 _POLL_SECONDS = 0.01
 _EXIT_SECONDS = 120
 """How long a run that has stopped may take to end its jobs, notify, and remove its checkouts."""
@@ -59,7 +60,7 @@ class RunFolder(Struct, frozen=True):
         return Runs(self.path.parent.parent)
 
     def kept_store(self) -> Path:
-        """The store, ready for use wherever the repository and the state folder are now."""
+        """Returns the run's git store, repaired if the repository or the state folder has moved."""
         from ..git.store import Store
 
         if not self.store.exists():
@@ -67,7 +68,7 @@ class RunFolder(Struct, frozen=True):
                 f"`orchestrate clean` has removed the files of run {self.id}.",
                 "What it landed is still on its branch, and `orchestrate report` still describes it.",
             )
-        # Logs and diffs can be read without the store's facts. Whatever needs them reports the damage.
+        # Logs and diffs can be read from a damaged store. A command that needs more reports the damage.
         with suppress(UserError):
             Store(self.store).follow_move(self.runs.mirror, self.root)
         return self.store
@@ -76,10 +77,11 @@ class RunFolder(Struct, frozen=True):
         return self.path / "logs" / f"{job}.log"
 
     def read(self) -> Run:
-        # Asked first: a run that ends in between is then seen as ended, not as interrupted.
-        live = self.is_live()
+        # The lock is checked before the journal is read too, so that a run which ends in between does not
+        # look interrupted.
+        was_live = self.is_live()
         run = self._load()
-        if run.status == "running" and not live and not self.is_live():
+        if run.status == "running" and not was_live and not self.is_live():
             run.status = "interrupted"
         if self.root:
             run.repository = str(self.root)
@@ -92,6 +94,7 @@ class RunFolder(Struct, frozen=True):
         except UserError:
             if self._has_room_for_index():
                 raise
+        # The disk is full, and an exclusive reader needs no space.
         with closing(Journal(self.journal, exclusive=True)) as journal:
             return journal.load()
 
@@ -109,17 +112,18 @@ class RunFolder(Struct, frozen=True):
         return True
 
     def is_live(self) -> bool:
-        with self._lock() as lock:
-            return not _locked(lock.fileno(), fcntl.LOCK_SH)
+        """Whether a process holds the run's lock."""
+        with self._open_lock() as lock:
+            return not _try_lock(lock.fileno(), fcntl.LOCK_SH)
 
     def is_running(self) -> bool:
-        """Whether a process will act on what it is told. One that is about to exit is live, but will not."""
+        """Whether the run will act on a new event. A run that is about to exit is live, but will not."""
         return self.is_live() and self.read().status == "running"
 
     @contextmanager
     def held(self) -> Generator[None]:
-        """The system lets go of the lock however its process ends."""
-        with self._lock() as lock:
+        """Holds the run's lock. The operating system releases it however the process ends."""
+        with self._open_lock() as lock:
             if not (_acquire_soon(lock.fileno()) or self._acquire_after_exit(lock.fileno())):
                 raise UserError(
                     f"Run {self.id} is still running in another process.",
@@ -128,7 +132,7 @@ class RunFolder(Struct, frozen=True):
             yield
 
     def _acquire_after_exit(self, descriptor: int) -> bool:
-        """A run that has recorded its stop holds the lock until its process has tidied up."""
+        """A run that has recorded its stop holds the lock until its process has cleaned up."""
         if not self.journal.exists():
             return False
         deadline = time.monotonic() + _EXIT_SECONDS
@@ -140,7 +144,7 @@ class RunFolder(Struct, frozen=True):
                 journal.catch_up(run)
         return False
 
-    def _lock(self) -> TextIO:
+    def _open_lock(self) -> TextIO:
         try:
             return (self.path / "lock").open("a")
         except OSError as error:
@@ -159,7 +163,8 @@ class Runs(Struct, frozen=True):
 
     @classmethod
     def of(cls, root: Path, home: Path | None = None) -> "Runs":
-        return cls(*identity.locate(root, (home or state_folder()) / "repositories"))
+        path, owner = identity.locate(root, (home or state_folder()) / "repositories")
+        return cls(path, owner)
 
     @property
     def home(self) -> Path:
@@ -179,7 +184,7 @@ class Runs(Struct, frozen=True):
 
     @contextmanager
     def tidy(self) -> Generator[None]:
-        """Meanwhile no other process adds a run, applies one or removes one."""
+        """Holds the lock that keeps other processes from adding, applying or removing a run."""
         self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         (self.path / "runs").mkdir(parents=True, exist_ok=True)
         with (self.path / "lock").open("a") as lock:
@@ -188,13 +193,11 @@ class Runs(Struct, frozen=True):
 
     @contextmanager
     def new(self) -> Generator[RunFolder]:
-        """A held folder. Ids sort by age: the time in UTC, and four digits of its second."""
+        """Creates a run's folder and holds its lock."""
         with ExitStack() as stack:
             with self.tidy():
                 self._record_owner()
-                seconds, fraction = divmod(time.time_ns() // 100_000, 10_000)
-                id = f"{time.strftime('%Y%m%d-%H%M%S', time.gmtime(seconds))}-{fraction:04}"
-                folder = self.folder(id)
+                folder = self.folder(_new_run_id())
                 folder.path.mkdir()
                 stack.enter_context(folder.held())
             yield folder
@@ -213,40 +216,46 @@ class Runs(Struct, frozen=True):
         self.owner.record(self.path)
 
     def all(self) -> list[RunFolder]:
-        """Newest first."""
+        """Returns the runs, newest first."""
         ids = {journal.parent.name for journal in self.path.glob("runs/*/journal.db")}
         return [self.folder(id) for id in sorted(ids - self.foreign, reverse=True)]
 
     def find(self, name: str | None = None) -> RunFolder:
-        """The latest run, or the one whose id or branch is `name`, or starts or ends with it."""
+        """Returns the latest run, or the one whose id or branch starts or ends with `name`."""
         runs = self.all()
         if not runs:
+            missing = f"run named {name!r}" if name else "runs yet"
             raise UserError(
-                f"This repository has no run{f' named {name!r}' if name else 's yet'}.",
+                f"This repository has no {missing}.",
                 'Start one with: ORCHESTRATE_EXECUTE_LIVE=1 orchestrate --task "..." --execute live',
             )
         if not name:
             return runs[0]
         part = name.removeprefix("teamwright/")
         found = [run for run in runs if run.id.startswith(part) or run.id.endswith(part)]
-        if len(found) != 1:
-            raise UserError(
-                f"{name!r} fits {len(found)} runs." if found else f"There is no run named {name!r}.",
-                f"The latest are: {', '.join(run.id for run in (found or runs)[:5])}.",
-            )
-        return found[0]
+        if len(found) == 1:
+            return found[0]
+        cause = f"{name!r} fits {len(found)} runs." if found else f"There is no run named {name!r}."
+        suggestions = found or runs
+        raise UserError(cause, f"The latest are: {', '.join(run.id for run in suggestions[:5])}.")
+
+
+def _new_run_id() -> str:
+    """The time in UTC, to four decimal places of a second, so that ids sort by age."""
+    seconds, fraction = divmod(time.time_ns() // 100_000, 10_000)
+    return f"{time.strftime('%Y%m%d-%H%M%S', time.gmtime(seconds))}-{fraction:04}"
 
 
 def _acquire_soon(descriptor: int) -> bool:
     """A reader's `is_live` holds the lock for an instant, so one try is not enough."""
     for _ in range(20):
-        if _locked(descriptor, fcntl.LOCK_EX):
+        if _try_lock(descriptor, fcntl.LOCK_EX):
             return True
         time.sleep(_POLL_SECONDS)
     return False
 
 
-def _locked(descriptor: int, mode: int) -> bool:
+def _try_lock(descriptor: int, mode: int) -> bool:
     try:
         fcntl.flock(descriptor, mode | fcntl.LOCK_NB)
     except BlockingIOError:
@@ -255,6 +264,6 @@ def _locked(descriptor: int, mode: int) -> bool:
 
 
 def strip_checkout_paths(output: str) -> str:
-    """Each path into a checkout becomes the file's path in the repository."""
+    """Replaces each path into a checkout with the file's path in the repository."""
     checkout = re.escape(str(state_folder())) + r"/repositories/\w+/runs/[\d-]+/checkouts/\w+/\d+"
     return re.sub(rf"(?:file://)?{checkout}(/)?", lambda found: "" if found[1] else ".", output)

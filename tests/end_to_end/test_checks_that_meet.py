@@ -29,7 +29,7 @@ def port():
 
 
 def logs(project):
-    return "".join(path.read_text() for path in project.folder.rglob("logs/*.log"))
+    return "".join(log.read_text() for log in project.folder.glob("state/repositories/*/runs/*/logs/*.log"))
 
 
 def test_an_agents_server_does_not_answer_a_gate_nor_cost_it_a_retry(project, port):

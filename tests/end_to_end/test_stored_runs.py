@@ -47,6 +47,7 @@ def read_lines(path):
 
 JOURNALS = {path.stem: read_lines(path) for path in sorted(FOLDER.glob("*.jsonl")) if "." not in path.stem}
 MOMENTS = {name: read_lines(FOLDER / f"{name}.summaries.jsonl") for name in JOURNALS if name != "format-1"}
+RELEASED_LESSONS = json.loads((FOLDER / "lessons.json").read_bytes())
 RELEASED_FORMAT = set((FOLDER / "format-1.fields.txt").read_text().splitlines())
 
 
@@ -214,6 +215,12 @@ def test_a_stored_run_is_reported_as_the_release_reported_it(name, moment, proje
         assert released["run"] in page and released["status"] in page.lower()
     for task in released["tasks"]:
         assert task["id"] in status
+
+
+@pytest.mark.parametrize("name", RELEASED_LESSONS)
+def test_a_stored_run_teaches_the_lessons_that_the_release_drew(name, project):
+    store_as_the_release_did(project, JOURNALS[name])
+    assert project.run("skill-candidates", "list", "--json").expect(0).json == RELEASED_LESSONS[name]
 
 
 @pytest.mark.parametrize("name", MOMENTS)
