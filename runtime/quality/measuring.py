@@ -24,33 +24,33 @@ from ..storage.journal import Journal, JournalEntry
 from ..storage.run_folders import Runs
 
 Announce = Callable[[str], None]
-"""Is told the name of each gate that starts."""
+"""A callback that gets the name of each gate as it starts."""
 
 
 def measure(repository: Repository, plan: Plan, announce: Announce) -> Run:
-    workspace, runs = plan.team.workspace, Runs.of(repository.root)
+    """Returns a run whose `final_gates` are the results. Its folder is removed."""
+    workspace = plan.team.workspace
+    runs = Runs.of(repository.root)
     if error := python_imports.problem(repository.root, bool(workspace.setup)):
         raise error
     with runs.new() as folder, ExitStack() as stack:
         stack.callback(remove, folder.path)
         store = Store.create(folder.store, runs.mirror, repository)
-        seen = store.snapshot(repository, None, workspace)
-        plan = replace(
-            plan, gates=tuple(_fitted(gate, seen) for gate in plan.gates if _has_command(gate, seen))
-        )
-        base = seen
-        if any(map(_looks_back, plan.gates)):
-            base = replace(seen, commit=store.snapshot(repository, "HEAD", workspace).commit)
+        working_tree = store.snapshot(repository, None, workspace)
+        plan = replace(plan, gates=_checkable_gates(plan, working_tree))
+        base = working_tree
+        if any(map(_compares_with_base, plan.gates)):
+            base = replace(working_tree, commit=store.snapshot(repository, "HEAD", workspace).commit)
         started = RunStarted(
             run=folder.id, repository=path_as_text(repository.root), plan=plan, settings=Settings(), base=base
         )
-        # Under any name but a run's own, no other command finds the journal.
+        # Other commands look for journal.db, so they do not take this for a run.
         journal = Journal.create(folder.path / "quality.db", JournalEntry(time.time(), started))
         stack.enter_context(closing(journal))
         job_runner = JobRunner(folder.path, store, repository, workspace, home=runs.home)
         stack.enter_context(closing(job_runner))
         # Unlike an agent, the user may remove any test.
-        run = replace(journal.load(), tip=seen.commit, retired=["*"])
+        run = replace(journal.load(), tip=working_tree.commit, retired=["*"])
         asyncio.run(_drive(run, journal, job_runner, announce))
     if run.status == "interrupted":
         raise KeyboardInterrupt
@@ -59,23 +59,27 @@ def measure(repository: Repository, plan: Plan, announce: Announce) -> Run:
 
 async def _drive(run: Run, journal: Journal, job_runner: JobRunner, announce: Announce) -> None:
     def watch(entries: Sequence[JournalEntry]) -> None:
-        for name in dict.fromkeys(it.event.label for it in entries if isinstance(it.event, JobStarted)):
+        names = [entry.event.label for entry in entries if isinstance(entry.event, JobStarted)]
+        for name in dict.fromkeys(names):
             announce(name)
 
     await Loop(run, journal, job_runner.perform, watch).drive()
     if run.status == "failed":
-        # Refuses if setup or a missing runner is the cause. Asking only now spares a passing tree the cost.
+        # This raises an error if setup or a missing program is the cause. A passing tree skips the cost.
         await job_runner.prepare(run.tip.id, to_probe(run.plan.all_gates(), run.base.survey.found))
 
 
-def _has_command(gate: Gate, seen: Base) -> bool:
-    return not (isinstance(gate, RunGate) and gate.find) or gate.find in seen.survey.found
+def _checkable_gates(plan: Plan, working_tree: Base) -> tuple[Gate, ...]:
+    gates: list[Gate] = []
+    for gate in plan.gates:
+        if isinstance(gate, RunGate) and gate.find and gate.find not in working_tree.survey.found:
+            continue
+        if _compares_with_base(gate) and not working_tree.survey.head:
+            # Before the first commit, no failure can be an old one.
+            gate = replace(gate, known_failures=())
+        gates.append(gate)
+    return tuple(gates)
 
 
-def _looks_back(gate: Gate) -> bool:
+def _compares_with_base(gate: Gate) -> bool:
     return isinstance(gate, RunGate) and gate.known_failures == "base"
-
-
-def _fitted(gate: Gate, seen: Base) -> Gate:
-    """Before the first commit, no failure is an old one."""
-    return replace(gate, known_failures=()) if _looks_back(gate) and not seen.survey.head else gate

@@ -2,16 +2,17 @@
 
 from msgspec import Struct
 
-ACCEPTANCE, SPECS = "acceptance", "specs"
-"""Beside the names of gate specs: the team's acceptance gates, and a lint of the specs."""
+ACCEPTANCE = "acceptance"
+SPECS = "specs"
+"""A mode lists gate specs by name. These two stand for the team's acceptance gates and for linting."""
 
 
 class Profile(Struct, frozen=True, kw_only=True):
     leaves_out: tuple[str, ...] = ()
     requires: tuple[str, ...] = ()
-    """These fail if they find no command, or run no test."""
+    """These gates fail if they find no command, or run no test."""
     forgives: bool = True
-    """Known failures, a pass on a rerun and warnings about the specs."""
+    """Whether to accept known failures, a pass on a rerun, and warnings about the specs."""
 
 
 MODES = {

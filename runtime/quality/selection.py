@@ -1,4 +1,4 @@
-"""The gates to check, as a plan that has no stage."""
+"""Selects the gates to check, and compiles them into a plan that has no stages."""
 
 from collections.abc import Sequence
 
@@ -28,53 +28,67 @@ class Selected(Struct, frozen=True):
 def select(
     catalog: Catalog, team_name: str | None, parts: Sequence[str], profile: Profile
 ) -> tuple[Plan, list[Selected]]:
-    """Only errors in the team and in these gates stand in the way."""
+    """Only errors in the team and in the selected gates are raised. Other specs may be broken."""
     team = require_spec(catalog, "team", team_name or "default")
     names = [part for part in parts if part not in (ACCEPTANCE, SPECS)]
-    accepted = (gate.spec for gate in catalog.gates(team["acceptance"]))
-    raise_on_errors(
-        check_specs(catalog, [team, *accepted, *(require_spec(catalog, "gate", name) for name in names)])
-    )
-    plan = _lowered(catalog, team, [])
-    listed = [(name, _lowered(catalog, team, [name]).gates[0]) for name in names]
-    listed += [(ACCEPTANCE, gate) for gate in plan.gates if ACCEPTANCE in parts]
+    acceptance_specs = [gate.spec for gate in catalog.gates(team["acceptance"])]
+    named_specs = [require_spec(catalog, "gate", name) for name in names]
+    raise_on_errors(check_specs(catalog, [team, *acceptance_specs, *named_specs]))
+
+    plan = _compile_gates(catalog, team, [])
+    listed = [(name, _compile_gates(catalog, team, [name]).gates[0]) for name in names]
+    if ACCEPTANCE in parts:
+        listed += [(ACCEPTANCE, gate) for gate in plan.gates]
     required = [gate for part, gate in listed if part in profile.requires]
-    gates = [gate for _, gate in listed]
+
+    seen: list[Gate] = []
     selected: list[Selected] = []
-    for gate in (gate for at, gate in enumerate(gates) if gate not in gates[:at]):
+    for _, gate in listed:
+        if gate in seen:
+            continue
+        seen.append(gate)
         name = gate.name
         if any(other.gate.name == name for other in selected):
             name += f" ({len(selected) + 1})"
-        selected.append(Selected(_outside_a_run(replace(gate, name=name), profile), gate in required))
+        standalone = _for_use_outside_a_run(replace(gate, name=name), profile)
+        selected.append(Selected(standalone, required=gate in required))
     return plan, selected
 
 
-def obstacle(gate: Gate) -> str | None:
-    """Why only a run can check this gate."""
+def why_it_needs_a_run(gate: Gate) -> str | None:
+    """Returns the reason if only a run can check this gate."""
     match gate:
         case CriticGate():
             return "It needs an agent."
         case ApprovalGate():
             return "It needs a person."
         case RequireGate():
-            read = expressions.names(gate.expression)
+            variables = expressions.names(gate.expression)
         case RunGate():
-            argv = [] if isinstance(gate.command, str) else list(gate.command or ())
-            read = {
-                name for _, text in strings([argv, gate.env, gate.junit]) for name in templates.names(text)
-            }
-    return f"It reads {', '.join(sorted(read))}, which only a run has." if read else None
+            variables = _template_variables(gate)
+    return f"It reads {', '.join(sorted(variables))}, which only a run has." if variables else None
 
 
-def _outside_a_run(gate: Gate, profile: Profile) -> Gate:
-    """A condition on the state of a run has no value here, and checking too much is the safe side."""
+def _template_variables(gate: RunGate) -> set[str]:
+    # A command that is one string goes to the shell, and is not a template.
+    argv = [] if isinstance(gate.command, str) else list(gate.command or ())
+    variables: set[str] = set()
+    for _, text in strings([argv, gate.env, gate.junit]):
+        variables.update(templates.names(text))
+    return variables
+
+
+def _for_use_outside_a_run(gate: Gate, profile: Profile) -> Gate:
+    # A condition on the state of a run cannot be evaluated here, and it is safer to check the gate anyway.
     if gate.when and expressions.names(gate.when):
         gate = replace(gate, when=None)
-    return replace(gate, known_failures=()) if isinstance(gate, RunGate) and not profile.forgives else gate
+    if isinstance(gate, RunGate) and not profile.forgives:
+        gate = replace(gate, known_failures=())
+    return gate
 
 
-def _lowered(catalog: Catalog, team: Spec, gates: list[str]) -> Plan:
+def _compile_gates(catalog: Catalog, team: Spec, gates: list[str]) -> Plan:
     source = Source("quality-gate.yaml", json.encode({"stages": [], "gates": gates}))
-    return lower(
-        Flow(Spec("blueprint", source, built_in=True), TeamResolver(catalog, team), lambda _: None), team, ()
-    )
+    blueprint = Spec("blueprint", source, built_in=True)
+    flow = Flow(blueprint, TeamResolver(catalog, team), lambda _: None)
+    return lower(flow, team, ())

@@ -1,4 +1,4 @@
-"""What the checks come to, under a profile."""
+"""Checks the gates of a mode, and judges their results under a profile."""
 
 from pathlib import Path
 from typing import Literal
@@ -9,15 +9,15 @@ from msgspec.structs import replace
 from ...compiler import api
 from ...compiler.diagnostics import as_text
 from ...compiler.plan import Command, Gate, RunGate
-from ..engine import checks, suites
-from ..engine.rule_context import RuleContext
-from ..engine.scope import RunScope
+from ..engine.api import final_outcome
 from ..git.repository import Repository
 from ..model.state import Run
 from ..storage.run_folders import strip_checkout_paths
 from .measuring import Announce, measure
 from .policy import MODES, PROFILES, SPECS, Profile
-from .selection import Selected, obstacle, select
+from .selection import Selected, select, why_it_needs_a_run
+
+Status = Literal["passed", "failed", "unchecked"]
 
 
 class GateStatus(Struct, frozen=True, kw_only=True):
@@ -31,14 +31,14 @@ class GateStatus(Struct, frozen=True, kw_only=True):
     known_failures: tuple[str, ...] = ()
     flaky: bool = False
     output: str = ""
-    """On a failure: how it ended, and the end of what it printed."""
+    """For a failed gate, how its command ended and the last lines that it printed."""
 
 
 class Verdict(Struct, frozen=True, kw_only=True):
     mode: str
     profile: str
-    status: Literal["passed", "failed", "unchecked"]
-    """`unchecked`: nothing failed, but no command passed either."""
+    status: Status
+    """`unchecked` means that nothing failed, but no command passed either."""
     tree: str
     failed_categories: tuple[str, ...]
     gates: tuple[GateStatus, ...]
@@ -58,40 +58,50 @@ def check_quality(
     rules = PROFILES[profile]
     parts = [part for part in MODES[mode] if part not in rules.leaves_out]
     plan, selected = select(api.open_catalog(repository.root, specs), team, parts, rules)
-    gates = tuple(it.gate for it in selected if not obstacle(it.gate))
+    gates = tuple(choice.gate for choice in selected if not why_it_needs_a_run(choice.gate))
     run = measure(repository, replace(plan, gates=gates), announce)
-    standings = [_standing(run, it, rules) for it in selected]
-    proven = any(it.passed and it.commands for it in standings)
-    standings += [_lint(repository.root, specs, rules)] if SPECS in parts else []
-    failed = tuple(dict.fromkeys(it.category for it in standings if it.passed is False))
+    statuses = [_status_under_profile(run, choice, rules) for choice in selected]
+    if SPECS in parts:
+        statuses.append(_lint_status(repository.root, specs, rules))
+    failed_categories = [gate.category for gate in statuses if gate.passed is False]
     return Verdict(
         mode=mode,
         profile=profile,
-        status="failed" if failed else "passed" if proven else "unchecked",
+        status=_overall_status(statuses),
         tree=run.tip.tree,
-        failed_categories=failed,
-        gates=tuple(standings),
+        failed_categories=tuple(dict.fromkeys(failed_categories)),
+        gates=tuple(statuses),
         withheld=run.base.survey.withheld,
     )
 
 
-def _standing(run: Run, selected: Selected, profile: Profile) -> GateStatus:
-    standing = _measured(run, selected.gate)
-    if standing.passed is None and selected.required and not obstacle(selected.gate):
-        return replace(standing, passed=False, note=f"{standing.note} This profile requires the gate to run.")
-    if standing.passed and standing.flaky and not profile.forgives:
-        return replace(standing, passed=False, note="It passed only on a rerun, which this profile refuses.")
-    return standing
+def _overall_status(gates: list[GateStatus]) -> Status:
+    if any(gate.passed is False for gate in gates):
+        return "failed"
+    if any(gate.passed and gate.commands for gate in gates):
+        return "passed"
+    return "unchecked"
 
 
-def _measured(run: Run, gate: Gate) -> GateStatus:
-    category = (isinstance(gate, RunGate) and gate.category) or "gate"
-    planned = next((it for it in run.plan.gates if it.name == gate.name), None)
-    result = next((it for it in run.final_gates if it.name == gate.name), None)
+def _status_under_profile(run: Run, selected: Selected, profile: Profile) -> GateStatus:
+    status = _measured_status(run, selected.gate)
+    if status.passed is None and selected.required and not why_it_needs_a_run(selected.gate):
+        return replace(status, passed=False, note=f"{status.note} This profile requires the gate to run.")
+    if status.passed and status.flaky and not profile.forgives:
+        return replace(status, passed=False, note="It passed only on a rerun, which this profile refuses.")
+    return status
+
+
+def _measured_status(run: Run, gate: Gate) -> GateStatus:
+    category = gate.category if isinstance(gate, RunGate) and gate.category else "gate"
+    planned = next((other for other in run.plan.gates if other.name == gate.name), None)
+    result = next((other for other in run.final_gates if other.name == gate.name), None)
     if result is None:
-        why = obstacle(gate) or ("Its `when` is false." if planned else "No command was found.")
-        return GateStatus(name=gate.name, category=category, passed=None, note=why)
-    standing = GateStatus(
+        note = why_it_needs_a_run(gate)
+        if not note:
+            note = "Its `when` is false." if planned else "No command was found."
+        return GateStatus(name=gate.name, category=category, passed=None, note=note)
+    status = GateStatus(
         name=gate.name,
         category=category,
         passed=result.passed,
@@ -100,22 +110,23 @@ def _measured(run: Run, gate: Gate) -> GateStatus:
         known_failures=result.known_failures,
         flaky=result.flaky,
     )
-    ran_red = result.passed is False and result.tree
-    return _with_evidence(standing, run, planned) if ran_red and isinstance(planned, RunGate) else standing
+    if result.passed is False and result.tree and isinstance(planned, RunGate):
+        return _with_evidence(status, run, planned)
+    return status
 
 
-def _with_evidence(standing: GateStatus, run: Run, gate: RunGate) -> GateStatus:
-    """In parts, where the engine's own account is one text, written for an agent."""
-    outcome = checks.checked(RuleContext(run), gate, checks.bind(gate, RunScope(run)), run.tip)
-    failing = tuple(test for test in suites.failing(outcome) if test not in standing.known_failures)
+def _with_evidence(status: GateStatus, run: Run, gate: RunGate) -> GateStatus:
+    """Replaces the engine's note, which is one text for an agent, with the failing tests and the output."""
+    outcome = final_outcome(run, gate)
+    failing = tuple(test for test in outcome.failing_tests if test not in status.known_failures)
     note = "" if outcome.output else "The command left no report with a test that ran."
-    return replace(standing, note=note, failing_tests=failing, output=strip_checkout_paths(outcome.output))
+    return replace(status, note=note, failing_tests=failing, output=strip_checkout_paths(outcome.output))
 
 
-def _lint(root: Path, specs: Path | None, profile: Profile) -> GateStatus:
-    found = api.lint(root, specs)
-    passed = not any(it.severity == "error" or not profile.forgives for it in found)
-    note = "There are warnings: see `orchestrate lint`." if passed and found else ""
-    return GateStatus(
-        name=SPECS, category=SPECS, passed=passed, note=note, output="" if passed else as_text(found)
-    )
+def _lint_status(root: Path, specs: Path | None, profile: Profile) -> GateStatus:
+    diagnostics = api.lint(root, specs)
+    has_errors = any(diagnostic.severity == "error" for diagnostic in diagnostics)
+    if has_errors or (diagnostics and not profile.forgives):
+        return GateStatus(name=SPECS, category=SPECS, passed=False, output=as_text(diagnostics))
+    note = "There are warnings: see `orchestrate lint`." if diagnostics else ""
+    return GateStatus(name=SPECS, category=SPECS, passed=True, note=note)

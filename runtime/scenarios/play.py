@@ -1,4 +1,4 @@
-"""Plays one scenario: starts the run, answers its questions, and compares the end."""
+"""Plays one scenario: starts the run, answers its questions, and compares the result."""
 
 import json
 from collections.abc import Generator, Iterator
@@ -23,95 +23,107 @@ from ..queries.summary import summarise, with_whole_handoffs
 from ..storage.run_folders import Runs
 from . import expectations, script
 from .scenario import Mismatch, Scenario, ScenarioResult, script_error
-from .scratch import Copy, isolated, new_repository
+from .scratch import ScratchRepository, isolated, new_repository
 
 
-class _Misfit(Exception):
+class _ScenarioError(Exception):
+    """Ends a scenario early, with one mismatch."""
+
     def __init__(self, mismatch: Mismatch) -> None:
         self.mismatch = mismatch
 
 
 def play_all(repository: Repository, scenarios: list[Scenario]) -> Iterator[ScenarioResult]:
-    """They share a state folder, so the repository's history is mirrored once."""
+    """The scenarios share a state folder, so the repository's history is mirrored once."""
     with TemporaryDirectory(prefix="teamwright-test-") as name, isolated(Path(name, "state")):
         for number, scenario in enumerate(scenarios):
             folder = Path(name, str(number))
             folder.mkdir()
             try:
                 yield _play(repository, scenario, folder)
-            except _Misfit as stop:
-                yield ScenarioResult(scenario.spec.name, (stop.mismatch,))
+            except _ScenarioError as error:
+                yield ScenarioResult(scenario.spec.name, (error.mismatch,))
 
 
 def _play(repository: Repository, scenario: Scenario, folder: Path) -> ScenarioResult:
     spec = scenario.spec
     if unknown := tuple(script.unknown_stages(scenario)):
         return ScenarioResult(spec.name, unknown)
-    plan = script.scripted(scenario, folder / "commands")
+    plan = script.scripted_plan(scenario, folder / "commands")
     original = new_repository(folder / "empty") if spec["repository"].value == "empty" else repository
-    with _blaming(spec.root):
+    with _errors_reported_at(spec.root):
         settings = _settings(spec, plan, folder)
-        copy = Copy(original, folder / "copy", plan.team.workspace, spec["files"].value or {})
-        run = launch.start(copy, plan, settings, base=copy.base, watch=_unwatched)
-    run, unasked = _answered(run, spec["decisions"], copy, folder)
+        scratch = ScratchRepository(original, folder / "copy", plan.team.workspace, spec["files"].value or {})
+        run = launch.start(scratch, plan, settings, base=scratch.base, watch=_ignore_progress)
+    run, decision_errors = _give_decisions(run, spec["decisions"], scratch, folder)
     summary = with_whole_handoffs(summarise(run))
-    # The first kind of fault that is found would only make noise of the later kinds.
+    # Only the first kind of mismatch is reported, because it usually causes the later kinds.
     found = (
         tuple(script.unscripted_calls(spec, run))
-        or (*unasked, *expectations.mismatches(spec["expect"], summary, copy))
+        or (*decision_errors, *expectations.mismatches(spec["expect"], summary, scratch))
         or tuple(script.stray_keys(scenario, summary))
     )
     return ScenarioResult(spec.name, found, summary)
 
 
 def _settings(spec: Spec, plan: Plan, folder: Path) -> Settings:
-    with _blaming(spec["worklist"]):
-        worklist = given_worklist(plan, _saved(spec["worklist"], folder)) if spec["worklist"] else None
-    choices = RunOptions(
+    worklist = None
+    if spec["worklist"]:
+        with _errors_reported_at(spec["worklist"]):
+            worklist = given_worklist(plan, _write_worklist(spec["worklist"], folder))
+    options = RunOptions(
         task=spec["task"].value,
-        inputs=_pairs(spec["inputs"]),
+        inputs=_as_arguments(spec["inputs"]),
         autonomy=spec["autonomy"].value,
-        limits=_pairs(spec["limits"]),
+        limits=_as_arguments(spec["limits"]),
         worklist=worklist,
     )
-    with _blaming(spec["inputs"]):
-        settings = resolve_settings(plan, choices, {})
+    with _errors_reported_at(spec["inputs"]):
+        settings = resolve_settings(plan, options, {})
     # A script spends nothing, and a budget that cannot be measured would be refused.
     return replace(settings, limits=replace(settings.limits, max_tokens=None, max_cost_usd=None))
 
 
-def _pairs(mapping: SpecValue) -> list[str]:
-    """As they would stand on a command line."""
-    return [f"{it.key}={it.value if isinstance(it.value, str) else _as_json(it)}" for it in mapping]
+def _as_arguments(mapping: SpecValue) -> list[str]:
+    """Returns KEY=VALUE pairs, as `--input` and `--limit` take them."""
+    pairs: list[str] = []
+    for entry in mapping:
+        value = entry.value if isinstance(entry.value, str) else _as_json(entry)
+        pairs.append(f"{entry.key}={value}")
+    return pairs
 
 
-def _answered(run: Run, decisions: SpecValue, copy: Copy, folder: Path) -> tuple[Run, list[Mismatch]]:
-    """The run once each decision is given, or as far as the first that no question calls for."""
-    held = Runs.of(copy.root).find(run.id)
+def _give_decisions(
+    run: Run, decisions: SpecValue, scratch: ScratchRepository, folder: Path
+) -> tuple[Run, list[Mismatch]]:
+    """Gives each decision and resumes the run. Stops at the first decision that no question asks for."""
+    run_folder = Runs.of(scratch.root).find(run.id)
     for decision in decisions:
         if not run.waiting_for:
-            return run, [
-                script_error(decision, f"nothing asked for this decision: the run ended as `{run.status}`")
-            ]
-        asked = [asked.question.task or "acceptance" for asked in run.waiting_for.values()]
-        task = decision["task"].value or (asked[0] if len(set(asked)) == 1 else None)
-        if task not in asked:
-            return run, [
-                script_error(decision, f"give this decision a `task` that waits: {', '.join(asked)}")
-            ]
-        with _blaming(decision):
+            message = f"nothing asked for this decision: the run ended as `{run.status}`"
+            return run, [script_error(decision, message)]
+        waiting_tasks = [asked.question.task or "acceptance" for asked in run.waiting_for.values()]
+        task = decision["task"].value
+        if not task and len(set(waiting_tasks)) == 1:
+            task = waiting_tasks[0]
+        if task not in waiting_tasks:
+            message = f"give this decision a `task` that waits: {', '.join(waiting_tasks)}"
+            return run, [script_error(decision, message)]
+        with _errors_reported_at(decision):
             decide(
-                held,
+                run_folder,
                 approved=not decision["reject"],
-                question=list(run.waiting_for)[asked.index(task)],
+                question=list(run.waiting_for)[waiting_tasks.index(task)],
                 reason=decision["reject"].value or "",
-                edit=_saved(decision["edit"], folder) if decision["edit"] else None,
+                edit=_write_worklist(decision["edit"], folder) if decision["edit"] else None,
             )
-            run = launch.resume(copy, held, RunOptions(), retry_blocked=False, watch=_unwatched)
+            run = launch.resume(
+                scratch, run_folder, RunOptions(), retry_blocked=False, watch=_ignore_progress
+            )
     return run, []
 
 
-def _saved(worklist: SpecValue, folder: Path) -> Path:
+def _write_worklist(worklist: SpecValue, folder: Path) -> Path:
     path = folder / "worklist.json"
     path.write_text(_as_json(worklist), encoding="utf-8")
     return path
@@ -122,15 +134,16 @@ def _as_json(entry: SpecValue) -> str:
 
 
 @contextmanager
-def _blaming(entry: SpecValue) -> Generator[None]:
-    """A refusal fails the scenario, at the entry that led to it."""
+def _errors_reported_at(entry: SpecValue) -> Generator[None]:
+    """Turns an error into a mismatch at the entry of the scenario that led to it."""
     try:
         yield
     except BrokenSpecs as broken:
-        raise _Misfit(script_error(entry, "; ".join(found.message for found in broken.diagnostics))) from None
+        message = "; ".join(diagnostic.message for diagnostic in broken.diagnostics)
+        raise _ScenarioError(script_error(entry, message)) from None
     except UserError as error:
-        raise _Misfit(script_error(entry, f"the run is refused: {error.cause}")) from None
+        raise _ScenarioError(script_error(entry, f"the run is refused: {error.cause}")) from None
 
 
-def _unwatched(*_: object) -> None:
+def _ignore_progress(*_: object) -> None:
     pass

@@ -1,4 +1,4 @@
-"""Finding the scenarios to play, and what playing one gives."""
+"""Loads the scenarios to play, and defines the result of playing one."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -32,7 +32,7 @@ class ScenarioResult(Struct, frozen=True):
     name: str
     mismatches: tuple[Mismatch, ...]
     run: Summary | None = None
-    """None where the run was refused."""
+    """None if the run could not start."""
 
     @property
     def passed(self) -> bool:
@@ -40,29 +40,32 @@ class ScenarioResult(Struct, frozen=True):
 
 
 def script_error(entry: SpecValue, message: str, *, on_key: bool = False) -> Mismatch:
-    """The script does not fit the run."""
+    """Returns a mismatch which says that the script does not fit the run."""
     return Mismatch(entry.error("script", message, on_key=on_key))
 
 
 def load(root: Path, specs: Path | None, names: Sequence[str]) -> list[Scenario]:
-    """The named ones, or else all of the repository's own. Refuses if any of them is broken."""
+    """Returns the named scenarios, or else all of the repository's own. Raises if one of them is broken."""
     catalog = open_catalog(root, specs)
-    chosen = [_named(catalog, name) for name in dict.fromkeys(names)] or _own(catalog)
+    chosen = [_find_by_name_or_file(catalog, name) for name in dict.fromkeys(names)] or _repository_scenarios(
+        catalog
+    )
     raise_on_errors(check_specs(catalog, chosen))
-    return [
-        Scenario(spec, compile_plan(root, specs, blueprint=spec["blueprint"].value, team=spec["team"].value))
-        for spec in chosen
-    ]
+    scenarios: list[Scenario] = []
+    for spec in chosen:
+        plan = compile_plan(root, specs, blueprint=spec["blueprint"].value, team=spec["team"].value)
+        scenarios.append(Scenario(spec, plan))
+    return scenarios
 
 
-def _named(catalog: Catalog, name: str) -> Spec:
-    """By its name or by its file."""
+def _find_by_name_or_file(catalog: Catalog, name: str) -> Spec:
     files = {Path(spec.document.path).resolve(): spec for spec in catalog.every("scenario")}
     return files.get(Path(name).resolve()) or require_spec(catalog, "scenario", name)
 
 
-def _own(catalog: Catalog) -> list[Spec]:
-    if own := [spec for spec in catalog.every("scenario") if not spec.built_in]:
+def _repository_scenarios(catalog: Catalog) -> list[Spec]:
+    own = [spec for spec in catalog.every("scenario") if not spec.built_in]
+    if own:
         return own
     raise UserError(
         "This repository has no scenarios.",

@@ -1,4 +1,4 @@
-"""A place to run in that leaves no trace in the user's repository or state."""
+"""A scratch repository and state folder, so that a run leaves no trace in the user's own."""
 
 import os
 from collections.abc import Generator, Mapping
@@ -16,15 +16,15 @@ from ..storage.run_folders import Runs
 
 @contextmanager
 def isolated(home: Path) -> Generator[None]:
-    """All state goes in `home`. Of the user's ORCHESTRATE_* variables, only that about the machine holds."""
+    """Keeps all state in `home`, and hides the user's ORCHESTRATE_* variables except the sandbox's."""
     names = [name for name in os.environ if name.startswith("ORCHESTRATE_") and name != ALLOW_UNCONFINED]
-    theirs = {name: os.environ.pop(name) for name in names}
+    saved = {name: os.environ.pop(name) for name in names}
     os.environ["ORCHESTRATE_HOME"] = str(home)
     try:
         yield
     finally:
         del os.environ["ORCHESTRATE_HOME"]
-        os.environ.update(theirs)
+        os.environ.update(saved)
 
 
 def new_repository(folder: Path) -> Repository:
@@ -33,8 +33,8 @@ def new_repository(folder: Path) -> Repository:
     return Repository.find(folder)
 
 
-class Copy(Repository):
-    """What the user sees, as the commit `base` in a git directory of its own, which takes the run's branch.
+class ScratchRepository(Repository):
+    """A separate git directory for the run's branch. Its commit `base` holds the user's working tree.
 
     `root` stays the user's folder, so gates find the same virtual environment, editable install and
     ignored files as in a live run.
@@ -45,11 +45,12 @@ class Copy(Repository):
     ) -> None:
         super().__init__(original.root)
         store = Store.create(folder, Runs.of(original.root).mirror, original)
-        seen = store.snapshot(original, None, workspace).commit
-        edits = {path: _stored(store, text) for path, text in files.items()}
-        self.base = store.write(seen.id, [CommitDraft(edits, "The scenario's files", 0)])[0].id
+        working_tree = store.snapshot(original, None, workspace).commit
+        edits = {path: _store_file(store, text) for path, text in files.items()}
+        (base,) = store.write(working_tree.id, [CommitDraft(edits, "The scenario's files", 0)])
+        self.base = base.id
         self.git = store.at(original.root, folder / "index")
 
 
-def _stored(store: Store, text: str) -> TreeEntry:
+def _store_file(store: Store, text: str) -> TreeEntry:
     return TreeEntry(FILE, store.git.line("hash-object", "-w", "--stdin", stdin=text.encode()))

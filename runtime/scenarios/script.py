@@ -1,7 +1,8 @@
-"""Puts the scenario's script in the place of all that could cost money or reach the outside world."""
+"""Replaces a plan's agents and commands with a scenario's script, and checks that the script fits."""
 
 import sys
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 
 from msgspec import json
@@ -12,24 +13,23 @@ from ...compiler.resolve.spec import Spec, SpecValue
 from ...compiler.suggestions import did_you_mean
 from ...compiler.values import as_list
 from .. import sandbox
-from ..model.events import JobStarted
 from ..model.state import Run
 from ..queries.summary import Summary
 from . import stand_in
 from .scenario import Mismatch, Scenario, script_error
 
 PROVIDER = "scenario"
-_HANG = 0.2
-"""Seconds that a turn hangs for, beyond the longest `sleep`."""
+_HANG_SECONDS = 0.2
+"""How long a hanging turn takes to time out, on top of the script's longest `sleep`."""
 
 
-def scripted(scenario: Scenario, folder: Path) -> Plan:
-    """The plan with no executor but the script, and no `notify`. `folder` is for the commands' stand-in."""
+def scripted_plan(scenario: Scenario, folder: Path) -> Plan:
+    """Returns the plan with the script as its only executor, and no `notify`. The stand-in uses `folder`."""
     spec, plan = scenario.spec, scenario.plan
     folder.mkdir()
     (folder / stand_in.SCRIPT).write_bytes(json.encode(_turns(spec["commands"])))
     script = _turns(spec["agents"])
-    patience = _HANG + max((turn.get("sleep", 0) for turns in script.values() for turn in turns), default=0)
+    timeout = _HANG_SECONDS + _longest_sleep(script)
     workspace = replace(plan.team.workspace, writable=(*plan.team.workspace.writable, str(folder)))
     if sandbox.problem(workspace) and not spec["really_run"].value:
         workspace = replace(workspace, sandbox=False)  # No model wrote anything that the gates will run.
@@ -39,10 +39,10 @@ def scripted(scenario: Scenario, folder: Path) -> Plan:
         executors={PROVIDER: Executor(name=PROVIDER, kind="scripted", script=script)},
         broken_executors={},
         roles={
-            name: replace(role, executor=None, timeout=min(role.timeout or patience, patience))
+            name: replace(role, executor=None, timeout=min(role.timeout or timeout, timeout))
             for name, role in plan.roles.items()
         },
-        stages={id: _stage(stage, spec, folder, patience) for id, stage in plan.stages.items()},
+        stages={id: _scripted_stage(stage, spec, folder, timeout) for id, stage in plan.stages.items()},
     )
 
 
@@ -50,10 +50,15 @@ def _turns(script: SpecValue) -> dict[str, tuple[Json, ...]]:
     return {entry.key: tuple(as_list(entry.value)) for entry in script}
 
 
-def _stage(stage: Stage, spec: Spec, folder: Path, patience: float) -> Stage:
+def _longest_sleep(script: dict[str, tuple[Json, ...]]) -> float:
+    turns = chain.from_iterable(script.values())
+    return max((turn.get("sleep", 0) for turn in turns), default=0)
+
+
+def _scripted_stage(stage: Stage, spec: Spec, folder: Path, timeout: float) -> Stage:
     if stage.run is None:
-        return replace(stage, timeout=stage.timeout and min(stage.timeout, patience))
-    if _is_real(spec, stage.id):
+        return replace(stage, timeout=min(stage.timeout, timeout)) if stage.timeout else stage
+    if _really_runs(spec, stage.id):
         return stage
     # The stand-in ignores the real arguments, but a template among them that cannot be rendered still fails.
     templates = () if isinstance(stage.run, str) else stage.run
@@ -62,7 +67,7 @@ def _stage(stage: Stage, spec: Spec, folder: Path, patience: float) -> Stage:
     )
 
 
-def _is_real(spec: Spec, stage: str) -> bool:
+def _really_runs(spec: Spec, stage: str) -> bool:
     return stage in (spec["really_run"].value or ())
 
 
@@ -76,44 +81,50 @@ def unknown_stages(scenario: Scenario) -> Iterator[Mismatch]:
 
 
 def unscripted_calls(spec: Spec, run: Run) -> Iterator[Mismatch]:
-    """These fail the scenario even if it expects the run to fail, since it would fail for another reason."""
-    stages = {task.id: task.stage.id for task in run.all_tasks()}
-    calls = {
-        (job.started.role, job.started.task): job.started
-        for job in run.jobs.values()
-        if _is_call(job.started)
-    }
-    for (role, task), call in calls.items():
+    """A call with no turn fails even a scenario that expects a failure, because the cause is another one."""
+    stage_of_task = {task.id: task.stage.id for task in run.all_tasks()}
+    call_kinds: dict[tuple[str | None, str | None], str] = {}
+    for job in run.jobs.values():
+        if job.started.kind in ("agent", "command"):
+            call_kinds[job.started.role, job.started.task] = job.started.kind
+    for (role, task), kind in call_kinds.items():
         task = task or "acceptance"
-        if call.kind == "agent":
+        if kind == "agent":
             keys = (f"{role}:{task}", task, f"{role}:", "*")
-            yield from _uncovered(spec["agents"], keys, f"the role `{role}` was called for `{task}`")
-        elif not _is_real(spec, stages[task]):
-            other_way = f", or list `{stages[task]}` under `really_run`"
-            yield from _uncovered(spec["commands"], (task, stages[task]), f"`{task}` was run", other_way)
+            yield from _missing_turn(spec["agents"], keys, f"the role `{role}` was called for `{task}`")
+            continue
+        stage = stage_of_task[task]
+        if not _really_runs(spec, stage):
+            alternative = f", or list `{stage}` under `really_run`"
+            yield from _missing_turn(spec["commands"], (task, stage), f"`{task}` was run", alternative)
 
 
-def _is_call(job: JobStarted) -> bool:
-    return job.kind in ("agent", "command")
-
-
-def _uncovered(
-    script: SpecValue, keys: tuple[str, ...], call: str, other_way: str = ""
+def _missing_turn(
+    script: SpecValue, keys: tuple[str, ...], call: str, alternative: str = ""
 ) -> Iterator[Mismatch]:
-    given = [entry.key for entry in script]
-    if set(keys).isdisjoint(given):
-        message = f'{call}, and the scenario has no turn for it; add "{keys[0]}" to `{script.key}`{other_way}'
-        yield script_error(script, message, on_key=True)
+    if not any(entry.key in keys for entry in script):
+        remedy = f'add "{keys[0]}" to `{script.key}`{alternative}'
+        yield script_error(script, f"{call}, and the scenario has no turn for it; {remedy}", on_key=True)
 
 
 def stray_keys(scenario: Scenario, run: Summary) -> Iterator[Mismatch]:
-    """A misspelt key is never played, and a wider one would cover for it unnoticed."""
+    """A misspelt key is never played, and a wider key such as `*` would hide that."""
     tasks = [task.id for task in run.tasks] + ["acceptance"]
-    pairs = [f"{role}:{task}" for role in scenario.plan.roles for task in ("", *tasks)]
-    commands = [name for task in run.tasks if not task.role for name in (task.id, task.stage)]
-    for script, keys in (("agents", ["*", *tasks, *pairs]), ("commands", commands)):
-        known = dict.fromkeys(keys)
-        for entry in (entry for entry in scenario.spec[script] if entry.key not in known):
-            yield script_error(
-                entry, f"`{entry.key}` fits no call of this run{did_you_mean(entry.key, known)}", on_key=True
-            )
+    agent_keys = ["*", *tasks]
+    for role in scenario.plan.roles:
+        agent_keys.append(f"{role}:")
+        agent_keys += [f"{role}:{task}" for task in tasks]
+    command_keys: list[str] = []
+    for task in run.tasks:
+        if not task.role:
+            command_keys += [task.id, task.stage]
+    yield from _keys_not_among(scenario.spec["agents"], agent_keys)
+    yield from _keys_not_among(scenario.spec["commands"], command_keys)
+
+
+def _keys_not_among(script: SpecValue, keys: list[str]) -> Iterator[Mismatch]:
+    known = dict.fromkeys(keys)
+    for entry in script:
+        if entry.key not in known:
+            message = f"`{entry.key}` fits no call of this run{did_you_mean(entry.key, known)}"
+            yield script_error(entry, message, on_key=True)

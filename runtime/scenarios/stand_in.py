@@ -1,4 +1,8 @@
-"""A program that plays a `run` stage's turn, given the script's folder and the stage's id."""
+"""A program that runs in place of a `run` stage's command, and plays that stage's next turn.
+
+Its arguments are the script's folder and the stage's id. It imports only the standard library, because it
+runs without site-packages.
+"""
 
 import json
 import os
@@ -15,10 +19,11 @@ def main(folder: Path, stage: str, task: str) -> int:
     turns = script.get(task) or script.get(stage)
     if not turns:
         sys.exit("The scenario has no turn for this command.")
+    # Each call adds one byte to the task's file, so the file's size counts the earlier calls.
     with (folder / sha256(os.fsencode(task)).hexdigest()).open("ab") as calls:
-        earlier = calls.tell()
+        earlier_calls = calls.tell()
         calls.write(b".")
-    return _play(turns[min(earlier, len(turns) - 1)], task)
+    return _play(turns[min(earlier_calls, len(turns) - 1)], task)
 
 
 def _play(turn: dict[str, Any], task: str) -> int:
