@@ -9,9 +9,9 @@ from msgspec import Struct
 from ...compiler.errors import UserError
 from ..checkouts.disk import remove
 from ..checkouts.scratch_dirs import clear
-from ..model.retry import retry_options
 from ..git import mirror
 from ..git.repository import Repository
+from ..model.retry import retry_options
 from ..model.state import Run
 from ..storage.run_folders import RunFolder, Runs
 from .apply import user_has_result

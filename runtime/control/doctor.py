@@ -1,4 +1,4 @@
-"""What this machine has, and whether a team could run on it. No model is asked."""
+"""Reports what this machine has, and whether a team could run on it. No model is called."""
 
 import os
 import shutil
@@ -19,7 +19,7 @@ from .. import sandbox
 from ..checkouts.setup import setup_of
 from ..checks.readiness import to_probe
 from ..executors import health
-from ..git.repository import Repository
+from ..git.repository import NotARepository, Repository
 from ..model.jobs import CheckCommand
 from ..model.settings import Settings
 from ..processes.probe import answer
@@ -36,6 +36,7 @@ EXTRAS = {
     "ui": ("starlette", "uvicorn"),
     "temporal": ("temporalio",),
 }
+"""The package's optional extras, each with the modules that it installs."""
 
 
 class AgentStatus(Struct, frozen=True, kw_only=True):
@@ -46,9 +47,9 @@ class AgentStatus(Struct, frozen=True, kw_only=True):
     tested: str
     abilities_known: bool = False
     logged_in: bool | None = None
-    """None where the CLI cannot tell, and where a key stands in for a login."""
+    """None if the CLI cannot tell, or if it uses an API key in place of a login."""
     key: str | None = None
-    """The name of that key's variable."""
+    """The name of the variable that holds the API key."""
     sandbox_fault: str | None = None
     install: str
 
@@ -63,7 +64,7 @@ class RoleStatus(Struct, frozen=True):
 class GateCommands(Struct, frozen=True):
     name: str
     commands: tuple[str, ...]
-    """Empty where the repository has no such command."""
+    """Empty if the repository has no such command."""
 
 
 class ExtraStatus(Struct, frozen=True):
@@ -82,31 +83,37 @@ class Diagnosis(Struct, frozen=True, kw_only=True):
     extras: tuple[ExtraStatus, ...]
     roles: tuple[RoleStatus, ...] = ()
     setup: str | None = None
-    """Where there is one, only a live run can try the gates' commands."""
+    """The setup command. If there is one, the gates' commands are not tried, because they may need it."""
     gates: tuple[GateCommands, ...] = ()
     problems: tuple[Problem, ...] = ()
-    """What would stop the team."""
+    """The problems that would stop a run."""
 
 
 def diagnose(cwd: Path, specs: Path | None, team: str | None, provider: str | None) -> Diagnosis:
     with ThreadPoolExecutor() as pool:
-        agents = tuple(pool.map(_agent, CLIS))
-    found = Diagnosis(sandbox=sandbox.available(), agents=agents, extras=tuple(map(_extra, EXTRAS)))
-    refusals: list[UserError] = []
+        agents = tuple(pool.map(_agent_status, CLIS))
+    diagnosis = Diagnosis(
+        sandbox=sandbox.available(), agents=agents, extras=tuple(map(_extra_status, EXTRAS))
+    )
+    errors: list[UserError] = []
     try:
         plan = compile_plan(find_root(cwd), specs, team=team)
         settings = resolve_settings(plan, RunOptions(task="any", provider=provider), os.environ)
-        found = replace(found, team=plan.team.name, blueprint=plan.blueprint, roles=_parts(plan, settings))
-        repository = _repository(cwd, refusals)
-        refusals += preflight.live_problems(plan, settings, repository or Repository(cwd))
-        found = _with_gates(found, plan, repository, refusals) if repository else found
+        diagnosis = replace(
+            diagnosis, team=plan.team.name, blueprint=plan.blueprint, roles=_role_statuses(plan, settings)
+        )
+        repository = _find_repository(cwd, errors)
+        errors += preflight.live_problems(plan, settings, repository or Repository(cwd))
+        if repository:
+            diagnosis = _with_gates(diagnosis, plan, repository, errors)
     except UserError as error:
-        refusals.append(error)
-    return replace(found, ok=not refusals, problems=tuple(map(Problem.of, refusals)))
+        errors.append(error)
+    return replace(diagnosis, ok=not errors, problems=tuple(map(Problem.of, errors)))
 
 
-def _agent(kind: str) -> AgentStatus:
-    cli, path = CLIS[kind], shutil.which(kind)
+def _agent_status(kind: str) -> AgentStatus:
+    cli = CLIS[kind]
+    path = shutil.which(kind)
     agent = AgentStatus(name=kind, installed=bool(path), path=path, tested=cli.tested, install=cli.install)
     if not path:
         return agent
@@ -120,55 +127,63 @@ def _agent(kind: str) -> AgentStatus:
     )
 
 
-def _extra(name: str) -> ExtraStatus:
-    error = next(filter(None, (extras.missing(name, module) for module in EXTRAS[name])), None)
-    return ExtraStatus(name, not error, error.remedy if error else None)
+def _extra_status(name: str) -> ExtraStatus:
+    for module in EXTRAS[name]:
+        if error := extras.missing(name, module):
+            return ExtraStatus(name, installed=False, remedy=error.remedy)
+    return ExtraStatus(name, installed=True, remedy=None)
 
 
-def _parts(plan: Plan, settings: Settings) -> tuple[RoleStatus, ...]:
-    return tuple(
-        RoleStatus(
-            it.name,
-            it.executor or settings.provider,
-            it.access,
-            DEFAULT_TOOLS if it.tools is None else it.tools,
-        )
-        for it in preflight.roles_used(plan)
-    )
+def _role_statuses(plan: Plan, settings: Settings) -> tuple[RoleStatus, ...]:
+    statuses: list[RoleStatus] = []
+    for role in preflight.roles_used(plan):
+        tools = DEFAULT_TOOLS if role.tools is None else role.tools
+        statuses.append(RoleStatus(role.name, role.executor or settings.provider, role.access, tools))
+    return tuple(statuses)
 
 
-def _repository(cwd: Path, refusals: list[UserError]) -> Repository | None:
-    """To be outside a repository is no problem of the machine's. To lack git is."""
+def _find_repository(cwd: Path, errors: list[UserError]) -> Repository | None:
     try:
         return Repository.find(cwd)
+    except NotARepository:
+        pass  # The machine can be checked from any folder.
     except UserError as error:
-        refusals += [] if "not in a git repository" in error.cause else [error]
-        return None
+        errors.append(error)
+    return None
 
 
-def _with_gates(found: Diagnosis, plan: Plan, repository: Repository, refusals: list[UserError]) -> Diagnosis:
-    runners = repository.info(None).found
+def _with_gates(
+    diagnosis: Diagnosis, plan: Plan, repository: Repository, errors: list[UserError]
+) -> Diagnosis:
+    """Adds the setup and the gates' commands. A command that cannot start is added to `errors`."""
+    found_commands = repository.info(None).found
     setup = setup_of(plan.team.workspace, [path.name for path in repository.root.iterdir()])
     gates: list[GateCommands] = []
-    for gate in (gate for gate in plan.all_gates() if isinstance(gate, RunGate)):
-        commands = [gate.command] if gate.command else [it.command for it in runners.get(gate.find or "", ())]
+    for gate in plan.all_gates():
+        if not isinstance(gate, RunGate):
+            continue
+        if gate.command:
+            commands = [gate.command]
+        else:
+            commands = [check.command for check in found_commands.get(gate.find or "", ())]
         gates.append(GateCommands(gate.name, tuple(map(command_line, commands))))
-    refusals += () if setup else _cannot_start(to_probe(plan.all_gates(), runners), repository.root)
+    if not setup:
+        errors += _probe_errors(to_probe(plan.all_gates(), found_commands), repository.root)
     return replace(
-        found,
+        diagnosis,
         repository=str(repository.root),
         setup=command_line(setup) if setup else None,
         gates=tuple(dict.fromkeys(gates)),
     )
 
 
-def _cannot_start(runners: list[CheckCommand], root: Path) -> Iterator[UserError]:
-    for runner in runners:
-        path = first_on_path(*(root / folder for folder in runner.programs))
-        status, text = answer(["/bin/sh", "-c", runner.probe or ":"], path)
+def _probe_errors(checks: list[CheckCommand], root: Path) -> Iterator[UserError]:
+    for check in checks:
+        program_folders = [root / folder for folder in check.programs]
+        status, output = answer(["/bin/sh", "-c", check.probe or ":"], first_on_path(*program_folders))
         if status:
             yield UserError(
-                f"A gate runs `{command_line(runner.command)}`, which cannot start: {text.strip()}",
+                f"A gate runs `{command_line(check.command)}`, which cannot start: {output.strip()}",
                 "Install it, activate the environment that has it, or name the command that installs it as "
                 "`workspace.setup` in the team's spec.",
             )

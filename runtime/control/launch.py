@@ -1,4 +1,4 @@
-"""Starting a run, and resuming one."""
+"""Starts or resumes a run: checks it, opens its store, journal and backend, and drives the loop."""
 
 import asyncio
 import sys
@@ -25,15 +25,15 @@ from ..model.state import Run
 from ..runner.job_runner import JobRunner
 from ..storage.journal import Journal, JournalEntry
 from ..storage.large_handoff import with_large_handoff
-from ..storage.relocation import follow_move
 from ..storage.run_folders import RunFolder, Runs
-from . import preflight as checks
 from .loop import Loop
 from .notify import Notifier
-from .resumed_access import remember_specs, with_current_access
+from .preflight import combine_errors, essential_problems, live_problems
+from .resumed_run import follow_move, remember_specs, with_current_access
 from .run_options import RunOptions, revise_settings
 
 Watch = Callable[[Run, RunFolder, Sequence[JournalEntry]], None]
+"""A callback that gets each batch of new journal entries, to show progress."""
 
 
 def start(
@@ -47,17 +47,18 @@ def start(
     home: Path | None = None,
     specs: Path | None = None,
 ) -> Run:
-    """`specs` is the folder that the plan was compiled from."""
-    _refuse_if_unfit(repository, plan, settings, preflight)
+    """Starts a run and returns it once it stops. `specs` is the folder that the plan was compiled from."""
+    _raise_on_problems(repository, plan, settings, preflight)
     runs = Runs.of(repository.root, home)
     repository = repository.with_visibility(untracked=settings.sees_untracked)
-    with runs.new() as folder, ExitStack() as on_refusal, ExitStack() as stack:
-        on_refusal.callback(remove, folder.path)
+    with runs.new() as folder, ExitStack() as unless_started, ExitStack() as stack:
+        # A run that fails before its journal exists leaves nothing behind.
+        unless_started.callback(remove, folder.path)
         if specs:
             remember_specs(folder.path, repository.root, specs)
         store = Store.create(folder.store, runs.mirror, repository)
         snapshot = store.snapshot(repository, base, plan.team.workspace)
-        job_runner = stack.enter_context(closing(_job_runner(repository, folder, plan, store)))
+        job_runner = stack.enter_context(closing(_new_job_runner(repository, folder, plan, store)))
         started = RunStarted(
             run=folder.id,
             repository=fold.path_as_text(repository.root),
@@ -66,7 +67,7 @@ def start(
             base=snapshot,
         )
 
-        async def live() -> Run:
+        async def run_to_end() -> Run:
             planned = fold.begin(started, 0)
             async with open_backend(settings.runtime, planned, folder, repository, job_runner) as backend:
                 await backend.open(preflight=preflight)
@@ -74,10 +75,10 @@ def start(
                     await backend.try_setup()
                 first = JournalEntry(time.time(), started)
                 journal = stack.enter_context(closing(Journal.create(folder.journal, first)))
-                on_refusal.pop_all()
-                return await _drive(journal.load(), folder, journal, backend, watch, told=[first])
+                unless_started.pop_all()
+                return await _drive(journal.load(), folder, journal, backend, watch, recorded=[first])
 
-        return asyncio.run(live())
+        return asyncio.run(run_to_end())
 
 
 def resume(
@@ -95,7 +96,8 @@ def resume(
             raise UserError(
                 f"Run {run.id} was cancelled.", "Start a new run, or take its work with `apply --partial`."
             )
-        if run.status == "passed" and not (retry_blocked and any(it.stuck for it in run.stages.values())):
+        has_work_to_retry = retry_blocked and any(stage.stuck for stage in run.stages.values())
+        if run.status == "passed" and not has_work_to_retry:
             return Branches(repository.git).review(run)
         follow_move(run, repository.root)
         settings = revise_settings(run.plan, run.settings, options)
@@ -104,36 +106,35 @@ def resume(
                 run.plan = with_current_access(run.plan, folder.path, repository.root)
             except UserError as error:
                 _warn(f"The run keeps the `workspace` that it started with. {error.cause}")
-            _refuse_if_unfit(repository, run.plan, settings, preflight)
+            _raise_on_problems(repository, run.plan, settings, preflight)
 
-        async def live(job_runner: JobRunner) -> Run:
+        async def run_to_end(job_runner: JobRunner) -> Run:
             async with open_backend(settings.runtime, run, folder, repository, job_runner) as backend:
                 if not run.cancel_asked:
                     await backend.open(preflight=preflight)
                 reattached = tuple(job.id for job in backend.adopted)
                 resumed = Resumed(settings, retry_blocked, reattached, backend.unstarted)
-                return await _drive(run, folder, journal, backend, watch, [resumed])
+                return await _drive(run, folder, journal, backend, watch, to_record=[resumed])
 
-        with closing(_job_runner(repository, folder, run.plan, Store(folder.kept_store()))) as job_runner:
-            return asyncio.run(live(job_runner))
-
-
-def _refuse_if_unfit(repository: Repository, plan: Plan, settings: Settings, preflight: bool) -> None:
-    found = (
-        checks.live_problems(plan, settings, repository)
-        if preflight
-        else [*checks.essential_problems(plan, settings), *checks.dispatch_problems(settings, repository)]
-    )
-    if found := list(found):
-        raise checks.combine_errors(found)
+        with closing(_new_job_runner(repository, folder, run.plan, Store(folder.kept_store()))) as job_runner:
+            return asyncio.run(run_to_end(job_runner))
 
 
-def _job_runner(repository: Repository, folder: RunFolder, plan: Plan, store: Store) -> JobRunner:
+def _raise_on_problems(repository: Repository, plan: Plan, settings: Settings, preflight: bool) -> None:
+    if preflight:
+        problems = live_problems(plan, settings, repository)
+    else:
+        problems = essential_problems(plan, settings, repository)
+    if problems:
+        raise combine_errors(problems)
+
+
+def _new_job_runner(repository: Repository, folder: RunFolder, plan: Plan, store: Store) -> JobRunner:
     return JobRunner(folder.path, store, repository, plan.team.workspace, home=folder.runs.home)
 
 
 def _warn(message: str) -> None:
-    # A run outlives the reader of its progress.
+    # The run goes on even if whoever read its stderr has gone.
     with suppress(OSError):
         print(message, file=sys.stderr)
 
@@ -144,9 +145,11 @@ async def _drive(
     journal: Journal,
     backend: Backend,
     watch: Watch,
-    first: Sequence[Event] = (),
-    told: Sequence[JournalEntry] = (),
+    *,
+    to_record: Sequence[Event] = (),
+    recorded: Sequence[JournalEntry] = (),
 ) -> Run:
+    """The loop records `to_record` first. `recorded` is in the journal already, and is only reported."""
     notifier = Notifier(run, backend.perform)
     # A dispatched job has its temporary folder on its worker.
     disks = [folder.path] if run.settings.runtime else [folder.path, Path(tempfile.gettempdir())]
@@ -158,21 +161,21 @@ async def _drive(
             raise OSError(full)
         return with_large_handoff(outcome) if isinstance(job, CommandJob) else outcome
 
-    def tell(entries: Sequence[JournalEntry]) -> None:
-        notifier.tell(entries)
+    def report(entries: Sequence[JournalEntry]) -> None:
+        notifier.send(entries)
         watch(run, folder, entries)
 
-    if told:
-        tell(told)
-    loop = Loop(run, journal, perform, tell)
+    if recorded:
+        report(recorded)
+    loop = Loop(run, journal, perform, report)
     backend.follow(run, loop.note)
     try:
-        await loop.drive(first, backend.adopted)
-    except (OSError, UserError) as fault:
-        # What was decided but could not be journalled has not happened.
+        await loop.drive(to_record, backend.adopted)
+    except (OSError, UserError) as error:
+        # The run in memory may hold decisions that never reached the journal, so it is read again.
         run = journal.load()
         run.status = "interrupted"
-        run.reason = f"{full_disk(disks) or fault}\nNothing is lost: mend that, then resume."
+        run.reason = f"{full_disk(disks) or error}\nNothing is lost: mend that, then resume."
         backend.follow(run, loop.note)
     await notifier.finish()
     if run.status == "waiting":
@@ -194,7 +197,7 @@ async def open_backend(
     from ..dispatch.dispatcher import Dispatcher
     from ..dispatch.server import TemporalServer
 
-    # A run can be cancelled though its server is gone.
+    # A cancel connects lazily, so that it works even if the server is gone.
     server = await TemporalServer.connect(runtime, lazy=run.cancel_asked)
     async with Dispatcher(run, folder, repository, server, job_runner.perform).monitoring() as dispatcher:
         yield dispatcher

@@ -1,4 +1,4 @@
-"""Nothing runs live without this variable."""
+"""The variable without which nothing runs live. It has its own module so that commands start quickly."""
 
 from collections.abc import Mapping
 

@@ -1,7 +1,7 @@
-"""The major events of a run, told to the team's `notify` command one at a time, in order."""
+"""Sends the major events of a run to the team's `notify` command, one at a time and in order."""
 
 import asyncio
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from msgspec import to_builtins
 
@@ -12,68 +12,72 @@ from ..model.jobs import Done, NotifyJob
 from ..model.state import Run
 from ..storage.journal import JournalEntry
 
-LOG = 0
-"""No job of the engine's has this id."""
+_JOB_ID = 0
+"""The engine numbers its jobs from 1, so the notify command has a log of its own."""
 
 
 class Notifier:
     def __init__(self, run: Run, perform: Perform) -> None:
-        self.run, self.perform = run, perform
+        self.run = run
+        self.perform = perform
         self.problem = ""
+        """Why the command failed, the first time that it did."""
         self._latest: asyncio.Task[None] | None = None
 
-    def tell(self, entries: Sequence[JournalEntry]) -> None:
-        if not (command := self.run.plan.team.notify):
+    def send(self, entries: Sequence[JournalEntry]) -> None:
+        command = self.run.plan.team.notify
+        if not command:
             return
         for entry in entries:
-            for notice in _notices(self.run, entry.event):
-                job = NotifyJob(
-                    id=LOG, command=command, event={"run": self.run.id, "time": entry.at} | notice
-                )
-                self._latest = asyncio.create_task(self._send(job, self._latest))
+            notice = _notice_for(self.run, entry.event)
+            if notice:
+                event = {"run": self.run.id, "time": entry.at, **notice}
+                job = NotifyJob(id=_JOB_ID, command=command, event=event)
+                self._latest = asyncio.create_task(self._send_after(job, self._latest))
 
     async def finish(self) -> None:
         if self._latest:
             await self._latest
 
-    async def _send(self, job: NotifyJob, ahead: asyncio.Task[None] | None) -> None:
-        if ahead:
-            await ahead
+    async def _send_after(self, job: NotifyJob, previous: asyncio.Task[None] | None) -> None:
+        if previous:
+            await previous
         outcome = await self.perform(job)
         assert isinstance(outcome, Done)
         self.problem = self.problem or outcome.problem
 
 
-def _notices(run: Run, event: e.Event) -> Iterator[Json]:
+def _notice_for(run: Run, event: e.Event) -> Json | None:
     match event:
         case e.RunStarted():
-            yield {"event": "started", "blueprint": run.plan.blueprint, "task": run.settings.task}
+            return {"event": "started", "blueprint": run.plan.blueprint, "task": run.settings.task}
         case e.Resumed():
-            yield {"event": "resumed"}
+            return {"event": "resumed"}
         case e.TasksAdded() if run.plan.stages[event.stage].for_each is not None:
             tasks = [{"id": task.id, "role": task.role, "item": task.item} for task in event.tasks]
-            yield {"event": "planned", "stage": event.stage, "tasks": tasks}
+            return {"event": "planned", "stage": event.stage, "tasks": tasks}
         case e.StageEnded():
-            yield {"event": "stage", "stage": event.stage, "state": event.state}
+            return {"event": "stage", "stage": event.stage, "state": event.state}
         case e.AttemptFailed(stuck=True):
             failure = event.failure
-            yield {
+            return {
                 "event": "stuck",
                 "task": event.task,
                 "category": failure.category,
                 "detail": failure.detail,
             }
         case e.Asked():
-            yield {"event": "question", "id": event.question.id, "question": event.question.text}
+            return {"event": "question", "id": event.question.id, "question": event.question.text}
         case e.CycleStarted():
-            yield {"event": "cycle", "cycle": run.cycle, "evidence": event.evidence}
+            return {"event": "cycle", "cycle": run.cycle, "evidence": event.evidence}
         case e.RunStopped():
-            result = {"status": event.status, "reason": event.reason, "verified": event.verified}
-            yield {
+            return {
                 "event": "stopped",
-                **result,
+                "status": event.status,
+                "reason": event.reason,
+                "verified": event.verified,
                 "unverified": to_builtins(event.unverified),
                 "branch": run.branch,
             }
         case _:
-            pass
+            return None

@@ -1,7 +1,9 @@
-"""What would make a run fail for reasons that are known before any agent is paid."""
+"""Finds the problems that would stop a run, before any agent is paid.
+
+Imports inside functions keep the preview quick to start.
+"""
 
 from collections.abc import Iterable, Iterator
-from itertools import chain
 from typing import Self
 
 from msgspec import Struct
@@ -18,6 +20,8 @@ from ..tools import requirements
 
 
 class Problem(Struct, frozen=True):
+    """A UserError as data, for JSON."""
+
     cause: str
     remedy: str
 
@@ -36,140 +40,185 @@ NONE_NAMED = UserError("No executor is named.", "Name the one that the workers h
 
 
 def problems(plan: Plan, settings: Settings, repository: Repository) -> list[UserError]:
-    """Starts no agent and none of the specs' commands, so the preview can show them too."""
+    """The problems that the preview can show too, because finding them starts no agent and no command."""
     from ..ecosystems.python_imports import problem as import_problem
 
-    found = [*_of_request(plan, settings), *_abilities(plan, settings), *_budgets(plan, settings)]
+    found: list[UserError | None] = [
+        *_request_problems(plan, settings),
+        *_capability_problems(plan, settings),
+        *_budget_problems(plan, settings),
+    ]
     if not settings.runtime:
         found.append(import_problem(repository.root, has_setup=bool(plan.team.workspace.setup)))
-    return _distinct([*found, *dispatch_problems(settings, repository)])
+    found += _dispatch_problems(settings, repository)
+    return _distinct(found)
 
 
 def live_problems(plan: Plan, settings: Settings, repository: Repository) -> list[UserError]:
-    sandbox = _sandbox(plan, settings)
-    return _distinct([*problems(plan, settings, repository), *health_problems(plan, settings), sandbox])
+    """All the problems that would stop a live run."""
+    return _distinct(
+        [
+            *problems(plan, settings, repository),
+            *_agent_cli_problems(plan, settings),
+            _sandbox_problem(plan, settings),
+        ]
+    )
 
 
-def health_problems(plan: Plan, settings: Settings) -> list[UserError]:
-    """What the agent CLIs have to be started for. They are asked side by side, and no model is."""
-    parts = [(executor, role) for executor, role in executor_roles(plan, settings) if executor.kind in CLIS]
-    if settings.runtime or not parts:
-        return []
-    from concurrent.futures import ThreadPoolExecutor
-
-    of_stages = {name for stage in plan.stages.values() for name in stage.env}
-
-    def examine(kind: str) -> list[UserError | None]:
-        roles = [role for executor, role in parts if executor.kind == kind]
-        return cli_problems(kind, roles, of_stages, plan.team.workspace)
-
-    with ThreadPoolExecutor() as pool:
-        return _distinct(chain(*pool.map(examine, dict.fromkeys(executor.kind for executor, _ in parts))))
+def essential_problems(plan: Plan, settings: Settings, repository: Repository) -> list[UserError]:
+    """The problems that stop a run even with `--preflight none`."""
+    return _distinct(
+        [
+            *_request_problems(plan, settings),
+            _sandbox_problem(plan, settings),
+            *_dispatch_problems(settings, repository),
+        ]
+    )
 
 
-def essential_problems(plan: Plan, settings: Settings) -> Iterator[UserError]:
-    """What not even `--preflight none` can do without."""
-    yield from _of_request(plan, settings)
-    if error := _sandbox(plan, settings):
-        yield error
+def combine_errors(errors: list[UserError]) -> UserError:
+    """Returns one error that prints as all of them, each with its remedy."""
+    *earlier, last = errors
+    paragraphs = [str(error) for error in earlier] + [last.cause]
+    return UserError("\n\n".join(paragraphs), last.remedy)
 
 
-def _sandbox(plan: Plan, settings: Settings) -> UserError | None:
-    """A dispatched run leaves this to its workers, but `derived` commands run here."""
-    from .. import sandbox
+def roles_used(plan: Plan) -> list[Role]:
+    """The roles that the run is known to call."""
+    names: list[str | None] = []
+    for stage in plan.stages.values():
+        names += [stage.role, stage.plan_first]
+    names += [gate.role for gate in plan.all_gates() if isinstance(gate, CriticGate)]
+    if any(stage.for_each for stage in plan.stages.values()):
+        names += plan.team.members
+    return [plan.roles[name] for name in dict.fromkeys(names) if name]
 
-    workspace = plan.team.workspace
-    return sandbox.problem(workspace) if workspace.derived or not settings.runtime else None
+
+def executor_roles(plan: Plan, settings: Settings) -> Iterator[tuple[Executor, Role]]:
+    """Yields each role that the run calls and that has an executor, with that executor."""
+    for role in roles_used(plan):
+        if executor := settings.executor_of(plan, role):
+            yield executor, role
 
 
-def _of_request(plan: Plan, settings: Settings) -> Iterator[UserError]:
-    roles = roles_used(plan)
+def _request_problems(plan: Plan, settings: Settings) -> Iterator[UserError]:
     if not (settings.task.strip() or settings.worklist) and _needs_a_task(plan):
         yield UserError(
             "There is no task.", 'Say what to do with --task "...", --task-file FILE or the team\'s `goal`.'
         )
-    if any(not settings.executor_of(plan, role) for role in roles):
+    if any(not settings.executor_of(plan, role) for role in roles_used(plan)):
         yield NONE_NAMED if settings.runtime else NO_AGENT
 
 
-def dispatch_problems(settings: Settings, repository: Repository) -> Iterator[UserError]:
-    """Nor can it do without these."""
-    if settings.runtime:
-        from ..dispatch.payloads import problems
-
-        yield from filter(None, problems(repository))
-
-
-def roles_used(plan: Plan) -> list[Role]:
-    """The roles that the run is known to call on."""
-    names = [
-        *(name for stage in plan.stages.values() for name in (stage.role, stage.plan_first)),
-        *(gate.role for gate in plan.all_gates() if isinstance(gate, CriticGate)),
-        *(plan.team.members if any(stage.for_each for stage in plan.stages.values()) else ()),
-    ]
-    return [plan.roles[name] for name in dict.fromkeys(names) if name]
-
-
-def executor_roles(plan: Plan, settings: Settings) -> list[tuple[Executor, Role]]:
-    return [(executor, role) for role in roles_used(plan) if (executor := settings.executor_of(plan, role))]
-
-
-def combine_errors(problems: list[UserError]) -> UserError:
-    *earlier, last = problems
-    return UserError("\n\n".join([*map(str, earlier), last.cause]), last.remedy)
-
-
-def _distinct(found: Iterable[UserError | None]) -> list[UserError]:
-    return list({str(problem): problem for problem in found if problem}.values())
-
-
 def _needs_a_task(plan: Plan) -> bool:
-    """A blueprint whose stages or inputs say what to do can go without."""
-    first = (plan.stages[id] for id in plan.waves[0])
-    return not plan.inputs and any(stage.role and not stage.prompt and not stage.for_each for stage in first)
+    """A blueprint needs no task if its inputs or its first stages say what to do."""
+    if plan.inputs:
+        return False
+    first_stages = [plan.stages[stage_id] for stage_id in plan.waves[0]]
+    return any(stage.role and not stage.prompt and not stage.for_each for stage in first_stages)
 
 
-def _abilities(plan: Plan, settings: Settings) -> Iterator[UserError | None]:
+def _capability_problems(plan: Plan, settings: Settings) -> Iterator[UserError | None]:
     for executor, role in executor_roles(plan, settings):
-        yield (
-            executors.capability_problem(executor, role)
-            if settings.runtime
-            else executors.problem(executor, role)
-        )
-        if not (KINDS[executor.kind].trusted or settings.runtime):
-            yield from (
-                requirements.problem(plan.tools[name]) for name in role.tools or () if name in plan.tools
-            )
+        if settings.runtime:
+            # The agents of a dispatched run are on its workers, so nothing needs to be installed here.
+            yield executors.capability_problem(executor, role)
+            continue
+        yield executors.problem(executor, role)
+        if KINDS[executor.kind].trusted:
+            continue
+        for name in role.tools or ():
+            if name in plan.tools:
+                yield requirements.problem(plan.tools[name])
 
 
-def _budgets(plan: Plan, settings: Settings) -> Iterator[UserError]:
-    """The roles that an item may name count too, since the run could not tell what they spend."""
+def _agent_cli_problems(plan: Plan, settings: Settings) -> list[UserError | None]:
+    """Starts each agent CLI to ask about its health, in parallel. No model is called."""
+    roles_by_cli: dict[str, list[Role]] = {}
+    for executor, role in executor_roles(plan, settings):
+        if executor.kind in CLIS:
+            roles_by_cli.setdefault(executor.kind, []).append(role)
+    if settings.runtime or not roles_by_cli:
+        return []
+    from concurrent.futures import ThreadPoolExecutor
+
+    stage_variables: set[str] = set()
+    for stage in plan.stages.values():
+        stage_variables.update(stage.env)
+
+    def check_cli(kind: str) -> list[UserError | None]:
+        return cli_problems(kind, roles_by_cli[kind], stage_variables, plan.team.workspace)
+
+    found: list[UserError | None] = []
+    with ThreadPoolExecutor() as pool:
+        for errors in pool.map(check_cli, roles_by_cli):
+            found += errors
+    return found
+
+
+def _sandbox_problem(plan: Plan, settings: Settings) -> UserError | None:
+    from .. import sandbox
+
+    # A dispatched run needs a sandbox on this machine only for its `derived` commands.
+    if settings.runtime and not plan.team.workspace.derived:
+        return None
+    return sandbox.problem(plan.team.workspace)
+
+
+def _dispatch_problems(settings: Settings, repository: Repository) -> Iterator[UserError | None]:
+    if settings.runtime:
+        from ..dispatch import payloads
+
+        yield from payloads.problems(repository)
+
+
+def _budget_problems(plan: Plan, settings: Settings) -> list[UserError]:
+    """A budget cannot be enforced if one of the executors does not report what it spends."""
     remedy = "Use max_agent_calls or max_duration in its place."
-    known = [why for role in roles_used(plan) for why in _unmeasured(plan, settings, role)]
-    yield from (UserError(f"{why}.", remedy) for why in known)
-    named = {why: role for role in _left_to_items(plan) for why in _unmeasured(plan, settings, role)}
-    for why, role in () if known else named.items():
-        yield UserError(
-            f"{why}, and a task's item may name a role that runs on it, such as {role.name}.",
+    found: list[UserError] = []
+    for role in roles_used(plan):
+        found += [UserError(f"{cause}.", remedy) for cause in _unenforceable_budgets(plan, settings, role)]
+    if found:
+        return found
+
+    example_roles: dict[str, Role] = {}
+    for role in _roles_that_items_may_name(plan):
+        for cause in _unenforceable_budgets(plan, settings, role):
+            example_roles[cause] = role
+    return [
+        UserError(
+            f"{cause}, and a task's item may name a role that runs on it, such as {role.name}.",
             f"{remedy} Or choose another `executor`: for the team, or for that role under its `members`.",
         )
+        for cause, role in example_roles.items()
+    ]
 
 
-def _left_to_items(plan: Plan) -> list[Role]:
+def _roles_that_items_may_name(plan: Plan) -> list[Role]:
     names: list[object] = []
-    for items in (stage.for_each for stage in plan.stages.values() if stage.role and stage.for_each):
-        is_listed = not isinstance(items, str)
-        names += (
-            [it.get("role") for it in items if hasattr(it, "get")] if is_listed else assignable_roles(plan)
-        )
+    for stage in plan.stages.values():
+        if not (stage.role and stage.for_each):
+            continue
+        if isinstance(stage.for_each, str):
+            # An expression gives the items only at run time, so they could name any role.
+            names += assignable_roles(plan)
+        else:
+            names += [item.get("role") for item in stage.for_each if hasattr(item, "get")]
     return [role for name, role in plan.roles.items() if name in names]
 
 
-def _unmeasured(plan: Plan, settings: Settings, role: Role) -> Iterator[str]:
-    if not (executor := settings.executor_of(plan, role)):
+def _unenforceable_budgets(plan: Plan, settings: Settings, role: Role) -> Iterator[str]:
+    executor = settings.executor_of(plan, role)
+    if not executor:
         return
     cause = "The budget {} cannot be kept, because the executor {} reports no {}"
     if settings.limits.max_cost_usd is not None and not executors.reports_cost(executor, role):
         yield cause.format("max_cost_usd", executor.name, "cost")
     if settings.limits.max_tokens is not None and not executors.reports_tokens(executor):
         yield cause.format("max_tokens", executor.name, "tokens")
+
+
+def _distinct(errors: Iterable[UserError | None]) -> list[UserError]:
+    """Drops the Nones, and the errors whose text repeats."""
+    by_text = {str(error): error for error in errors if error}
+    return list(by_text.values())

@@ -1,4 +1,4 @@
-"""The diffs of a run."""
+"""The diffs of a run: of everything that landed, or of one task."""
 
 from ...compiler.errors import UserError
 from ...compiler.suggestions import did_you_mean
@@ -12,26 +12,26 @@ def diff_between(folder: RunFolder, old: str, new: str, *, stat: bool = False) -
 
 
 def diff_of(folder: RunFolder, task: str | None = None, *, stat: bool = False) -> str:
-    """All that has landed, or one task's latest work, landed or rejected."""
-    commits = _commits(folder, task)
+    """Returns the diff of all that has landed, or of one task's latest work, even if that was rejected."""
+    commits = _commit_range(folder, task)
     return diff_between(folder, *commits, stat=stat) if commits else ""
 
 
 def exact_patch(folder: RunFolder, task: str | None = None) -> bytes:
-    commits = _commits(folder, task)
+    """Returns the same change as `diff_of`, in a form that `git apply` takes."""
+    commits = _commit_range(folder, task)
     return Store(folder.kept_store()).exact_patch(*commits) if commits else b""
 
 
-def _commits(folder: RunFolder, task: str | None) -> tuple[str, str] | None:
+def _commit_range(folder: RunFolder, task_id: str | None) -> tuple[str, str] | None:
     run = folder.read()
-    if task is None:
+    if task_id is None:
         return run.base.commit.id, run.tip.id
-    if task not in run.tasks and task not in run.stages:
-        cause = f"Run {run.id} has no task {task!r}{did_you_mean(task, run.tasks)}"
+    if task_id not in run.tasks and task_id not in run.stages:
+        cause = f"Run {run.id} has no task {task_id!r}{did_you_mean(task_id, run.tasks)}"
         raise UserError(cause, "`orchestrate status` lists them.")
-    changes = [it.change for it in run.all_tasks() if it.id == task and it.change]
-    return (
-        Store(folder.kept_store()).isolate_pick(Pick(changes[-1].commit, changes[-1].files))
-        if changes
-        else None
-    )
+    changes = [task.change for task in run.all_tasks() if task.id == task_id and task.change]
+    if not changes:
+        return None
+    latest = changes[-1]
+    return Store(folder.kept_store()).isolate_pick(Pick(latest.commit, latest.files))

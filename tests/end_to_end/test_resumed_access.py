@@ -6,7 +6,7 @@ import pytest
 from forking import project as project
 
 from teamwright.compiler.api import compile_plan
-from teamwright.runtime.control.resumed_access import remember_specs, with_current_access
+from teamwright.runtime.control.resumed_run import remember_specs, with_current_access
 
 ASK = {"id": "ask", "run": "true", "gates": [{"approval": "Go on?"}]}
 

@@ -108,7 +108,10 @@ def without_new_keys(now, then):
 def test_every_released_tag_field_and_choice_is_still_read():
     # A field that was required may gain a default.
     needed = {fact for fact in RELEASED_FORMAT if not fact.endswith(" is required")}
-    assert sorted(needed - describe(Event)) == []
+    facts = describe(Event)
+    # A field that now takes any string still reads each of its old choices.
+    any_string = tuple(fact.removesuffix("str") + '"' for fact in facts if fact.endswith(" may be str"))
+    assert sorted(fact for fact in needed - facts if not fact.startswith(any_string)) == []
 
 
 def test_a_field_that_old_runs_lack_has_a_default():
