@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from ...compiler.errors import UserError
 from ..checkouts.setup import setup_of
 from ..checks.readiness import to_probe
+from ..engine.api import acts_once
 from ..git.repository import Repository
 from ..git.store import Store
 from ..model.events import Event, JobPlaced, Stalled
