@@ -1,4 +1,4 @@
-"""What an adapter is given, and what it gives back."""
+"""The input of an executor's adapter (`AgentCall`) and its output (`Reply`)."""
 
 import re
 import shutil
@@ -14,8 +14,9 @@ from ..processes.process import Launch
 from .job_context import JobContext
 
 LONGEST_ANSWER = 8_000_000
-"""Characters. The handoff is looked for in this much of the end of the output."""
-_USES = {"read": ("files", "read_file"), "write": ("files", "write_file"), "shell": ("shell", "bash")}
+"""How many characters at the end of a job's output are searched for the handoff."""
+_PERMISSIONS = {"read": ("files", "read_file"), "write": ("files", "write_file"), "shell": ("shell", "bash")}
+"""The tool set, and the tool in it, that stands for each permission."""
 
 
 class AgentCall(Struct, frozen=True, kw_only=True):
@@ -25,12 +26,13 @@ class AgentCall(Struct, frozen=True, kw_only=True):
     env: dict[str, str]
     timeout: float
     session: str | None = None
-    """An earlier reply's, to go on with that conversation."""
+    """The session of an earlier reply, if this call continues that conversation."""
     spent: Usage = Usage()
+    """The tokens and cost of that conversation so far."""
     turns_used: int = 0
-    """With `spent`: what that conversation has taken so far."""
+    """The turns of that conversation so far."""
     servers: dict[str, McpServer] = {}
-    """For an agent CLI: the role's other tools. A `command` here needs no variable and no folder."""
+    """MCP servers that offer an agent CLI the role's other tools. They need no variables or folder."""
 
     @property
     def model(self) -> str | None:
@@ -41,36 +43,46 @@ class AgentCall(Struct, frozen=True, kw_only=True):
         return self.job.role.max_iterations - self.turns_used
 
     def granted(self, tools: Mapping[str, Sequence[str]]) -> list[str]:
-        """Of a CLI's tools, given under `read`, `write` and `shell`, those that the role may use."""
-        return [tool for use, names in tools.items() if self.may(use) for tool in names]
+        """Returns the CLI's tools that the role may use. `tools` has the keys `read`, `write` and `shell`."""
+        granted: list[str] = []
+        for permission, names in tools.items():
+            if self.may(permission):
+                granted.extend(names)
+        return granted
 
-    def served(self, form: str) -> list[str]:
-        """The servers' tools, as a CLI names them whose `form` joins a server and a tool. `*` is any."""
-        return [
-            form.format(_word(name), tool)
-            for name, server in self.servers.items()
-            for tool in (("*",) if server.allow is None else map(_word, server.allow))
-        ]
+    def mcp_tool_names(self, template: str) -> list[str]:
+        """Returns the servers' tools as a CLI names them, such as with the template `mcp__{}__{}`.
 
-    def may(self, use: str) -> bool:
-        """A repository's own `files` spec may leave writing out."""
+        A server that allows all of its tools has the one tool `*`.
+        """
+        names: list[str] = []
+        for name, server in self.servers.items():
+            tools = ["*"] if server.allow is None else [_safe_name(tool) for tool in server.allow]
+            names.extend(template.format(_safe_name(name), tool) for tool in tools)
+        return names
+
+    def may(self, permission: str) -> bool:
+        """Whether the role may `read`, `write` or use the `shell` in this job."""
         job = self.job
-        name, tool = _USES[use]
-        left_out = any(each.name == name and tool not in each.built_in for each in job.tools)
-        is_of_use = use != "write" or job.role.access == "write" or bool(job.start.artifacts)
-        return name in native_tools(job.role) and is_of_use and not left_out
+        set_name, tool = _PERMISSIONS[permission]
+        if set_name not in native_tools(job.role):
+            return False
+        if permission == "write" and job.role.access != "write" and not job.start.artifacts:
+            return False
+        # A repository's own `files` spec can leave a tool out, such as `write_file`.
+        return all(tool in tool_set.built_in for tool_set in job.tools if tool_set.name == set_name)
 
     def file(self, name: str, text: str) -> Path:
-        """A new file for the agent to read. The agent writes this folder too, so no link is followed."""
+        """Writes a file for the agent to read. It first removes any link that the agent left in its place."""
         path = self.context.temp / name
         path.unlink(missing_ok=True)
         path.write_text(text)
         return path
 
     def launch(self, program: str, *arguments: str) -> Launch:
-        """The agent's program in the checkout, with the prompt on stdin.
+        """Describes how to start the agent's program: in the checkout, with the prompt on stdin.
 
-        It is found on the user's PATH: the job's may start with a folder that agents can write.
+        The program is looked up on the user's PATH, because the job's may include a folder that agents write.
         """
         found = None if "/" in program else shutil.which(program)
         return Launch(
@@ -85,16 +97,16 @@ class AgentCall(Struct, frozen=True, kw_only=True):
 
 class Reply(Struct, frozen=True, kw_only=True):
     text: str = ""
-    """The final words, which should hold the handoff."""
+    """The agent's final message, which should contain the handoff."""
     failure: Failure | None = None
     outage: Outage | None = None
     usage: Usage = Usage()
-    """Of the whole conversation so far."""
+    """The tokens and cost of the whole conversation so far."""
     session: str | None = None
-    """Set where the conversation can be resumed."""
+    """What the adapter needs to resume the conversation, or None if it cannot."""
     turns: int = 0
     """How often the model has answered in the whole conversation."""
 
 
-def _word(name: str) -> str:
+def _safe_name(name: str) -> str:
     return re.sub(r"[^A-Za-z0-9_-]", "_", name)

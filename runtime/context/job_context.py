@@ -1,4 +1,4 @@
-"""Where a job runs."""
+"""The folders, log and workspace settings of one running job."""
 
 from pathlib import Path
 
@@ -18,12 +18,12 @@ class JobContext(Struct, frozen=True):
     user_root: Path
     """The user's repository."""
     home: Path
-    """The state folder. Confined code reads none of it but `folder`, `temp` and `readable`."""
+    """The state folder. Within it, sandboxed code can read only `folder`, `temp` and `readable`."""
     readable: tuple[Path, ...] = ()
     """The git object stores that the checkout borrows from."""
     cache: Path | None = None
-    """For the package caches. It lasts as long as the checkouts, and checks have one apart from agents'."""
+    """The folder for package caches. It lasts as long as the checkouts. Checks and agents each have one."""
     notes: Path | None = None
     """The file in which the run's agents keep their shared notes."""
     hidden: tuple[Path, ...] = ()
-    """Like `home`: where the other jobs have their temporary folders."""
+    """Folders that hold other jobs' temporary folders. The sandbox hides them, as it hides `home`."""

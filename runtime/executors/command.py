@@ -1,4 +1,4 @@
-"""Any program as an agent: the brief on stdin, the handoff on stdout."""
+"""Runs any program as an agent. It reads the brief on stdin and prints the handoff on stdout."""
 
 import json
 
@@ -10,7 +10,12 @@ from ..processes.process import Process, with_output
 async def call(call: AgentCall) -> Reply:
     call.env["ORCHESTRATE_HANDOFF_SCHEMA"] = str(call.file("schema.json", json.dumps(call.job.schema)))
     call.env["ORCHESTRATE_MODEL"] = call.model or ""
-    log, answer, ending = call.context.log, Tail(LONGEST_ANSWER), Tail()
-    out, err = Stream(log.write, answer.write, ending.write), Stream(log.write, ending.write)
-    failure = await Process(call.launch(*call.job.executor.command), out, err).run()
-    return Reply(failure=with_output(failure, ending.text)) if failure else Reply(text=answer.text)
+    log = call.context.log
+    answer = Tail(LONGEST_ANSWER)
+    last_output = Tail()
+    stdout = Stream(log.write, answer.write, last_output.write)
+    stderr = Stream(log.write, last_output.write)
+    failure = await Process(call.launch(*call.job.executor.command), stdout, stderr).run()
+    if failure:
+        return Reply(failure=with_output(failure, last_output.text))
+    return Reply(text=answer.text)

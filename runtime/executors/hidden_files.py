@@ -1,4 +1,4 @@
-"""Keeps files of the checkout from a CLI that would load them as it starts, whatever its flags say."""
+"""Moves files out of the checkout while a CLI starts, for CLIs that load them whatever their flags say."""
 
 import os
 import shutil
@@ -9,7 +9,7 @@ from pathlib import Path
 
 @contextmanager
 def hide_files(checkout: Path, *names: str) -> Generator[Callable[[], None]]:
-    """Gives a function that puts them back early, once the CLI has started, so that the agent sees them."""
+    """Yields a function that restores the files. Call it once the CLI has started, so the agent sees them."""
     aside = checkout.with_name(f"{checkout.name}.aside")
     moved = [name for name in names if os.path.lexists(checkout / name)]
 

@@ -1,4 +1,4 @@
-"""Follows one run of an agent CLI: its events go to the log, and how it ends becomes a reply."""
+"""Runs an agent CLI once, logs its stream of JSON events, and turns the way it ends into a `Reply`."""
 
 import asyncio
 import json
@@ -19,33 +19,49 @@ from ..processes.output import Lines, Stream, Tail
 from ..processes.process import Launch, Process, with_output
 
 Event = TypeVar("Event")
-LINGER = 2.0
+EXIT_GRACE = 2.0
 """Seconds that a CLI gets to exit after its result."""
-PATIENCE = 6.0
+RATE_LIMIT_GRACE = 6.0
 """Seconds for which a CLI may wait out a rate limit by itself, which keeps its conversation."""
+_FIRST_START_TIMEOUT = 30
+"""Seconds for which the first process of a CLI can delay the others."""
 _RETRY_AFTER = re.compile(r"(?:try again|retry) (?:in|after) (\d+(?:\.\d+)?) ?(ms|s\b|sec)", re.IGNORECASE)
 
 
 class Transcript(ABC, Generic[Event]):
-    """A subclass knows one CLI's events, and reports what they mean through the methods here."""
+    """One run of a CLI. A subclass interprets that CLI's events.
+
+    The subclass implements `on_event`, and reports what each event means by calling a `record_` method,
+    `end` or `run_out_of_turns`. It also keeps `session`, `usage` and `turns` up to date.
+    """
 
     LOGIN: ClassVar[str]
+    """A regular expression for the error messages that mean a missing login, a bad key or no credit."""
     RATE_LIMIT: ClassVar[str]
-    """With `LOGIN`: the pattern of the error messages that mean this outage."""
+    """A regular expression for the error messages that mean a rate limit."""
 
     def __init__(self, call: AgentCall, launch: Launch, event: type[Event]) -> None:
-        self.call, self.log = call, call.context.log
-        self.session, self.usage = call.session, call.spent
+        self.call = call
+        self.log = call.context.log
+        self.session = call.session
+        self.usage = call.spent
         self.turns: int = call.turns_used
-        self.answer = self.error = ""
-        self._cli, self._decode = CLIS[call.job.executor.kind], msgspec.json.Decoder(event).decode
-        self.finished = self._acted = self._out_of_turns = False
+        self.answer = ""
+        self.error = ""
+        self.finished = False
+        self._cli = CLIS[call.job.executor.kind]
+        self._decode = msgspec.json.Decoder(event).decode
+        self._used_a_tool = False
+        self._out_of_turns = False
         self._outage: Outage | None = None
-        self._giving_up: TimerHandle | None = None
-        self._first_start = first_start(call.job.executor.kind)
+        self._rate_limit_timer: TimerHandle | None = None
+        self._first_start = _first_start(call.job.executor.kind)
         self._stderr = Tail()
-        self._out, self._err = Lines(self._read), Lines(self.on_stderr)
-        self._process = Process(launch, Stream(self._out.write), Stream(self._stderr.write, self._err.write))
+        self._stdout_lines = Lines(self._on_stdout)
+        self._stderr_lines = Lines(self.on_stderr)
+        self._process = Process(
+            launch, Stream(self._stdout_lines.write), Stream(self._stderr.write, self._stderr_lines.write)
+        )
 
     @abstractmethod
     def on_event(self, event: Event) -> None: ...
@@ -54,113 +70,129 @@ class Transcript(ABC, Generic[Event]):
         self.log.write(f"{line}\n")
 
     def on_exit(self) -> None:
-        """The last chance to learn what the events did not tell."""
+        """Runs after the CLI exits, so that a subclass can add what the events left out."""
         return
 
     async def follow(self) -> Reply:
+        """Runs the CLI to its end."""
         await self._first_start.wait_unless_first()
         try:
             failure = await self._process.run()
         finally:
-            self._first_start.over.set()
-        self._out.finish()
-        self._err.finish()
+            self._first_start.done.set()
+        self._stdout_lines.finish()
+        self._stderr_lines.finish()
         self.on_exit()
         if self._out_of_turns:
-            detail = (
-                f"It did not finish within the role's max_iterations ({self.call.job.role.max_iterations})."
-            )
+            limit = self.call.job.role.max_iterations
+            detail = f"It did not finish within the role's max_iterations ({limit})."
             return Reply(failure=Failure("executor", detail), usage=self.usage)
         if self.finished:
             return Reply(text=self.answer, usage=self.usage, session=self.session, turns=self.turns)
         if self._outage:
-            return Reply(outage=msgspec.structs.replace(self._outage, acted=self._acted), usage=self.usage)
+            outage = msgspec.structs.replace(self._outage, acted=self._used_a_tool)
+            return Reply(outage=outage, usage=self.usage)
         failure = failure or Failure("executor", f"{self._cli.title} ended before it finished its turn.")
         return Reply(failure=with_output(failure, self.error or self._stderr.text), usage=self.usage)
 
-    def said(self, text: str) -> None:
+    def record_message(self, text: str) -> None:
+        """Records a message from the model. The last one is the answer."""
         self.answer = text
         self.log.write(f"{text}\n")
-        self.served()
+        self.clear_error()
 
-    def used(self, tool: str, arguments: Json) -> None:
-        self._acted = True
-        command = arguments.get("command") if re.search("bash|shell", tool, re.IGNORECASE) else None
-        self.log.write(f"$ {command}\n" if command else f"{tool}: {json.dumps(arguments)}\n")
-        self.served()
+    def record_tool_call(self, tool: str, arguments: Json) -> None:
+        self._used_a_tool = True
+        if re.search("bash|shell", tool, re.IGNORECASE) and arguments.get("command"):
+            self.log.write(f"$ {arguments['command']}\n")
+        else:
+            self.log.write(f"{tool}: {json.dumps(arguments)}\n")
+        self.clear_error()
 
-    def got(self, output: str) -> None:
-        self.log.write(f"{output.rstrip()}\n" if output.strip() else "")
+    def record_output(self, output: str) -> None:
+        if output.strip():
+            self.log.write(f"{output.rstrip()}\n")
 
-    def served(self) -> None:
-        """The model answers, so any outage is over."""
-        self.error, self._outage = "", None
-        if self._giving_up:
-            self._giving_up.cancel()
-            self._giving_up = None
-
-    def trouble(self, message: str, retry_after: float | None = None) -> None:
-        """An error, from which the CLI may yet recover."""
+    def record_error(self, message: str, retry_after: float | None = None) -> None:
+        """Records an error from which the CLI may still recover. Stops the CLI if it is a lasting outage."""
         self.log.write(f"error: {message}\n")
         self.error = message
-        told = f"{self._cli.title} reports: {message.rstrip('.')}."
+        detail = f"{self._cli.title} reports: {message.rstrip('.')}."
         if re.search(self.LOGIN, message, re.IGNORECASE):
-            self._outage = Outage(kind="login", detail=f"{told} Check its key, or {self._cli.login}.")
+            self._outage = Outage(kind="login", detail=f"{detail} Check its key, or {self._cli.login}.")
             self._process.stop(0)
         elif re.search(self.RATE_LIMIT, message, re.IGNORECASE):
-            wait = retry_after or _wait_in(message)
-            self._outage = Outage(kind="rate_limit", detail=told, retry_after=wait)
-            if wait and wait > PATIENCE:
+            wait = retry_after or _parse_retry_after(message)
+            self._outage = Outage(kind="rate_limit", detail=detail, retry_after=wait)
+            if wait and wait > RATE_LIMIT_GRACE:
                 self._process.stop(0)
-            self._giving_up = self._giving_up or self._process.stop(PATIENCE)
+            if not self._rate_limit_timer:
+                self._rate_limit_timer = self._process.stop(RATE_LIMIT_GRACE)
+
+    def clear_error(self) -> None:
+        """Call this when the model responds, which shows that any outage is over."""
+        self.error = ""
+        self._outage = None
+        if self._rate_limit_timer:
+            self._rate_limit_timer.cancel()
+            self._rate_limit_timer = None
 
     def end(self, *, finished: bool) -> None:
+        """Call this on the CLI's final event. `finished` says whether it completed its turn."""
         self.finished = finished
-        self._process.stop(LINGER)
+        self._process.stop(EXIT_GRACE)
 
     def run_out_of_turns(self) -> None:
         self._out_of_turns = True
         self._process.stop(0)
 
-    def _read(self, line: str) -> None:
+    def _on_stdout(self, line: str) -> None:
         try:
             event = self._decode(line)
         except msgspec.DecodeError:
             self.log.write(f"{line}\n")
         else:
-            self._first_start.over.set()
+            self._first_start.done.set()
             self.on_event(event)
 
 
 def add_usage(usage: Usage, sent: int, received: int, cost: float | None = None) -> Usage:
+    """Adds tokens and a cost. A cost of 0 counts as unknown."""
+    total_cost = usage.cost_usd
+    if cost:
+        total_cost = (total_cost or 0) + cost
     return Usage(
         input_tokens=usage.input_tokens + sent,
         output_tokens=usage.output_tokens + received,
-        cost_usd=(usage.cost_usd or 0) + cost if cost else usage.cost_usd,
+        cost_usd=total_cost,
     )
 
 
-def _wait_in(message: str) -> float | None:
-    wait = _RETRY_AFTER.search(message)
-    return float(wait[1]) / (1000 if wait[2] == "ms" else 1) if wait else None
+def _parse_retry_after(message: str) -> float | None:
+    found = _RETRY_AFTER.search(message)
+    if not found:
+        return None
+    amount, unit = found.groups()
+    return float(amount) / 1000 if unit == "ms" else float(amount)
 
 
-LONGEST = 30
-"""Seconds for which the first copy can hold up the others."""
+class _FirstStart:
+    """Lets the first process of a CLI start alone.
 
+    A CLI creates or migrates its database as it starts, and processes that do so at once can crash.
+    """
 
-class FirstStart:
     def __init__(self) -> None:
-        self.over = asyncio.Event()
+        self.done = asyncio.Event()
         self._has_begun = False
 
     async def wait_unless_first(self) -> None:
         if self._has_begun:
             with suppress(TimeoutError):
-                await asyncio.wait_for(self.over.wait(), LONGEST)
+                await asyncio.wait_for(self.done.wait(), _FIRST_START_TIMEOUT)
         self._has_begun = True
 
 
 @cache
-def first_start(kind: str) -> FirstStart:
-    return FirstStart()
+def _first_start(kind: str) -> _FirstStart:
+    return _FirstStart()

@@ -1,4 +1,4 @@
-"""One attempt of an agent: the prompt goes out, and a handoff comes back."""
+"""Runs one attempt of an agent: builds the prompt, calls the executor's adapter and reads the handoff."""
 
 import asyncio
 
@@ -20,7 +20,7 @@ from ..sandbox import environment, private_files
 from ..tools.errors import Unavailable
 
 REMINDERS = 2
-"""How often a conversation that can be resumed is asked again for its handoff."""
+"""How many times an agent is asked again for a valid handoff, if its conversation can be resumed."""
 _REMINDER = (
     "Your handoff could not be used.\n\n{detail}\n\n"
     "Your work so far is kept, so do not redo it. Answer with one JSON object that fits the handoff's schema."
@@ -28,27 +28,29 @@ _REMINDER = (
 
 
 async def run_agent(job: AgentJob, context: JobContext, diff: str | None) -> Worked:
-    if job.executor.kind in CLIS and (sandbox.is_on(context) or CLIS[job.executor.kind].sandbox == "own"):
+    cli = CLIS.get(job.executor.kind)
+    if cli and (sandbox.is_on(context) or cli.sandbox == "own"):
         await private_files.prepare(context)
     call = AgentCall(
         job=job, context=context, prompt=_prompt(job, diff), env=_variables(job, context), timeout=job.timeout
     )
-    if job.executor.kind not in CLIS:
+    if not cli:
         return await _converse(call)
-    from ..tools.mcp.serving import servers
+    from ..tools.mcp.serving import servers  # Imported here to keep it out of start-up time.
 
-    if user_error := await asyncio.to_thread(_error, job, context):
-        return Worked(failure=Failure("executor", f"{user_error.cause} {user_error.remedy}"))
+    if problem := await asyncio.to_thread(_unchecked_problem, job, context):
+        return Worked(failure=Failure("executor", f"{problem.cause} {problem.remedy}"))
     try:
-        async with servers(call) as found:
-            return await _converse(replace(call, servers=found))
+        async with servers(call) as started:
+            return await _converse(replace(call, servers=started))
     except Unavailable as error:
         return Worked(failure=Failure("executor", mask(str(error))))
 
 
-def _error(job: AgentJob, context: JobContext) -> UserError | None:
-    """No shell runs unconfined, even without preflight. A CLI's own sandbox fails shut by itself."""
+def _unchecked_problem(job: AgentJob, context: JobContext) -> UserError | None:
+    """Makes the checks of an agent CLI that preflight may not have made for this job."""
     kind, role = job.executor.kind, job.role
+    # No shell may run unconfined. A CLI with its own sandbox refuses to run without it, so it needs no check.
     if CLIS[kind].sandbox == "ours" and (error := health.sandbox_problem(kind, role, context.workspace)):
         return error
     match job.caller.item:
@@ -59,17 +61,26 @@ def _error(job: AgentJob, context: JobContext) -> UserError | None:
 
 
 async def _converse(call: AgentCall) -> Worked:
-    job, deadline = call.job, clock.now() + call.timeout
+    """Calls the agent, and reminds it within the same time limit while its handoff is invalid."""
+    job = call.job
+    deadline = clock.now() + call.timeout
     reply = await _ask(call)
     worked = _outcome(reply, job)
     for _ in range(REMINDERS):
-        can_go_on = reply.session and reply.turns < job.role.max_iterations
-        if not (can_go_on and worked.failure and worked.failure.category == "handoff"):
+        if worked.failure is None or worked.failure.category != "handoff":
             break
-        call = replace(call, session=reply.session, spent=reply.usage, turns_used=reply.turns)
-        prompt, left = _REMINDER.format(detail=worked.failure.detail), deadline - clock.now()
-        reply = await _ask(replace(call, prompt=prompt, timeout=left))
-        worked = _continued(worked, _outcome(reply, job))
+        if not reply.session or reply.turns >= job.role.max_iterations:
+            break
+        reminder = replace(
+            call,
+            prompt=_REMINDER.format(detail=worked.failure.detail),
+            timeout=deadline - clock.now(),
+            session=reply.session,
+            spent=reply.usage,
+            turns_used=reply.turns,
+        )
+        reply = await _ask(reminder)
+        worked = _combine(worked, _outcome(reply, job))
     return worked
 
 
@@ -96,11 +107,12 @@ def _outcome(reply: Reply, job: AgentJob) -> Worked:
         return Worked(outage=replace(reply.outage, detail=mask(reply.outage.detail)), usage=reply.usage)
     result = reply.failure or read_handoff(reply.text, job.schema)
     if isinstance(result, Failure):
-        return Worked(failure=Failure(result.category, mask(result.detail)), usage=reply.usage)
+        return Worked(failure=replace(result, detail=mask(result.detail)), usage=reply.usage)
     return Worked(handoff=result, usage=reply.usage)
 
 
-def _continued(earlier: Worked, later: Worked) -> Worked:
-    """A reminder that fails reports no usage and no tool call, yet the conversation before it had both."""
-    usage = max(earlier.usage, later.usage, key=lambda usage: usage.input_tokens)
-    return replace(later, usage=usage, outage=later.outage and replace(later.outage, acted=True))
+def _combine(earlier: Worked, reminder: Worked) -> Worked:
+    """Keeps the usage and the tool calls of the conversation so far, which a failed reminder leaves out."""
+    usage = max(earlier.usage, reminder.usage, key=lambda usage: usage.input_tokens)
+    outage = replace(reminder.outage, acted=True) if reminder.outage else None
+    return replace(reminder, usage=usage, outage=outage)

@@ -1,4 +1,7 @@
-"""Whether this machine can run an agent. Preflight asks before a local run, and a worker before each job."""
+"""Checks that this machine can run an agent: in preflight for a local run, and on a worker before each job.
+
+The preview imports this module, so the sandbox and the health checks are imported only when they are used.
+"""
 
 from collections.abc import Iterator
 
@@ -12,7 +15,7 @@ from ..tools import requirements
 
 
 def agent_job_problems(job: AgentJob, workspace: Workspace) -> Iterator[UserError | None]:
-    """All that is about the machine, which a dispatched run leaves to the worker that gets the job."""
+    """Yields the result of each check that depends on the machine, for the worker that got this job."""
     from .. import sandbox
 
     declare_names(*workspace.key_variables)
@@ -20,7 +23,9 @@ def agent_job_problems(job: AgentJob, workspace: Workspace) -> Iterator[UserErro
     kind, role = job.executor.kind, job.role
     yield executors.problem(job.executor, role)
     if not KINDS[kind].trusted:
-        yield from (requirements.problem(it) for it in job.tools if it.name in (role.tools or ()))
+        for tool_set in job.tools:
+            if tool_set.name in (role.tools or ()):
+                yield requirements.problem(tool_set)
     if kind in CLIS:
         yield from cli_problems(kind, [role], set(job.env), workspace)
 
@@ -28,10 +33,10 @@ def agent_job_problems(job: AgentJob, workspace: Workspace) -> Iterator[UserErro
 def cli_problems(
     kind: str, roles: list[Role], also_set: set[str], workspace: Workspace
 ) -> list[UserError | None]:
+    """Checks an agent CLI's version, login and sandbox. `also_set` names the variables that specs set."""
     from ..executors import health
 
-    return [
-        *(health.version_problem(kind, role) for role in roles),
-        health.login_problem(kind, also_set),
-        *(health.sandbox_problem(kind, role, workspace) for role in roles),
-    ]
+    problems = [health.version_problem(kind, role) for role in roles]
+    problems.append(health.login_problem(kind, also_set))
+    problems.extend(health.sandbox_problem(kind, role, workspace) for role in roles)
+    return problems

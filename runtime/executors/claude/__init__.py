@@ -1,4 +1,8 @@
-"""Anthropic's Claude Code, through `claude -p`, with its shell in Claude Code's own sandbox."""
+"""The adapter for Anthropic's Claude Code. It runs `claude -p`, with the shell in Claude Code's own sandbox.
+
+Start with `call`. `events.py` reads the output, `schema.py` adapts the handoff's schema, and `guard.py` keeps
+edits inside the checkout.
+"""
 
 import json
 import os
@@ -26,27 +30,40 @@ from .schema import plain
 _TOOLS = {"read": ("Read", "Glob", "Grep"), "write": ("Edit", "Write", "NotebookEdit"), "shell": ("Bash",)}
 _GUARD = (sys.executable, "-I", "-S", str(Path(__file__).with_name("guard.py")))
 _VARIABLES = {
-    # Or `@path` in a brief would send that file to the model, from anywhere on the machine.
+    # Otherwise `@path` in a brief would send that file to the model, from anywhere on the machine.
     "CLAUDE_CODE_DISABLE_ATTACHMENTS": "1",
-    # An agent inherits nothing from the last one in this folder.
+    # Checkouts are reused, and an agent must not inherit the notes of the previous one.
     "CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1",
     "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1",
     "DISABLE_AUTOUPDATER": "1",
 }
 _MOUNT_POINTS = (
-    *(".bash_profile", ".bashrc", ".gitconfig", ".gitmodules", ".idea", ".mcp.json", ".profile"),
-    *(".ripgreprc", ".vscode", ".zprofile", ".zshrc", ".claude/*"),
+    ".bash_profile",
+    ".bashrc",
+    ".claude/*",
+    ".gitconfig",
+    ".gitmodules",
+    ".idea",
+    ".mcp.json",
+    ".profile",
+    ".ripgreprc",
+    ".vscode",
+    ".zprofile",
+    ".zshrc",
 )
 
 
 async def call(call: AgentCall) -> Reply:
     with socket_folder(call.context.temp) as temp, _without_mount_points(call.context.folder):
         env = call.env | _VARIABLES | {"TMPDIR": temp, "CLAUDE_CODE_TMPDIR": temp}
-        return await ClaudeTranscript(call, replace(call.launch(*_argv(call)), env=env)).follow()
+        launch = replace(call.launch(*_argv(call)), env=env)
+        return await ClaudeTranscript(call, launch).follow()
 
 
 def logged_in() -> bool | None:
-    status = last_json_object(answer(["claude", "auth", "status"])[1]) or {}
+    """Returns None if the user has configured another provider, whose login Claude Code does not report."""
+    _, text = answer(["claude", "auth", "status"])
+    status = last_json_object(text) or {}
     return status.get("loggedIn") if status.get("apiProvider") == "firstParty" else None
 
 
@@ -59,57 +76,60 @@ def sandbox_failure() -> str | None:
 
 
 def _argv(call: AgentCall) -> list[str]:
+    servers = {name: _server_settings(server) for name, server in call.servers.items()}
     options = {
         # The project's own settings can hold hooks, which run outside the sandbox.
         "setting-sources": "user",
         "settings": json.dumps(_settings(call)),
         "permission-mode": "acceptEdits" if call.may("write") else "dontAsk",
         "tools": ",".join(call.granted(_TOOLS)),
-        "mcp-config": json.dumps({"mcpServers": {name: _server(it) for name, it in call.servers.items()}}),
+        "mcp-config": json.dumps({"mcpServers": servers}),
         "append-system-prompt-file": call.file("instructions.md", instructions(call.context.folder)),
         "max-turns": call.turns_left,
         "json-schema": json.dumps(plain(call.job.schema)),
         "model": call.model,
         "resume": call.session,
     }
-    return [
-        *("claude", "-p", "--output-format=stream-json", "--verbose"),
-        *("--strict-mcp-config", "--disable-slash-commands"),
-        *(f"--{name}={value}" for name, value in options.items() if value is not None),
-    ]
+    argv = ["claude", "-p", "--output-format=stream-json", "--verbose"]
+    argv += ["--strict-mcp-config", "--disable-slash-commands"]
+    argv += [f"--{name}={value}" for name, value in options.items() if value is not None]
+    return argv
 
 
 def _settings(call: AgentCall) -> Json:
-    # Only the status 2 blocks a call, so a hook that crashes must give that too.
-    guard = {"type": "command", "command": f"{shlex.join((*_GUARD, str(call.context.folder)))} || exit 2"}
-    hooks = {"PreToolUse": [{"matcher": "|".join(_TOOLS["write"]), "hooks": [guard]}]}
-    return {
-        "sandbox": _sandbox(call),
-        # The file tools need no entry in the checkout, and one would open the rest of the machine to them.
-        "permissions": {"allow": [*call.served("mcp__{}__{}"), *call.granted({"shell": _TOOLS["shell"]})]},
-        **({"hooks": hooks, "disableAllHooks": False} if call.may("write") else {}),
-    }
+    # The file tools work in the checkout without an entry, and an entry would let them reach everything.
+    allowed = call.mcp_tool_names("mcp__{}__{}")
+    if call.may("shell"):
+        allowed.extend(_TOOLS["shell"])
+    settings: Json = {"sandbox": _sandbox_settings(call), "permissions": {"allow": allowed}}
+    if call.may("write"):
+        # Only exit status 2 blocks a tool call, so a guard that crashes must exit with 2 as well.
+        command = shlex.join((*_GUARD, str(call.context.folder)))
+        guard = {"type": "command", "command": f"{command} || exit 2"}
+        settings["hooks"] = {"PreToolUse": [{"matcher": "|".join(_TOOLS["write"]), "hooks": [guard]}]}
+        settings["disableAllHooks"] = False
+    return settings
 
 
-def _sandbox(call: AgentCall) -> Json:
+def _sandbox_settings(call: AgentCall) -> Json:
     if not (call.context.workspace.sandbox and call.may("shell")):
         return {}
     context = call.context
     rules = rules_for(context)
-    if "link" in rules.values():  # Its sandbox drops the links in a hidden folder.
+    if "link" in rules.values():  # Claude Code's sandbox drops the links in a hidden folder.
         rules = hidden_entry_by_entry(rules, context.home.resolve(), *context.hidden)
-    keys = {"denyRead": "none", "allowRead": "read", "allowWrite": "write"}
+    filesystem: Json = {}
+    for key, access in (("denyRead", "none"), ("allowRead", "read"), ("allowWrite", "write")):
+        filesystem[key] = [str(path) for path in rules if rules[path] == access]
     return {
         "enabled": True,
         "failIfUnavailable": True,
         "allowUnsandboxedCommands": False,
-        "filesystem": {
-            key: [str(path) for path in rules if rules[path] == access] for key, access in keys.items()
-        },
+        "filesystem": filesystem,
     }
 
 
-def _server(server: McpServer) -> Json:
+def _server_settings(server: McpServer) -> Json:
     if server.command:
         return {"command": server.command[0], "args": server.command[1:]}
     headers = {"Authorization": f"Bearer ${{{server.token_env}}}"} if server.token_env else {}
@@ -118,18 +138,25 @@ def _server(server: McpServer) -> Json:
 
 @contextmanager
 def _without_mount_points(checkout: Path) -> Generator[None]:
-    """The sandbox makes empty files to mount over, and leaves them if it is killed. They are no change."""
+    """Removes the empty, read-only files that the sandbox mounts over and leaves behind if it is killed.
 
-    def present() -> set[Path]:
-        return {path for name in _MOUNT_POINTS for path in checkout.glob(name)}
-
-    before = present()
+    They would otherwise count as part of the agent's change.
+    """
+    before = _find_mount_points(checkout)
     try:
         yield
     finally:
-        for path in present() - before:
+        for path in _find_mount_points(checkout) - before:
             with suppress(OSError):
                 status = path.lstat()
                 inside = Path(os.path.realpath(path)).is_relative_to(checkout.resolve())
-                if inside and not status.st_size and not status.st_mode & 0o222:
+                writable = status.st_mode & 0o222
+                if inside and status.st_size == 0 and not writable:
                     path.unlink()
+
+
+def _find_mount_points(checkout: Path) -> set[Path]:
+    found: set[Path] = set()
+    for pattern in _MOUNT_POINTS:
+        found.update(checkout.glob(pattern))
+    return found

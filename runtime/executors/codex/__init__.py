@@ -1,10 +1,14 @@
-"""OpenAI's Codex CLI, through `codex exec --json`, in Codex's own sandbox."""
+"""The adapter for OpenAI's Codex CLI. It runs `codex exec --json`, with the shell in Codex's own sandbox.
+
+Start with `call`. `events.py` reads the output, and `schema.py` adapts the handoff's schema.
+"""
 
 import json
 import shutil
 import tomllib
 from collections.abc import Iterator
 from pathlib import Path
+from typing import cast
 
 from msgspec.structs import replace
 
@@ -28,7 +32,7 @@ _SETTINGS = (
     # A login shell would put the system's PATH ahead of the user's virtual environment.
     "allow_login_shell=false",
     'project_doc_fallback_filenames=["CLAUDE.md"]',
-    # None of these is among a role's `files` and `shell`.
+    # A role's `files` and `shell` grant neither web search nor these features.
     'web_search="disabled"',
     *(f"features.{name}=false" for name in _FEATURES_OFF),
 )
@@ -38,7 +42,7 @@ _WITHOUT_SHELL = ("features.shell_tool=false", "features.view_image=false")
 async def call(call: AgentCall) -> Reply:
     schema = strict(call.job.schema)
     launch = call.launch(*_argv(call, json.dumps(schema) if schema else None))
-    # Its sandbox is always on, so its shell always needs caches that it may write.
+    # Codex's sandbox is always on, so its shell always needs caches that it may write.
     env = call.env | private_files.variables(call.context)
     env["TMPDIR"] = str(_shared_temp(call.context))
     reply = await CodexTranscript(call, replace(launch, env=env)).follow()
@@ -48,96 +52,103 @@ async def call(call: AgentCall) -> Reply:
 
 
 def logged_in() -> bool | None:
-    """`login status` knows nothing of a provider that the user has configured."""
-    if _users_settings().get("model_provider", "openai") != "openai":
+    """Returns None if the user has configured another provider, because `login status` ignores those."""
+    if _user_settings().get("model_provider", "openai") != "openai":
         return None
     status, text = answer(["codex", "login", "status"])
-    return True if status == 0 else False if "Not logged in" in text else None
+    if status == 0:
+        return True
+    return False if "Not logged in" in text else None
 
 
 def sandbox_failure() -> str | None:
     status, text = answer(["codex", "sandbox", "/bin/sh", "-c", ":"])
-    faults = [line for line in text.splitlines() if "bwrap" in line or "sandbox-exec" in line]
-    return faults[-1] if status and faults else None
+    errors = [line for line in text.splitlines() if "bwrap" in line or "sandbox-exec" in line]
+    return errors[-1] if status and errors else None
 
 
 def _argv(call: AgentCall, schema: str | None) -> list[str]:
-    narrower = () if call.may("shell") else _WITHOUT_SHELL
-    # A rule that allows a command lets it out of the sandbox, where it would run what agents wrote.
-    argv = ["codex", "exec", "--json", "--skip-git-repo-check", "--ignore-rules", *_sandbox(call)]
-    argv += [word for setting in (*_SETTINGS, *narrower, *_servers(call)) for word in ("-c", setting)]
+    # Without --ignore-rules, a command that the user's rules allow would run agents' code unsandboxed.
+    argv = ["codex", "exec", "--json", "--skip-git-repo-check", "--ignore-rules", *_sandbox_options(call)]
+    settings = list(_SETTINGS)
+    if not call.may("shell"):
+        settings.extend(_WITHOUT_SHELL)
+    if servers := _mcp_servers(call):
+        settings.append(f"mcp_servers={_toml(servers)}")
+    for setting in settings:
+        argv += ["-c", setting]
     if call.model:
         argv.append(f"--model={call.model}")
     if schema:
         argv.append(f"--output-schema={call.file('strict-schema.json', schema)}")
-    return [*argv, *(("resume", call.session) if call.session else ()), "-"]
+    if call.session:
+        argv += ["resume", call.session]
+    return [*argv, "-"]
 
 
-def _sandbox(call: AgentCall) -> list[str]:
+def _sandbox_options(call: AgentCall) -> list[str]:
     if not call.may("shell"):
         return ["--sandbox", "read-only"]
-    # A reader may write too: with no temporary folder it could run no test.
+    # Even a read-only role gets a writable sandbox, because tests need a temporary folder.
     if not (call.context.workspace.sandbox and health.is_known("codex")):
-        return ["--sandbox", "workspace-write", *(f"--add-dir={path}" for path in _writable(call.context))]
-    return [
-        "-c",
-        'default_permissions="teamwright"',
-        "-c",
-        f"permissions.teamwright={_profile(call.context)}",
-    ]
+        folders = [f"--add-dir={path}" for path in _writable_folders(call.context)]
+        return ["--sandbox", "workspace-write", *folders]
+    profile = _toml(_permission_profile(call.context))
+    return ["-c", 'default_permissions="teamwright"', "-c", f"permissions.teamwright={profile}"]
 
 
-def _profile(context: JobContext) -> str:
-    """Our rules as a permission profile, which limits reads as well. An older Codex would ignore it."""
-    users: Json = _users_settings().get("sandbox_workspace_write", {})
+def _permission_profile(context: JobContext) -> Json:
+    """Translates our sandbox rules to a profile, which also limits reads. An older Codex would ignore it."""
+    users: Json = _user_settings().get("sandbox_workspace_write", {})
     roots = [Path(root) for root in users.get("writable_roots", ())]
     (codex_home() / "tmp").mkdir(parents=True, exist_ok=True)
     rules = rules_for(context, existing("write", _shared_temp(context), *roots))
     # Codex runs its own helpers in the sandbox.
     rules |= existing("read", *(codex_home() / name for name in ("tmp", "packages", "shell_snapshots")))
     rules |= existing("read", *of_program(Path(shutil.which("codex") or "codex")))
-    # What these hold comes and goes, so it cannot be listed entry by entry.
+    # The contents of these folders change during a job, so they cannot be hidden entry by entry.
     rules |= existing("read", context.home, *context.hidden)
     paths = {":root": "read"}
     for path, access in hidden_entry_by_entry(rules).items():
         paths[str(path)] = "deny" if access == "none" else access
-    filesystem = ",".join(f"{_toml(path)}={_toml(access)}" for path, access in paths.items())
-    return f"{{filesystem={{{filesystem}}},network={{enabled={_toml(users.get('network_access', False))}}}}}"
+    return {"filesystem": paths, "network": {"enabled": users.get("network_access", False)}}
 
 
 def _shared_temp(context: JobContext) -> Path:
-    """For each command, Codex puts mount points in every folder that it may write, and then removes them.
+    """Returns the one $TMPDIR that the Codex jobs of a run share.
 
-    It notes in $TMPDIR which are in use, so jobs that share a cache must share that folder too.
+    For each command, Codex puts mount points in every folder that it may write, and then removes them.
+    It records in $TMPDIR which are in use, so jobs that share a cache must share that folder too.
     """
     folder = context.temp.with_name("codex")
     folder.mkdir(exist_ok=True)
     return folder
 
 
-def _writable(context: JobContext) -> Iterator[Path]:
-    """Codex opens a folder whole, so one that holds the user's files or the journal stays shut."""
-    shut = (context.user_root.resolve(), context.home.resolve())
+def _writable_folders(context: JobContext) -> Iterator[Path]:
+    """`--add-dir` opens a whole folder, so this skips any that contains the user's files or the journal."""
+    protected = (context.user_root.resolve(), context.home.resolve())
     for path, access in rules_for(context).items():
-        if access == "write" and path.is_dir() and not any(own.is_relative_to(path) for own in shut):
+        if access == "write" and path.is_dir() and not any(inner.is_relative_to(path) for inner in protected):
             yield path
 
 
-def _servers(call: AgentCall) -> Iterator[str]:
-    """The role's servers in place of the user's. Codex would merge two of one name."""
-    users: Json = _users_settings().get("mcp_servers", {})
-    tables = dict.fromkeys(users, "enabled=false")
+def _mcp_servers(call: AgentCall) -> Json:
+    """Returns settings that turn the user's MCP servers off and add the role's."""
+    users: Json = _user_settings().get("mcp_servers", {})
+    servers: Json = {name: {"enabled": False} for name in users}
     for name, server in call.servers.items():
-        keys = _server(server, call.timeout).items()
-        table = ",".join(f"{key}={_toml(value)}" for key, value in keys if value is not None)
-        tables[f"{name}_of_role" if name in users else name] = table
-    if tables:
-        yield "mcp_servers={" + ",".join(f"{_toml(name)}={{{it}}}" for name, it in tables.items()) + "}"
+        # Codex would merge two servers that have the same name.
+        unique_name = f"{name}_of_role" if name in users else name
+        servers[unique_name] = _server_settings(server, call.timeout)
+    return servers
 
 
-def _server(server: McpServer, timeout: float) -> Json:
-    start = {"command": server.command[0], "args": server.command[1:]} if server.command else {}
-    return start | {
+def _server_settings(server: McpServer, timeout: float) -> Json:
+    settings: Json = {}
+    if server.command:
+        settings = {"command": server.command[0], "args": server.command[1:]}
+    settings |= {
         "url": server.url,
         "bearer_token_env_var": server.token_env,
         "enabled_tools": server.allow,
@@ -146,14 +157,19 @@ def _server(server: McpServer, timeout: float) -> Json:
         "startup_timeout_sec": 60,
         "tool_timeout_sec": timeout,
     }
+    return {key: value for key, value in settings.items() if value is not None}
 
 
 def _toml(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False)
+    """Writes a value as inline TOML. Except for tables, our values look the same in JSON."""
+    if not isinstance(value, dict):
+        return json.dumps(value, ensure_ascii=False)
+    pairs = [f"{_toml(key)}={_toml(item)}" for key, item in cast("Json", value).items()]
+    return "{" + ",".join(pairs) + "}"
 
 
-def _users_settings() -> Json:
+def _user_settings() -> Json:
     try:
         return tomllib.loads((codex_home() / "config.toml").read_text("utf-8"))
-    except (OSError, ValueError):  # Codex says what is wrong with it.
+    except (OSError, ValueError):  # Codex itself reports a broken file.
         return {}

@@ -1,4 +1,4 @@
-"""The events of `codex exec --json`, and the record of the session, which alone tells of each turn."""
+"""Reads the events of `codex exec --json`, and Codex's session file, which alone records each turn."""
 
 import asyncio
 import os
@@ -12,14 +12,14 @@ from ...model.jobs import Usage
 from ...processes.process import Launch
 from ..transcript import Transcript, add_usage
 
-_TALK = ("reasoning", "todo_list", "plan", "error")
+_COMMENTARY_TYPES = ("reasoning", "todo_list", "plan", "error")
 
 
 def codex_home() -> Path:
     return Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
 
 
-class _Path(msgspec.Struct):
+class _FileChange(msgspec.Struct):
     path: str = ""
 
 
@@ -27,8 +27,8 @@ class _Part(msgspec.Struct):
     text: str = ""
 
 
-class _Ending(msgspec.Struct):
-    """Of a call to an MCP server."""
+class _ToolResult(msgspec.Struct):
+    """The result or the error of a call to an MCP server."""
 
     content: tuple[_Part, ...] = ()
     message: str = ""
@@ -42,12 +42,12 @@ class _Item(msgspec.Struct):
     command: str = ""
     aggregated_output: str = ""
     exit_code: int | None = None
-    changes: tuple[_Path, ...] = ()
+    changes: tuple[_FileChange, ...] = ()
     server: str = ""
     tool: str = ""
     arguments: object = None
-    result: _Ending | None = None
-    error: _Ending | None = None
+    result: _ToolResult | None = None
+    error: _ToolResult | None = None
 
 
 class _Event(msgspec.Struct):
@@ -63,15 +63,16 @@ class _Response(msgspec.Struct):
     usage: Usage
 
 
-class _Entry(msgspec.Struct):
+class _RolloutLine(msgspec.Struct):
     payload: _Response
 
 
 class _Rollout:
-    """Codex's file of a session, read as it grows."""
+    """Counts turns and tokens in Codex's session file (its "rollout") as the file grows."""
 
     def __init__(self) -> None:
-        self.turns, self.usage = 0, Usage()
+        self.turns = 0
+        self.usage = Usage()
         self._path: Path | None = None
         self._position = 0
 
@@ -81,14 +82,15 @@ class _Rollout:
         if self._path:
             with suppress(OSError), self._path.open("rb") as file:
                 file.seek(self._position)
-                for line in (line for line in file if line.endswith(b"\n")):
-                    self._position += len(line)
-                    self._count(line)
+                for line in file:
+                    if line.endswith(b"\n"):  # Codex may still be writing the last line.
+                        self._position += len(line)
+                        self._count(line)
 
     def _count(self, line: bytes) -> None:
         if b'"type":"token_usage_record"' in line:
             with suppress(msgspec.DecodeError):
-                usage = msgspec.json.decode(line, type=_Entry).payload.usage
+                usage = msgspec.json.decode(line, type=_RolloutLine).payload.usage
                 self.turns += 1
                 self.usage = add_usage(self.usage, usage.input_tokens, usage.output_tokens)
 
@@ -117,7 +119,7 @@ class CodexTranscript(Transcript[_Event]):
         if event.item:
             self._on_item(event.item, event.type == "item.completed")
         elif event.type in ("error", "turn.failed"):
-            self.trouble(event.error.message if event.error else event.message)
+            self.record_error(event.error.message if event.error else event.message)
         if event.type == "turn.completed":
             self.usage = event.usage
         if event.type in ("turn.completed", "turn.failed"):
@@ -130,9 +132,10 @@ class CodexTranscript(Transcript[_Event]):
 
     def _on_item(self, item: _Item, completed: bool) -> None:
         if item.type == "agent_message":
-            self.said(item.text)
-        elif item.type in _TALK:
-            self.got(item.text or item.message if completed else "")
+            self.record_message(item.text)
+        elif item.type in _COMMENTARY_TYPES:
+            if completed:
+                self.record_output(item.text or item.message)
         else:
             self._on_tool(item, completed)
 
@@ -140,16 +143,18 @@ class CodexTranscript(Transcript[_Event]):
         if item.id not in self._tool_calls:
             self._tool_calls.add(item.id)
             paths = [change.path for change in item.changes]
-            given = {"command": item.command, "paths": paths, "arguments": item.arguments}
-            tool = "shell" if item.command else f"{item.server}.{item.tool}" if item.tool else item.type
-            self.used(tool, {key: value for key, value in given.items() if value})
+            arguments = {"command": item.command, "paths": paths, "arguments": item.arguments}
+            self.record_tool_call(_tool_name(item), {key: value for key, value in arguments.items() if value})
         if completed and item.command:
-            self.got(f"{item.aggregated_output.rstrip()}\n[exit {item.exit_code}]".lstrip("\n"))
-        elif ending := item.result or item.error:
-            self.got(ending.message or "\n".join(part.text for part in ending.content))
+            self.record_output(f"{item.aggregated_output.rstrip()}\n[exit {item.exit_code}]".lstrip("\n"))
+        elif result := item.result or item.error:
+            self.record_output(result.message or "\n".join(part.text for part in result.content))
 
     async def _watch_turns(self) -> None:
-        """Codex has no turn limit, and a call that its sandbox blocks makes no event."""
+        """Polls the session file to enforce the turn limit.
+
+        Codex has no limit of its own, and it emits no event for a call that its sandbox blocks.
+        """
         while True:
             await asyncio.sleep(0.05)
             self._count_turns()
@@ -159,3 +164,9 @@ class CodexTranscript(Transcript[_Event]):
         self.turns = self._rollout.turns or self.call.turns_used + len(self._tool_calls)
         if self.turns > self.call.job.role.max_iterations:
             self.run_out_of_turns()
+
+
+def _tool_name(item: _Item) -> str:
+    if item.command:
+        return "shell"
+    return f"{item.server}.{item.tool}" if item.tool else item.type

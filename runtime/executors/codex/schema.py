@@ -1,16 +1,18 @@
-"""A handoff's schema as OpenAI's strict mode takes it, and an answer to that as the original has it.
+"""Converts a handoff's schema for OpenAI's strict mode, and converts the answer back.
 
-Strict mode wants every object closed and every field required, and refuses many keywords. Only the shape
-is sent: the answer is validated against the original anyway.
+Strict mode needs every object closed and every field required, and it rejects many keywords. So only the
+shape is sent, and an optional field becomes one that may be null. The answer is still validated against the
+original schema.
 """
 
 from typing import Any, cast
 
 from ....compiler.plan import Json
+from ....compiler.schema.refs import resolve_ref
 
-_DEEPEST = 10
-_SHAPES_IT_LACKS = ("allOf", "if", "patternProperties", "prefixItems", "dependentSchemas", "$dynamicRef")
-_TYPES: dict[type, str] = {
+_MAX_DEPTH = 10
+_UNSUPPORTED = ("allOf", "if", "patternProperties", "prefixItems", "dependentSchemas", "$dynamicRef")
+_TYPE_NAMES: dict[type, str] = {
     str: "string",
     bool: "boolean",
     int: "integer",
@@ -19,31 +21,35 @@ _TYPES: dict[type, str] = {
 }
 
 
-class _FreeForm(Exception):
+class _NotExpressible(Exception):
     """Strict mode would forbid answers that the schema allows."""
 
 
 def strict(schema: Json) -> Json | None:
-    """None where strict mode cannot hold the schema. The brief's own words then ask for it."""
+    """Returns None if strict mode cannot express the schema. Then only the brief describes the handoff."""
+    if _branches(schema):
+        return None
     try:
-        return _strict(schema, schema, 0) if not _branches(schema) else None
-    except _FreeForm:
+        return _convert(schema, schema, 0)
+    except _NotExpressible:
         return None
 
 
 def without_filler(value: Any, schema: Json, root: Json) -> Any:
-    """Drops the nulls that stand for optional fields. The schema must be one that `strict` takes."""
-    schema = _resolved(schema, root)
+    """Drops the nulls that stand for absent optional fields. The schema must be one that `strict` accepts."""
+    schema = _follow_ref(schema, root)
     for branch in _branches(schema):
-        if _has_shape(value, _resolved(branch, root)):
+        if _has_shape(value, _follow_ref(branch, root)):
             return without_filler(value, branch, root)
     if not _has_shape(value, schema):
         return value
     if "items" in schema:
         return [without_filler(item, schema["items"], root) for item in value]
-    fields, required = schema["properties"], schema.get("required", ())
-    kept = {key: item for key, item in value.items() if key in required or item is not None}
-    return {key: without_filler(item, fields.get(key, {}), root) for key, item in kept.items()}
+    kept: Json = {}
+    for key, item in value.items():
+        if item is not None or key in schema.get("required", ()):
+            kept[key] = without_filler(item, schema["properties"].get(key, {}), root)
+    return kept
 
 
 def _has_shape(value: object, schema: Json) -> bool:
@@ -52,59 +58,67 @@ def _has_shape(value: object, schema: Json) -> bool:
     return isinstance(value, list) and "items" in schema
 
 
-def _strict(part: Any, root: Json, depth: int) -> Json:
-    schema = _resolved(part, root)
-    if depth > _DEEPEST or any(key in schema for key in _SHAPES_IT_LACKS):
-        raise _FreeForm
-    shape = {"description": schema["description"]} if "description" in schema else {}
+def _convert(part: Any, root: Json, depth: int) -> Json:
+    schema = _follow_ref(part, root)
+    if depth > _MAX_DEPTH or any(keyword in schema for keyword in _UNSUPPORTED):
+        raise _NotExpressible
+    shape: Json = {}
+    if "description" in schema:
+        shape["description"] = schema["description"]
     if branches := _branches(schema):
         if "properties" in schema:
-            raise _FreeForm
-        return shape | {"anyOf": [_strict(branch, root, depth + 1) for branch in branches]}
+            raise _NotExpressible
+        shape["anyOf"] = [_convert(branch, root, depth + 1) for branch in branches]
+        return shape
     choices = [schema["const"]] if "const" in schema else schema.get("enum")
     types = _types(schema, choices)
-    shape |= {"type": types[0] if len(types) == 1 else types} | ({"enum": choices} if choices else {})
+    shape["type"] = types[0] if len(types) == 1 else types
+    if choices:
+        shape["enum"] = choices
     if "array" in types:
-        shape |= {"items": _strict(schema.get("items"), root, depth + 1)}
-    return shape | (_closed(schema, root, depth) if "object" in types else {})
+        shape["items"] = _convert(schema.get("items"), root, depth + 1)
+    if "object" in types:
+        shape |= _closed_object(schema, root, depth)
+    return shape
 
 
-def _closed(schema: Json, root: Json, depth: int) -> Json:
+def _closed_object(schema: Json, root: Json, depth: int) -> Json:
     fields: Json = schema.get("properties", {})
     required = schema.get("required", ())
     if not fields or schema.get("additionalProperties") or not set(required) <= set(fields):
-        raise _FreeForm
-    shapes = {name: _strict(field, root, depth + 1) for name, field in fields.items()}
-    return {
-        "properties": {
-            name: shape if name in required else {"anyOf": [shape, {"type": "null"}]}
-            for name, shape in shapes.items()
-        },
-        "required": list(fields),
-        "additionalProperties": False,
-    }
+        raise _NotExpressible
+    properties: Json = {}
+    for name, field in fields.items():
+        shape = _convert(field, root, depth + 1)
+        properties[name] = shape if name in required else {"anyOf": [shape, {"type": "null"}]}
+    return {"properties": properties, "required": list(fields), "additionalProperties": False}
 
 
 def _types(schema: Json, choices: list[object] | None) -> list[str]:
-    declared = schema.get("type", "object" if "properties" in schema else None)
-    if declared:
+    """Returns the declared types, or else those that the fields or the choices imply."""
+    if declared := schema.get("type"):
         return [declared] if isinstance(declared, str) else declared
-    if not choices or not all(type(choice) in _TYPES for choice in choices):
-        raise _FreeForm
-    return list(dict.fromkeys(_TYPES[type(choice)] for choice in choices))
+    if "properties" in schema:
+        return ["object"]
+    if not choices or not all(type(choice) in _TYPE_NAMES for choice in choices):
+        raise _NotExpressible
+    return list(dict.fromkeys(_TYPE_NAMES[type(choice)] for choice in choices))
 
 
 def _branches(schema: Json) -> list[Any]:
     return schema.get("anyOf") or schema.get("oneOf") or []
 
 
-def _resolved(part: Any, root: Json) -> Json:
+def _follow_ref(part: Any, root: Json) -> Json:
+    """Returns the schema with its `$ref`, if it has one, replaced by the keywords of the target."""
     if not isinstance(part, dict):
-        raise _FreeForm
+        raise _NotExpressible
     schema = cast("Json", part)
     if "$ref" not in schema:
         return schema
-    target = root.get("$defs", {}).get(schema["$ref"].removeprefix("#/$defs/"))
+    target = resolve_ref(root, schema["$ref"])
     if not isinstance(target, dict) or "$ref" in target or "properties" in schema:
-        raise _FreeForm
-    return {key: value for key, value in (cast("Json", target) | schema).items() if key != "$ref"}
+        raise _NotExpressible
+    merged = cast("Json", target) | schema
+    del merged["$ref"]
+    return merged

@@ -1,4 +1,8 @@
-"""Google's Gemini CLI, under a policy of its own and inside our sandbox, because its shell is unconfined."""
+"""The adapter for Google's Gemini CLI. It runs inside our sandbox, because it does not confine its shell.
+
+Start with `call`. `home.py` builds the home folder with the role's settings and tool policy, and `events.py`
+reads the output.
+"""
 
 import json
 import re
@@ -16,7 +20,7 @@ from ...processes.probe import answer
 from ...sandbox import wrap_command
 from ..hidden_files import hide_files
 from .events import GeminiTranscript
-from .home import prepare_home, rules, variables
+from .home import home_variables, prepare_home, sandbox_rules
 
 _TOOLS = {
     "read": ("read_file", "read_many_files", "list_directory", "glob", "grep_search"),
@@ -24,28 +28,29 @@ _TOOLS = {
     "shell": ("run_shell_command",),
 }
 _DENY, _ALLOW = 320, 330
-"""Priorities: above what the user's settings allow, and below what they exclude."""
+"""The priorities of our policy rules: above what the user's settings allow, and below what they exclude."""
 _NOT_LOGGED_IN = 41
 _MENTION = re.compile(r"(?<!\\)@(?=\S)")
-_ON_MENTIONS = "\nIn this message each \\@ stands for a plain at sign. Write it without the backslash.\n"
+_ESCAPE_NOTE = "\nIn this message each \\@ stands for a plain at sign. Write it without the backslash.\n"
 
 
 async def call(call: AgentCall) -> Reply:
     home = call.context.temp / "gemini"
     try:
         if not call.session:
-            prepare_home(home, _settings(call), "\n".join(map(_rule, _policy(call))))
-        own_paths = rules()
+            policy = "\n".join(_rule_as_toml(rule) for rule in _policy(call))
+            prepare_home(home, _settings(call), policy)
+        extra_rules = sandbox_rules()
     except ValueError as error:
         return Reply(failure=Failure("executor", str(error)))
     launch = call.launch(*_argv(call))
-    # With this variable, the checkout's settings are read whatever ours say.
+    # This variable would make it read the checkout's settings, whatever ours say.
     env = {name: value for name, value in call.env.items() if name != "GEMINI_CLI_TRUST_WORKSPACE"}
     launch = replace(
         launch,
-        argv=wrap_command(launch.argv, call.context, own_paths),
-        env=env | variables(home),
-        stdin=_as_text(call.prompt),
+        argv=wrap_command(launch.argv, call.context, extra_rules),
+        env=env | home_variables(home),
+        stdin=_escape_mentions(call.prompt),
     )
     # `--skip-trust` lets it load `.gemini/.env`, and the settings beside that if it is slow to start.
     with hide_files(call.context.folder, ".gemini") as put_back:
@@ -53,20 +58,25 @@ async def call(call: AgentCall) -> Reply:
 
 
 def logged_in() -> bool | None:
-    """There is no status command, but listing sessions needs a login. A new home has none to summarise."""
+    """Lists sessions, which needs a login, because Gemini CLI has no status command.
+
+    It uses a new home, which has no sessions that Gemini CLI would ask a model to summarise.
+    """
     with TemporaryDirectory() as home, suppress(ValueError):
         prepare_home(Path(home), {}, "")
-        status, text = answer(["gemini", "--skip-trust", "--list-sessions"], variables(Path(home)))
-        return False if status == _NOT_LOGGED_IN and re.search("must specify|Auth method", text) else None
+        status, text = answer(["gemini", "--skip-trust", "--list-sessions"], home_variables(Path(home)))
+        if status == _NOT_LOGGED_IN and re.search("must specify|Auth method", text):
+            return False
     return None
 
 
 def _argv(call: AgentCall) -> list[str]:
-    options = {"model": call.model, "resume": call.session}
-    return [
-        *("gemini", "--output-format=stream-json", "--skip-trust", "--approval-mode=auto_edit"),
-        *(f"--{name}={value}" for name, value in options.items() if value),
-    ]
+    argv = ["gemini", "--output-format=stream-json", "--skip-trust", "--approval-mode=auto_edit"]
+    if call.model:
+        argv.append(f"--model={call.model}")
+    if call.session:
+        argv.append(f"--resume={call.session}")
+    return argv
 
 
 def _policy(call: AgentCall) -> Iterator[Json]:
@@ -78,11 +88,13 @@ def _policy(call: AgentCall) -> Iterator[Json]:
         "allowRedirection": True,
         "allowCommandSubstitution": True,
     }
-    yield from (allow | {"toolName": tool} for tool in call.granted(_TOOLS))
-    yield from (allow | {"toolName": "*", "mcpName": name} for name in call.servers)
+    for tool in call.granted(_TOOLS):
+        yield allow | {"toolName": tool}
+    for name in call.servers:
+        yield allow | {"toolName": "*", "mcpName": name}
 
 
-def _rule(keys: Json) -> str:
+def _rule_as_toml(keys: Json) -> str:
     return "[[rule]]\n" + "".join(f"{key} = {json.dumps(value)}\n" for key, value in keys.items())
 
 
@@ -91,7 +103,7 @@ def _settings(call: AgentCall) -> Json:
         "model": {"maxSessionTurns": call.turns_left},
         "context": {"fileName": ["GEMINI.md", "AGENTS.md", "CLAUDE.md"]},
         "policyPaths": [],
-        "mcpServers": {name: _server(server) for name, server in call.servers.items()},
+        "mcpServers": {name: _server_settings(server) for name, server in call.servers.items()},
         # A `.env` in the checkout could send the key to another server.
         "advanced": {"ignoreLocalEnv": True},
         "security": {"folderTrust": {"enabled": True}},
@@ -99,15 +111,17 @@ def _settings(call: AgentCall) -> Json:
     }
 
 
-def _server(server: McpServer) -> Json:
+def _server_settings(server: McpServer) -> Json:
     if server.command:
         return {"command": server.command[0], "args": server.command[1:]}
     headers = {"Authorization": f"Bearer ${{{server.token_env}}}"} if server.token_env else {}
-    only = {} if server.allow is None else {"includeTools": server.allow}
-    return {"httpUrl": server.url, "headers": headers, **only}
+    settings: Json = {"httpUrl": server.url, "headers": headers}
+    if server.allow is not None:
+        settings["includeTools"] = server.allow
+    return settings
 
 
-def _as_text(prompt: str) -> str:
-    """Gemini CLI takes `@word` for a file to attach, and changes the white space around it."""
+def _escape_mentions(prompt: str) -> str:
+    """Escapes `@word`, which Gemini CLI would read as a file to attach, changing the spaces around it."""
     escaped = _MENTION.sub(r"\\@", prompt)
-    return prompt if escaped == prompt else escaped + _ON_MENTIONS
+    return prompt if escaped == prompt else escaped + _ESCAPE_NOTE

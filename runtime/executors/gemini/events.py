@@ -1,4 +1,4 @@
-"""The events of `gemini -o stream-json`. An error's status, and a retry, show only on stderr."""
+"""Reads the events of `gemini -o stream-json`, and its stderr, which alone shows retries and statuses."""
 
 import re
 from collections.abc import Callable
@@ -13,7 +13,7 @@ from ...model.jobs import Usage
 from ...processes.process import Launch
 from ..transcript import Transcript, add_usage
 
-_COMPLAINT = re.compile(
+_ERROR_LINE = re.compile(
     r"^Attempt \d+ failed|^Error when talking to|must specify|Please set an Auth|Error authenticating"
     r"|Invalid auth method|Manual authorization"
 )
@@ -58,60 +58,66 @@ class GeminiTranscript(Transcript[_Event]):
 
     def __init__(self, call: AgentCall, launch: Launch, home: Path, on_start: Callable[[], None]) -> None:
         super().__init__(call, launch, _Event)
-        self._home, self._on_start = home, on_start
-        self._words: list[str] = []
-        self._complaint = ""
-        self._in_turn = self._counted = False
+        self._home = home
+        self._on_start = on_start
+        self._chunks: list[str] = []
+        self._stderr_error = ""
+        self._in_turn = False
+        self._has_reported_usage = False
 
     def on_event(self, event: _Event) -> None:
         self.session = event.session_id or self.session
         from_model = event.role == "assistant" or event.type == "tool_use"
-        self.turns += from_model and not self._in_turn
+        # No event marks a turn, so each unbroken series of events from the model counts as one.
+        if from_model and not self._in_turn:
+            self.turns += 1
         self._in_turn = from_model
         if event.role == "assistant":
-            self._words.append(event.content)
-            return self.served()
-        if self._words:
-            self.said("".join(self._words)[-LONGEST_ANSWER:])
-            self._words = []
+            self._chunks.append(event.content)
+            self.clear_error()
+            return
+        if self._chunks:
+            self.record_message("".join(self._chunks)[-LONGEST_ANSWER:])
+            self._chunks = []
         if event.type == "init":
             self._on_start()
         elif event.type == "tool_use":
-            self.used(event.tool_name, event.parameters)
+            self.record_tool_call(event.tool_name, event.parameters)
         elif event.type == "result":
             self._on_result(event)
         else:
-            self.got(event.output or (event.error.message if event.error else event.message))
-        return None
+            message = event.error.message if event.error else event.message
+            self.record_output(event.output or message)
 
     def on_stderr(self, line: str) -> None:
-        if line.startswith("Attempt ") and _COMPLAINT.search(line):
-            self.trouble(line)
-        elif _COMPLAINT.search(line):
-            self._complaint = re.sub(r" Full report available at: \S+", ":", line)
+        if line.startswith("Attempt ") and _ERROR_LINE.search(line):
+            self.record_error(line)
+        elif _ERROR_LINE.search(line):
+            self._stderr_error = re.sub(r" Full report available at: \S+", ":", line)
         elif not _NOISE.match(line):
             super().on_stderr(line)
 
     def on_exit(self) -> None:
-        if self._complaint and not self.finished:
-            self.trouble(self._complaint)
-        if not self._counted:
-            self.usage = max(self.usage, self._recorded(), key=lambda usage: usage.input_tokens)
+        if self._stderr_error and not self.finished:
+            self.record_error(self._stderr_error)
+        if not self._has_reported_usage:
+            self.usage = max(self.usage, self._usage_in_chat_files(), key=lambda usage: usage.input_tokens)
 
     def _on_result(self, event: _Event) -> None:
         if event.stats:
             self.usage = add_usage(self.call.spent, event.stats.input_tokens, event.stats.output_tokens)
-            self._counted = True
+            self._has_reported_usage = True
         if event.error and event.error.type == "FatalTurnLimitedError":
             self.run_out_of_turns()
         elif event.error:
-            self.trouble(event.error.message)
+            self.record_error(event.error.message)
         if self.turns > self.call.job.role.max_iterations:
             self.run_out_of_turns()
         self.end(finished=event.status == "success")
 
-    def _recorded(self) -> Usage:
-        """A run that was cut short has no result, but its chat is on file, some messages more than once."""
+    def _usage_in_chat_files(self) -> Usage:
+        """Reads the usage from the chat files, because a run that was cut short has no result event."""
+        # A message can appear in the files more than once, so each is counted by its id.
         tokens: dict[str, _Tokens] = {}
         for path in filter(Path.is_file, self._home.glob(".gemini/tmp/*/chats/*.jsonl")):
             with suppress(OSError), path.open("rb") as lines:
@@ -119,6 +125,7 @@ class GeminiTranscript(Transcript[_Event]):
                     with suppress(msgspec.DecodeError):
                         record = msgspec.json.decode(line, type=_Record)
                         tokens[record.id] = record.tokens
-        return add_usage(
-            Usage(), sum(it.input for it in tokens.values()), sum(it.output for it in tokens.values())
-        )
+        usage = Usage()
+        for count in tokens.values():
+            usage = add_usage(usage, count.input, count.output)
+        return usage

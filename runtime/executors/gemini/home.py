@@ -1,7 +1,7 @@
-"""A home folder for one conversation of Gemini CLI: the user's settings and login, with ours laid over.
+"""Builds a home folder for one conversation of Gemini CLI: the user's login and settings, merged with ours.
 
-Gemini CLI takes a turn limit and MCP servers only from its settings file, and the user's is not ours to
-write. Nor does anything that an agent leaves here reach a later one.
+Gemini CLI reads a turn limit and MCP servers only from its settings file, and we must not write the user's.
+A separate home also keeps anything that one agent leaves there from reaching a later agent.
 """
 
 import json
@@ -12,11 +12,12 @@ from ....compiler.plan import Json
 from ...sandbox.access import Rules, existing
 from .. import jsonc
 
-_LOGIN = ("oauth_creds.json", "google_accounts.json", "gemini-credentials.json")
-_SHARED = (*_LOGIN, ".env", "GEMINI.md", "installation_id")
+_LOGIN = (".gemini/oauth_creds.json", ".gemini/google_accounts.json", ".gemini/gemini-credentials.json")
+_SHARED = (".env", *_LOGIN, ".gemini/.env", ".gemini/GEMINI.md", ".gemini/installation_id")
+"""The files in the user's home that the new home links to."""
 
 
-def variables(home: Path) -> dict[str, str]:
+def home_variables(home: Path) -> dict[str, str]:
     return {
         "GEMINI_CLI_HOME": str(home),
         "GEMINI_CLI_NO_RELAUNCH": "true",
@@ -25,9 +26,9 @@ def variables(home: Path) -> dict[str, str]:
     }
 
 
-def _users_settings() -> Json:
-    """Raises ValueError with the file's name."""
-    path = _users_home() / ".gemini/settings.json"
+def _user_settings() -> Json:
+    """Raises ValueError, which names the file, if the settings are not valid."""
+    path = _user_home() / ".gemini/settings.json"
     try:
         return jsonc.read(path.read_text("utf-8-sig")) if path.exists() else {}
     except ValueError as error:
@@ -37,21 +38,22 @@ def _users_settings() -> Json:
 def prepare_home(home: Path, settings: Json, policy: str) -> None:
     (home / ".gemini/policies").mkdir(parents=True)
     (home / ".gemini/policies/role.toml").write_text(policy)
-    users = {key: value for key, value in _users_settings().items() if not key.startswith("mcp")}
+    users = {key: value for key, value in _user_settings().items() if not key.startswith("mcp")}
     (home / ".gemini/settings.json").write_text(json.dumps(jsonc.merged(users, settings)))
-    for name in (".env", *(f".gemini/{name}" for name in _SHARED)):
-        if (_users_home() / name).is_file():
-            (home / name).symlink_to(_users_home() / name)
+    for name in _SHARED:
+        if (_user_home() / name).is_file():
+            (home / name).symlink_to(_user_home() / name)
 
 
-def rules() -> Rules:
-    """It renews its own login. Vertex AI's is in Google Cloud's folder."""
-    folder = _users_home() / ".gemini"
-    by_vertex = "GOOGLE_GENAI_USE_VERTEXAI" in os.environ or "vertex-ai" in json.dumps(_users_settings())
-    cloud = [Path.home() / ".config/gcloud"] if by_vertex else []
-    shared = [_users_home() / ".env", *(folder / name for name in _SHARED)]
-    return existing("read", folder, *shared, *cloud) | existing("write", *(folder / name for name in _LOGIN))
+def sandbox_rules() -> Rules:
+    """Lets Gemini CLI read the user's shared files, and write its login files so that it can renew them."""
+    home = _user_home()
+    readable = [home / ".gemini", *(home / name for name in _SHARED)]
+    if "GOOGLE_GENAI_USE_VERTEXAI" in os.environ or "vertex-ai" in json.dumps(_user_settings()):
+        readable.append(Path.home() / ".config/gcloud")  # Vertex AI uses Google Cloud's login.
+    writable = [home / name for name in _LOGIN]
+    return existing("read", *readable) | existing("write", *writable)
 
 
-def _users_home() -> Path:
+def _user_home() -> Path:
     return Path(os.environ.get("GEMINI_CLI_HOME") or Path.home())

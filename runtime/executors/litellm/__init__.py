@@ -1,4 +1,7 @@
-"""Any model, through LiteLLM. The preview imports `needs`, so the loop is loaded only for a call."""
+"""The adapter for any model that LiteLLM reaches. Start with `loop.py`, our own tool loop.
+
+The preview imports `requirements.py`, so the loop is imported only for a call.
+"""
 
 from typing import TYPE_CHECKING
 

@@ -1,4 +1,4 @@
-"""One request to a model: its retries, what its errors mean, and what it costs."""
+"""Sends requests to a model through LiteLLM: retries them, classifies their errors and counts their cost."""
 
 import asyncio
 import re
@@ -17,25 +17,29 @@ from .requirements import listed_prices, own_prices
 from .trimming import fit, tokens_in
 
 _PAUSES = (1, 3, 9)
-"""Seconds before each further try."""
+"""Seconds to wait before each retry."""
 _LONGEST_PAUSE = 60
 _NO_KEY_OR_CREDIT = re.compile(
     r"Missing (credentials|\w+ API key)|insufficient_quota|current quota.*platform\.openai\.com"
     r"|credit balance is too low",
     re.IGNORECASE,
 )
-"""These come with the status of a server's error, a rate limit or a bad request, yet no retry helps."""
+"""Errors that no retry can fix, although their status says server error, rate limit or bad request."""
 
 
 class Stop(Exception):
-    def __init__(self, why: Failure | Outage) -> None:
-        super().__init__(why.detail)
-        self.why = why
+    """Ends the attempt with a failure or an outage."""
+
+    def __init__(self, reason: Failure | Outage) -> None:
+        super().__init__(reason.detail)
+        self.reason = reason
 
 
 class Model:
     def __init__(self, call: AgentCall) -> None:
-        self._job, self._log, self._room = call.job, call.context.log, call.job.context_limit
+        self._job = call.job
+        self._log = call.context.log
+        self._token_limit = call.job.context_limit
         self._name = call.model or ""
         self.usage = call.spent
         self.acted = False
@@ -43,20 +47,23 @@ class Model:
 
     def has_spent_the_budget(self) -> bool:
         budget, usage = self._job.budget, self.usage
-        spent = ((usage.input_tokens + usage.output_tokens, budget.tokens), (usage.cost_usd, budget.cost_usd))
-        return any(left is not None and (used or 0) >= left for used, left in spent)
+        if budget.tokens is not None and usage.input_tokens + usage.output_tokens >= budget.tokens:
+            return True
+        return budget.cost_usd is not None and (usage.cost_usd or 0) >= budget.cost_usd
 
     async def ask(self, messages: list[Json], toolbox: Toolbox) -> Json:
-        """The model's next message, which is also added to `messages`."""
-        litellm, offered = await load_litellm(), _offered(toolbox)
+        """Returns the model's next message, and also appends it to `messages`."""
+        litellm = await load_litellm()
+        offered = _tool_definitions(toolbox)
         response = await self._with_retries(litellm, messages, offered)
         if not response.choices:
             raise Stop(Failure("executor", "The provider's response holds no message."))
-        # Kept whole: some providers want their signed reasoning back with each tool result.
+        # The message is kept whole, because some providers need their signed reasoning sent back.
         message: Json = masked(response.choices[0].message.model_dump(exclude_none=True))
         message.setdefault("content", None if message.get("tool_calls") else "")
-        self._count(litellm, response, tokens_in([messages, offered]), tokens_in(message))
-        self._log.write(f"{message['content']}\n" if message["content"] else "")
+        self._record_usage(litellm, response, tokens_in([messages, offered]), tokens_in(message))
+        if message["content"]:
+            self._log.write(f"{message['content']}\n")
         messages.append(message)
         return message
 
@@ -67,23 +74,26 @@ class Model:
             try:
                 return await self._request(litellm, messages, offered)
             except litellm.ContextWindowExceededError:
-                self._room = tokens_in([messages, offered]) * 2 // 3
+                self._token_limit = tokens_in([messages, offered]) * 2 // 3
             except Stop:
                 raise
             except Exception as error:  # LiteLLM raises errors of many libraries.
                 if isinstance(error, litellm.Timeout) and clock.suspended() > suspended:
                     continue  # The HTTP client's time limit ran on while the run was suspended.
-                why, passes = self._meaning(litellm, error)
-                pause = isinstance(why, Outage) and why.retry_after
-                if not (passes and pauses) or (pause or 0) > _LONGEST_PAUSE:
-                    raise Stop(why) from None
-                self._log.write(f"Trying again after: {why.detail}\n")
-                await asyncio.sleep(max(pause or 0, pauses.pop(0)))
+                reason, worth_retrying = self._classify(litellm, error)
+                retry_after = reason.retry_after if isinstance(reason, Outage) else None
+                wait = retry_after or 0
+                if not worth_retrying or not pauses or wait > _LONGEST_PAUSE:
+                    raise Stop(reason) from None
+                self._log.write(f"Trying again after: {reason.detail}\n")
+                await asyncio.sleep(max(wait, pauses.pop(0)))
 
     async def _request(self, litellm: Any, messages: list[Json], offered: list[Json]) -> Any:
-        if not fit(messages, self._room - tokens_in(offered)):
+        if not fit(messages, self._token_limit - tokens_in(offered)):
             limit = self._job.context_limit
-            room = f"worker_context_limit ({limit:,})" if self._room == limit else "the model's context"
+            room = (
+                f"worker_context_limit ({limit:,})" if self._token_limit == limit else "the model's context"
+            )
             needed = f"The brief, the tools and one turn need about {tokens_in([messages, offered]):,} tokens"
             raise Stop(Failure("executor", f"{needed}, which is more than {room} allows."))
         executor = self._job.executor
@@ -94,8 +104,8 @@ class Model:
             **endpoint(self._name, executor.api_base, executor.api_key_env),
         )
 
-    def _meaning(self, litellm: Any, error: Exception) -> tuple[Failure | Outage, bool]:
-        """What an error is to the run, and whether another try here is worth it."""
+    def _classify(self, litellm: Any, error: Exception) -> tuple[Failure | Outage, bool]:
+        """Returns the error as a failure or an outage, and whether the request is worth retrying here."""
         status = getattr(error, "status_code", None) or 0
         detail = mask(str(error).partition("\nTraceback (most recent call last)")[0])[:2000]
         if isinstance(error, litellm.Timeout):
@@ -104,16 +114,18 @@ class Model:
             return Outage(kind="login", detail=detail, acted=self.acted), False
         if status in (429, 529):
             after = _retry_after(getattr(error, "litellm_response_headers", None) or {})
-            # The run waits a limit out for all agents together, but that would lose a conversation under way.
+            # The engine waits out a rate limit for all agents together, but it restarts the conversation.
+            # So this retries by itself only once the agent has done work that would be lost.
             return Outage(kind="rate_limit", detail=detail, retry_after=after, acted=self.acted), self.acted
         return Failure("executor", detail), status >= 500
 
-    def _count(self, litellm: Any, response: Any, about_sent: int, about_received: int) -> None:
-        """A server that reports no usage is held to the budgets by an estimate."""
+    def _record_usage(self, litellm: Any, response: Any, estimated_input: int, estimated_output: int) -> None:
+        """Adds a response to `usage`. If the server reports none, estimates keep the budgets working."""
         reported = getattr(response, "usage", None)
         if not (reported and reported.prompt_tokens):
-            reported = litellm.Usage(prompt_tokens=about_sent, completion_tokens=about_received)
-        cost, before = self._cost(litellm, reported), self.usage
+            reported = litellm.Usage(prompt_tokens=estimated_input, completion_tokens=estimated_output)
+        cost = self._cost(litellm, reported)
+        before = self.usage
         self.usage = Usage(
             input_tokens=before.input_tokens + reported.prompt_tokens,
             output_tokens=before.output_tokens + reported.completion_tokens,
@@ -122,7 +134,8 @@ class Model:
 
     def _cost(self, litellm: Any, usage: Any) -> float | None:
         own = own_prices(self._job.executor, self._job.role)
-        if not (prices := own or listed_prices(self._name)):
+        prices = own or listed_prices(self._name)
+        if not prices:
             return None
         if not own and prices.input:
             # LiteLLM knows what cached tokens cost, but fails on a few models of its own list.
@@ -131,14 +144,12 @@ class Model:
         return (usage.prompt_tokens * prices.input + usage.completion_tokens * prices.output) / 10**6
 
 
-def _offered(toolbox: Toolbox) -> list[Json]:
-    return [
-        {
-            "type": "function",
-            "function": {"name": name, "description": it.description, "parameters": it.schema},
-        }
-        for name, it in toolbox.tools.items()
-    ]
+def _tool_definitions(toolbox: Toolbox) -> list[Json]:
+    definitions: list[Json] = []
+    for name, tool in toolbox.tools.items():
+        function = {"name": name, "description": tool.description, "parameters": tool.schema}
+        definitions.append({"type": "function", "function": function})
+    return definitions
 
 
 def _retry_after(headers: Mapping[str, str]) -> float | None:

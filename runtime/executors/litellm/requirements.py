@@ -1,4 +1,7 @@
-"""What preflight asks of the `litellm` kind. The preview asks too, so LiteLLM is not imported here."""
+"""Checks that a `litellm` executor has its extra, a model and a key, and looks up the model's prices.
+
+The preview uses this module, so it does not import LiteLLM, which takes seconds.
+"""
 
 from functools import cache
 from importlib.util import find_spec
@@ -24,7 +27,8 @@ def problem(executor: Executor, role: Role) -> UserError | None:
     who = f"The executor `{executor.name}`"
     if error := missing_extra(who, "litellm", "litellm") or missing_extra(who, "litellm", "mcp"):
         return error
-    if not (model := model_of(executor, role)):
+    model = model_of(executor, role)
+    if not model:
         return UserError(
             f"{who} names no model.",
             f"Write specs/executors/{executor.name}.yaml with `kind: litellm` and `model: PROVIDER/MODEL`.",
@@ -41,15 +45,18 @@ def knows_price(executor: Executor, role: Role) -> bool:
 
 
 def own_prices(executor: Executor, role: Role) -> Prices | None:
-    """They are those of the executor's model, and say nothing of another that a role names."""
+    """Returns the spec's `prices`, unless the role names a different model than the one they are for."""
     return executor.prices if executor.model in (None, model_of(executor, role)) else None
 
 
 def listed_prices(model: str) -> Prices | None:
-    """From LiteLLM's own list, which has a model with or without its provider's prefix."""
-    provider, _, name = model.partition("/")
-    short = _listings().get(name, ModelListing())
-    listing = _listings().get(model, short if short.litellm_provider.startswith(provider) else ModelListing())
+    """Returns the prices in LiteLLM's list, which names a model with or without its provider's prefix."""
+    listing = _listings().get(model)
+    if listing is None:
+        provider, _, name = model.partition("/")
+        listing = _listings().get(name)
+        if listing is None or not listing.litellm_provider.startswith(provider):
+            return None
     if listing.input_cost_per_token is None or listing.output_cost_per_token is None:
         return None
     return Prices(input=listing.input_cost_per_token * 10**6, output=listing.output_cost_per_token * 10**6)
@@ -58,7 +65,9 @@ def listed_prices(model: str) -> Prices | None:
 @cache
 def _listings() -> dict[str, ModelListing]:
     package = find_spec("litellm")
-    path = package and package.origin and Path(package.origin).with_name(_PRICE_LIST)
-    return (
-        msgspec.json.decode(path.read_bytes(), type=dict[str, ModelListing]) if path and path.exists() else {}
-    )
+    if not package or not package.origin:
+        return {}
+    path = Path(package.origin).with_name(_PRICE_LIST)
+    if not path.exists():
+        return {}
+    return msgspec.json.decode(path.read_bytes(), type=dict[str, ModelListing])

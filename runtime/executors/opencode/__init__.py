@@ -1,4 +1,7 @@
-"""OpenCode, with permissions of its own and inside our sandbox, because its shell is unconfined."""
+"""The adapter for OpenCode. It runs inside our sandbox, because it does not confine its shell.
+
+Start with `call`. OpenCode's own permissions restrict its tools, and `events.py` reads the output.
+"""
 
 import json
 import os
@@ -22,8 +25,8 @@ from .events import OpenCodeTranscript
 
 _AGENT = "teamwright"
 _TOOLS = {"read": ("read", "glob", "grep"), "write": ("edit",), "shell": ("bash",)}
-_IGNORED = "node_modules\npackage.json\npackage-lock.json\nbun.lock\n.gitignore"
-"""As OpenCode writes it."""
+_GITIGNORE = "node_modules\npackage.json\npackage-lock.json\nbun.lock\n.gitignore"
+"""The .gitignore that OpenCode writes in its settings folders."""
 _CONFIG = "OPENCODE_CONFIG_CONTENT"
 
 
@@ -38,38 +41,43 @@ async def call(call: AgentCall) -> Reply:
     env = {
         _CONFIG: json.dumps(settings),
         "XDG_CONFIG_HOME": str(config),
-        # The project's own settings can give denied tools back.
+        # The project's own settings could allow the tools that we deny.
         "OPENCODE_DISABLE_PROJECT_CONFIG": "1",
         "OPENCODE_DISABLE_AUTOUPDATE": "1",
-        **_downloads(call.env),
+        **_download_variables(call.env),
     }
     launch = call.launch(*_argv(call))
-    launch = replace(launch, argv=wrap_command(launch.argv, call.context, _rules()), env=call.env | env)
-    # It runs the plugins that these name, even with the project's settings off and with `--pure`.
+    launch = replace(
+        launch, argv=wrap_command(launch.argv, call.context, _sandbox_rules()), env=call.env | env
+    )
+    # OpenCode runs the plugins that these name, even with the project's settings off and with `--pure`.
     with hide_files(call.context.folder, ".opencode", "opencode.json", "opencode.jsonc") as put_back:
         return await OpenCodeTranscript(call, launch, put_back).follow()
 
 
 def logged_in() -> None:
-    """It cannot tell: a key may be in its settings or in any provider's variable, or none be needed."""
+    """OpenCode cannot tell. A key may be in its settings or a provider's variable, or may not be needed."""
 
 
 def _argv(call: AgentCall) -> list[str]:
-    # Without a title it spends a request on making one.
-    options = {"dir": call.context.folder, "title": call.job.caller.task, "agent": _AGENT}
-    options |= {"model": call.model, "session": call.session}
-    return [
-        *("opencode", "run", "--pure", "--format=json", "--print-logs", "--log-level=ERROR"),
-        *(f"--{name}={value}" for name, value in options.items() if value),
-    ]
+    options = {
+        "dir": call.context.folder,
+        "title": call.job.caller.task,  # Without a title, OpenCode spends a request on making one.
+        "agent": _AGENT,
+        "model": call.model,
+        "session": call.session,
+    }
+    argv = ["opencode", "run", "--pure", "--format=json", "--print-logs", "--log-level=ERROR"]
+    argv += [f"--{name}={value}" for name, value in options.items() if value]
+    return argv
 
 
 def _settings(call: AgentCall) -> Json:
     return {
-        # Only an agent's own permissions prevail over the user's.
+        # Only an agent's own permissions override the user's.
         "agent": {_AGENT: {"mode": "primary", "permission": _permissions(call)}},
         "instructions": [str(path) for path in instruction_files(call.context.folder)],
-        "mcp": {name: _server(server, call.timeout) for name, server in call.servers.items()},
+        "mcp": {name: _server_settings(server, call.timeout) for name, server in call.servers.items()},
         "share": "disabled",
         "snapshot": False,
         # Both run programs that files in the checkout choose, even for a role without a shell.
@@ -79,51 +87,65 @@ def _settings(call: AgentCall) -> Json:
 
 
 def _permissions(call: AgentCall) -> Json:
-    """The last match holds. None is `ask`, which would end the run without an answer."""
-    allowed = dict.fromkeys((*call.served("{}_{}"), *call.granted(_TOOLS), "doom_loop"), "allow")
-    edits = {"edit": {"*": "allow", ".git/*": "deny"}} if call.may("write") else {}
-    temp = {f"{call.context.temp}/*": "allow"} if call.may("shell") else {}
-    return {"*": "deny", **allowed, **edits, "external_directory": {"*": "deny", **temp}}
+    """OpenCode uses the last rule that matches. No rule is `ask`, which would end the run with no answer."""
+    permissions: Json = {"*": "deny"}
+    for tool in (*call.mcp_tool_names("{}_{}"), *call.granted(_TOOLS), "doom_loop"):
+        permissions[tool] = "allow"
+    if call.may("write"):
+        permissions["edit"] = {"*": "allow", ".git/*": "deny"}
+    outside_checkout = {"*": "deny"}
+    if call.may("shell"):
+        outside_checkout[f"{call.context.temp}/*"] = "allow"
+    permissions["external_directory"] = outside_checkout
+    return permissions
 
 
-def _server(server: McpServer, timeout: float) -> Json:
-    usual = {"enabled": True, "timeout": max(1, int(timeout * 1000))}
+def _server_settings(server: McpServer, timeout: float) -> Json:
+    common = {"enabled": True, "timeout": max(1, int(timeout * 1000))}
     if server.command:
-        return usual | {"type": "local", "command": server.command}
+        return common | {"type": "local", "command": server.command}
     headers = {"Authorization": f"Bearer {{env:{server.token_env}}}"} if server.token_env else {}
-    return usual | {"type": "remote", "url": server.url, "headers": headers, "oauth": False}
+    return common | {"type": "remote", "url": server.url, "headers": headers, "oauth": False}
 
 
 def _mirror_settings(mirror: Path) -> None:
-    """OpenCode writes in its settings folder, so it gets copies of the files there, and links to the rest."""
+    """Builds a private $XDG_CONFIG_HOME, because OpenCode writes in its settings folder.
+
+    The mirror has copies of OpenCode's settings files, and links to everything else in the user's folder.
+    """
     users = _folder("XDG_CONFIG_HOME", ".config")
     (mirror / "opencode").mkdir(parents=True)
     for path in (*users.glob("*"), *users.glob("opencode/*")):
-        twin = mirror / path.relative_to(users)
+        target = mirror / path.relative_to(users)
         if path.parent.name == "opencode" and path.suffix in (".json", ".jsonc") and path.is_file():
-            shutil.copyfile(path, twin)
-        elif not twin.exists() and path.name != ".gitignore":
-            twin.symlink_to(path)
-    # It exits if it can neither find nor write one in each of these, and the sandbox lets it write none.
+            shutil.copyfile(path, target)
+        elif not target.exists() and path.name != ".gitignore":
+            target.symlink_to(path)
+    # OpenCode exits unless each of these folders has a .gitignore, and the sandbox stops it from writing one.
     for folder in (
         mirror / "opencode",
         Path.home() / ".opencode",
         _folder("OPENCODE_CONFIG_DIR", ".opencode"),
     ):
         with suppress(OSError), (folder / ".gitignore").open("x") as file:
-            file.write(_IGNORED)
-    (mirror / "opencode").chmod(0o500)  # Or it would install packages there, for every job.
+            file.write(_GITIGNORE)
+    (mirror / "opencode").chmod(0o500)  # Otherwise OpenCode installs packages there for every job.
 
 
-def _downloads(env: dict[str, str]) -> dict[str, str]:
-    """The user's cache holds code that runs unconfined, so a job has another, and only reads these there."""
+def _download_variables(env: dict[str, str]) -> dict[str, str]:
+    """Points OpenCode at the programs and the model list that it has downloaded to the user's cache.
+
+    A job has its own cache and only reads the user's, because the user's holds code that runs unconfined.
+    """
     cache = _folder("XDG_CACHE_HOME", ".cache") / "opencode"
-    has_list = (cache / "models.json").exists() and "OPENCODE_MODELS_PATH" not in env
-    path = f"{env.get('PATH', os.defpath)}{os.pathsep}{cache / 'bin'}"
-    return {"PATH": path} | ({"OPENCODE_MODELS_PATH": str(cache / "models.json")} if has_list else {})
+    variables = {"PATH": f"{env.get('PATH', os.defpath)}{os.pathsep}{cache / 'bin'}"}
+    if (cache / "models.json").exists() and "OPENCODE_MODELS_PATH" not in env:
+        variables["OPENCODE_MODELS_PATH"] = str(cache / "models.json")
+    return variables
 
 
-def _rules() -> Rules:
+def _sandbox_rules() -> Rules:
+    """Lets OpenCode read its settings and write its login and sessions."""
     homes = {"XDG_DATA_HOME": ".local/share", "XDG_STATE_HOME": ".local/state"}
     state = [_folder(variable, default) / "opencode" for variable, default in homes.items()]
     for folder in state:
@@ -132,7 +154,9 @@ def _rules() -> Rules:
     # Its settings may take a key or a prompt from a file elsewhere, as `{file:~/path}`.
     files = [Path(entry) for entry in entries_of(settings)]
     text = "\n".join(text_of(file) for file in files if file.suffix in (".json", ".jsonc"))
-    named = [path for reference in re.findall(r"\{file:([^}]+)", text) for path in paths_named_in(reference)]
+    named: list[Path] = []
+    for reference in re.findall(r"\{file:([^}]+)", text):
+        named.extend(paths_named_in(reference))
     return existing("read", settings, *files, *named) | existing("write", *state)
 
 

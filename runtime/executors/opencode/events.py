@@ -1,4 +1,4 @@
-"""The events of `opencode run --format json`. While it tries again, only its log on stderr tells why."""
+"""Reads the events of `opencode run --format json`, and its log on stderr, which alone explains retries."""
 
 import re
 import time
@@ -13,7 +13,7 @@ from ..transcript import Transcript, add_usage
 
 _LOGGED_ERROR = re.compile(r' (error\.)?error="((?:[^"\\]|\\.)*)"')
 _LAG = 1.0
-"""Seconds by which an event may come after a logged error that it went before."""
+"""Seconds by which stdout can lag stderr. An event that arrives so soon after an error may be older."""
 
 
 class _Cache(msgspec.Struct, frozen=True):
@@ -67,21 +67,23 @@ class OpenCodeTranscript(Transcript[_Event]):
 
     def __init__(self, call: AgentCall, launch: Launch, on_start: Callable[[], None]) -> None:
         super().__init__(call, launch, _Event)
-        self._on_start, self._cause = on_start, ""
+        self._on_start = on_start
+        self._logged_error = ""
         self._stale_until = 0.0
 
     def on_event(self, event: _Event) -> None:
-        self.session, part = event.session or self.session, event.part
+        self.session = event.session or self.session
+        part = event.part
         if event.error:
             self._on_error(event.error)
         elif event.type == "step_start":
             self._on_start()
-            self.served()
+            self.clear_error()
         elif event.type == "text":
-            self.said(part.text)
+            self.record_message(part.text)
         elif event.type == "tool_use":
-            self.used(part.tool, part.state.input)
-            self.got(part.state.output or part.state.error)
+            self.record_tool_call(part.tool, part.state.input)
+            self.record_output(part.state.output or part.state.error)
         elif event.type == "step_finish":
             self._on_step(part)
 
@@ -89,25 +91,25 @@ class OpenCodeTranscript(Transcript[_Event]):
         logged = _LOGGED_ERROR.search(line)
         if logged and "stream error" in line:
             self._stale_until = time.monotonic() + _LAG
-            self.trouble(logged[2])
+            self.record_error(logged[2])
         elif logged:
-            self._cause = logged[2]
+            self._logged_error = logged[2]
         else:
             super().on_stderr(line)
 
-    def served(self) -> None:
+    def clear_error(self) -> None:
         if time.monotonic() > self._stale_until:
-            super().served()
+            super().clear_error()
 
     def on_exit(self) -> None:
-        """The event for an error of its own only points to the log."""
-        if self._cause and not self.finished and "server logs" in self.error:
-            self.trouble(self._cause)
+        """Reports the logged cause of an internal error, whose event only says to check the log."""
+        if self._logged_error and not self.finished and "server logs" in self.error:
+            self.record_error(self._logged_error)
 
     def _on_step(self, step: _Part) -> None:
         tokens = step.tokens
         sent = tokens.input + tokens.cache.read + tokens.cache.write
-        # A model without prices costs 0, which `plus` takes as unknown.
+        # A model without prices costs 0, which `add_usage` treats as unknown.
         self.usage = add_usage(self.usage, sent, tokens.output + tokens.reasoning, step.cost)
         self.turns += 1
         if step.reason in ("stop", "length"):
@@ -119,5 +121,5 @@ class OpenCodeTranscript(Transcript[_Event]):
         details = error.data
         kind = f"status {details.status_code}" if details.status_code else error.name
         wait = details.response_headers.get("retry-after", "")
-        self.trouble(f"{details.message} ({kind})", float(wait) if wait.isdecimal() else None)
+        self.record_error(f"{details.message} ({kind})", float(wait) if wait.isdecimal() else None)
         self.end(finished=False)

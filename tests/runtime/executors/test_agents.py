@@ -107,7 +107,7 @@ def test_preflight_knows_what_is_installed_and_what_it_can_do(place):
 
 
 def test_codex_is_ended_when_it_lingers_after_its_result(place, monkeypatch):
-    monkeypatch.setattr(transcript, "LINGER", 0.05)
+    monkeypatch.setattr(transcript, "EXIT_GRACE", 0.05)
     events = [
         {"type": "item.completed", "item": {"type": "agent_message", "text": json.dumps(DONE)}},
         {"type": "turn.completed", "usage": {"input_tokens": 7}},
@@ -148,7 +148,7 @@ def test_no_cli_starts_with_a_misspelt_tool_of_a_server_on_http(place, desk):
 
 
 def test_an_event_that_opencode_prints_late_does_not_hide_its_rate_limit(place, monkeypatch):
-    monkeypatch.setattr(transcript, "PATIENCE", 0.2)
+    monkeypatch.setattr(transcript, "RATE_LIMIT_GRACE", 0.2)
     error, event = 'message="stream error" error="status 429"', json.dumps({"type": "step_start"})
     write(place.home, {"opencode": f"#!/bin/sh\necho '{error}' >&2; sleep 0.05; echo '{event}'; sleep 60"})
     (place.home / "opencode").chmod(0o755)
