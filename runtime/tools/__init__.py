@@ -1,4 +1,7 @@
-"""The tools that agents are given. A built-in set is one module and one line in `MODULES`.
+"""The tools that agents are given. A built-in tool set is one module here and one line in `MODULES`.
+
+Start with `tool.py`, which turns a typed function into a tool, and `toolbox.py`, which runs a job's tools.
+`mcp/` offers the same tools to agent CLIs. A tool function's docstring is the description that models read.
 
 The preview imports this module, so a set's own module is loaded only for an agent that has it.
 """
@@ -8,10 +11,11 @@ from msgspec import Struct
 
 class Module(Struct, frozen=True):
     tools: tuple[str, ...]
-    """Its functions that are tools."""
+    """The names of the module's functions that are tools."""
     extra: str = ""
+    """The package extra that the module needs."""
     imports: tuple[str, ...] = ()
-    """What it needs of that extra."""
+    """The modules that preflight looks for, to see whether that extra is installed."""
 
 
 MODULES = {
@@ -28,4 +32,8 @@ MODULES = {
     "web": Module(("search_web", "fetch_page"), "web-search", ("httpx", "markdownify")),
     "images": Module(("generate_image",), "litellm", ("litellm", "httpx")),
 }
-MODULE_OF = {tool: name for name, module in MODULES.items() for tool in module.tools}
+
+MODULE_OF: dict[str, str] = {}
+"""Maps each built-in tool to the name of its module."""
+for _name, _module in MODULES.items():
+    MODULE_OF.update(dict.fromkeys(_module.tools, _name))

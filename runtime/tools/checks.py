@@ -1,11 +1,11 @@
-"""The `checks` set: the commands that the built-in gates find, on the agent's own files."""
+"""The `checks` tool set: runs the commands of the built-in gates on the agent's checkout as it is."""
 
 from msgspec.structs import replace
 
 from ..checks.run import run_check
 from ..model.jobs import Check, CheckJob
 from .errors import ToolError
-from .running import Recording, variables
+from .run_command import Recording, variables
 from .tool import ToolUse
 
 
@@ -25,7 +25,8 @@ async def run_coverage(use: ToolUse) -> str:
 
 
 async def _run(use: ToolUse, kind: str) -> str:
-    job, recording = use.call.job, Recording(use.call.context)
+    job = use.call.job
+    recording = Recording(use.call.context)
     # A gate puts the base's Makefile and scripts back first, which here would undo the agent's edits.
     runners = tuple(replace(check_command, pinned={}) for check_command in job.found.get(kind, ()))
     check = Check(runners=runners, find=kind, env=variables(use.call), timeout=use.call.timeout)

@@ -1,4 +1,4 @@
-"""The user's own tools: commands with typed arguments."""
+"""Turns the `commands` of a tool spec, which have typed arguments, into tools."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -9,7 +9,7 @@ from ...compiler import templates
 from ...compiler.plan import Json, ToolCommand
 from ..context.agent_call import AgentCall
 from .errors import ToolError
-from .running import output_of
+from .run_command import output_of
 from .tool import Tool, ToolUse
 
 
@@ -25,34 +25,38 @@ def _schema(command: ToolCommand) -> Json:
 
 
 async def _run(command: ToolCommand, call: AgentCall, arguments: Json) -> str:
-    values = _checked(command, arguments)
+    values = _validated_arguments(command, arguments)
     render = partial(templates.render, lookup=values.__getitem__)
-    run = command.run if isinstance(command.run, str) else tuple(map(render, command.run))
-    if not isinstance(command.run, str):
-        _refuse_options(command, tuple(run))
+    run = command.run
+    if not isinstance(run, str):
+        run = tuple(render(word) for word in run)
+        _refuse_options(command, run)
     workspace = replace(call.context.workspace, pass_env=call.context.workspace.pass_env + command.pass_env)
     call = replace(call, context=replace(call.context, workspace=workspace))
-    return await output_of(run, call, {name: render(it) for name, it in command.env.items()}, command.timeout)
+    env = {name: render(template) for name, template in command.env.items()}
+    return await output_of(run, call, env, command.timeout)
 
 
-def _checked(command: ToolCommand, arguments: Json) -> Json:
+def _validated_arguments(command: ToolCommand, arguments: Json) -> Json:
+    """Validates the arguments, and returns them with their defaults filled in."""
     from ...compiler.schema.validation import validator, violations
 
     checker = validator(_schema(command) | {"additionalProperties": False})
     if found := violations(checker, arguments, "the call"):
-        raise ToolError(f"The arguments do not fit: {'; '.join(each.message for each in found)}")
+        raise ToolError(f"The arguments do not fit: {'; '.join(error.message for error in found)}")
     return {name: arguments.get(name, schema.get("default")) for name, schema in command.arguments.items()}
 
 
 def _refuse_options(command: ToolCommand, argv: tuple[str, ...]) -> None:
-    """Free text at the start of a word could pass for an option, such as `--output=FILE`."""
-    for written, word in zip(command.run, argv, strict=True):
-        if written == "--":
+    """Rejects a free-text argument that the command would read as an option, such as `--output=FILE`."""
+    for template, word in zip(command.run, argv, strict=True):
+        if template == "--":
             return
-        schemas = [command.arguments.get(name, {}) for name in templates.names(written)]
-        if word.startswith("-") and not written.startswith("-") and not all(map(_is_closed, schemas)):
+        if not word.startswith("-") or template.startswith("-"):
+            continue
+        if any(_is_free_text(command.arguments.get(name, {})) for name in templates.names(template)):
             raise ToolError(f"{word!r} starts with a dash, so the command would take it for an option.")
 
 
-def _is_closed(schema: Json) -> bool:
-    return "enum" in schema or schema.get("type") in ("integer", "number", "boolean")
+def _is_free_text(schema: Json) -> bool:
+    return "enum" not in schema and schema.get("type") not in ("integer", "number", "boolean")

@@ -1,4 +1,4 @@
-"""The `docx` set."""
+"""The `docx` tool set: writes Word documents from Markdown, and reads them as text."""
 
 import io
 import re
@@ -11,26 +11,28 @@ from docx.table import Table
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode as Node
 
-from .office import package, save, table_text
+from .office import read_archive, save, table_text
 from .tool import ToolUse, page_from, writes
 
-_WIDTH = Inches(6)
-_LISTS = {"bullet_list": "List Bullet", "ordered_list": "List"}
+_MAX_IMAGE_WIDTH = Inches(6)
+_LIST_STYLES = {"bullet_list": "List Bullet", "ordered_list": "List"}
 
 
 @writes
 def write_docx(use: ToolUse, path: str, markdown: str) -> str:
     """Write a Word document from Markdown: headings, lists, tables, code, links and the checkout's images."""
     writer = _Writer(use)
-    for block in Node(MarkdownIt("commonmark", {"html": False}).enable("table").parse(markdown)).children:
+    parser = MarkdownIt("commonmark", {"html": False}).enable("table")
+    for block in Node(parser.parse(markdown)).children:
         writer.block(block)
     return save(use, path, ".docx", writer.document)
 
 
 def read_docx(use: ToolUse, path: str, start: int = 0) -> str:
     """Read a Word document's paragraphs and tables. A long one comes in parts: `start` counts characters."""
-    blocks = docx.Document(package(use, path)).iter_inner_content()
-    return page_from("\n\n".join(filter(None, map(_as_text, blocks))), start)
+    blocks = docx.Document(read_archive(use, path)).iter_inner_content()
+    texts = [_as_text(block) for block in blocks]
+    return page_from("\n\n".join(text for text in texts if text), start)
 
 
 def _as_text(block: Any) -> str:
@@ -43,6 +45,8 @@ def _as_text(block: Any) -> str:
 
 
 class _Writer:
+    """Adds the nodes of a Markdown syntax tree to a Word document."""
+
     def __init__(self, use: ToolUse) -> None:
         self._use = use
         self.document: Any = docx.Document()
@@ -58,17 +62,18 @@ class _Writer:
             case "bullet_list" | "ordered_list":
                 self._list(node, depth)
             case "table":
-                self._table([row for part in node.children for row in part.children])
+                self._table([row for row in node.walk() if row.type == "tr"])
             case _:
                 for child in node.children:
                     self.block(child, "Quote", depth)
 
     def _list(self, node: Node, depth: int) -> None:
-        """Numbers are written out, since Word's own would run on from one list to the next."""
+        """Writes the numbers as text, because Word's own numbering continues from one list to the next."""
         level = f" {min(depth + 1, 3)}" if depth else ""
         for number, item in enumerate(node.children, int(node.attrs.get("start", 1))):
             lead = f"{number}.\t" if node.type == "ordered_list" else ""
-            paragraph, rest = self.document.add_paragraph(lead, _LISTS[node.type] + level), item.children[:]
+            paragraph = self.document.add_paragraph(lead, _LIST_STYLES[node.type] + level)
+            rest = list(item.children)
             if rest and rest[0].type == "paragraph":
                 self._inline(paragraph, rest.pop(0))
             for child in rest:
@@ -78,11 +83,14 @@ class _Writer:
         table = self.document.add_table(0, len(rows[0].children), "Table Grid")
         for row in rows:
             for cell, node in zip(table.add_row().cells, row.children, strict=False):
-                self._inline(cell.paragraphs[0], node, frozenset({"strong"} if node.type == "th" else ()))
+                within = frozenset({"strong"} if node.type == "th" else ())
+                self._inline(cell.paragraphs[0], node, within)
 
     def _inline(self, paragraph: Any, node: Node, within: frozenset[str] = frozenset()) -> None:
+        """`within` holds the types of the enclosing nodes, such as `strong`."""
         if node.type == "image":
-            return self._image(paragraph, str(node.attrs["src"]))
+            self._image(paragraph, str(node.attrs["src"]))
+            return
         for child in node.children:
             self._inline(paragraph, child, within | {node.type})
         text = {"softbreak": " ", "hardbreak": "\n"}.get(node.type, "")
@@ -92,11 +100,17 @@ class _Writer:
             text = f" ({node.attrs['href']})"
         if text:
             run = paragraph.add_run(text)
-            run.bold, run.italic = "strong" in within or None, "em" in within or None
+            if "strong" in within:
+                run.bold = True
+            if "em" in within:
+                run.italic = True
             run.font.name = "Courier New" if node.type == "code_inline" else None
-        return None
 
     def _image(self, paragraph: Any, source: str) -> None:
-        picture = paragraph.add_run().add_picture(io.BytesIO(self._use.checkout.read(unquote(source))))
-        if picture.width > _WIDTH:
-            picture.width, picture.height = _WIDTH, picture.height * _WIDTH // picture.width
+        content = self._use.checkout.read(unquote(source))
+        picture = paragraph.add_run().add_picture(io.BytesIO(content))
+        if picture.width > _MAX_IMAGE_WIDTH:
+            picture.width, picture.height = (
+                _MAX_IMAGE_WIDTH,
+                picture.height * _MAX_IMAGE_WIDTH // picture.width,
+            )

@@ -1,8 +1,8 @@
-"""The two ways in which tools go wrong."""
+"""The errors that tools raise. They have their own module so that importing them loads no tool."""
 
 
 class ToolError(Exception):
-    """One call did not work. The model is told why, and goes on."""
+    """One tool call failed. The model is told why, and continues."""
 
 
 class Unavailable(Exception):

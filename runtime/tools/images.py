@@ -1,4 +1,4 @@
-"""The `image-gen` set."""
+"""The `image-gen` tool set: has an image model draw a picture."""
 
 from base64 import b64decode
 
@@ -13,11 +13,10 @@ async def generate_image(use: ToolUse, path: str, description: str) -> str:
     """Have an image model draw what you describe, and save that in the checkout as a .png file."""
     model = use.tool_set.image
     assert model
-    use.checkout.writable(path)  # Asked before the image is paid for.
-    reached = endpoint(model.model, model.api_base, model.api_key_env)
-    answer = await (await load_litellm()).aimage_generation(
-        prompt=description, timeout=use.call.timeout, **reached
-    )
+    use.checkout.writable(path)  # This rejects a bad path before the image is paid for.
+    litellm = await load_litellm()
+    target = endpoint(model.model, model.api_base, model.api_key_env)
+    answer = await litellm.aimage_generation(prompt=description, timeout=use.call.timeout, **target)
     image = answer.data[0]
     if image.b64_json:
         content = b64decode(image.b64_json)

@@ -1,4 +1,4 @@
-"""The `memory` set. The notes lie beside the journal, so they last as long as the run."""
+"""The `memory` tool set: notes that a run's agents share. They are stored beside the run's journal."""
 
 import sqlite3
 from collections.abc import Generator
@@ -25,13 +25,15 @@ def recall(use: ToolUse, containing: str = "") -> str:
     """Read the notes that agents of this run have kept, newest first. A note is a claim, not evidence."""
     with _notes(use) as notes:
         rows = notes.execute("SELECT title, author, text FROM notes ORDER BY rowid DESC").fetchall()
-    every = (f"## {title} (by {author})\n{text}" for title, author, text in rows)
-    return "\n\n".join(it for it in every if containing.casefold() in it.casefold()) or "There are none."
+    entries = [f"## {title} (by {author})\n{text}" for title, author, text in rows]
+    matching = [entry for entry in entries if containing.casefold() in entry.casefold()]
+    return "\n\n".join(matching) or "There are none."
 
 
 @contextmanager
 def _notes(use: ToolUse) -> Generator[sqlite3.Connection]:
-    if not (path := use.call.context.notes):
+    path = use.call.context.notes
+    if not path:
         raise ToolError("This job has no place for notes.")
     with closing(sqlite3.connect(path, timeout=30, isolation_level=None)) as notes:
         notes.execute("CREATE TABLE IF NOT EXISTS notes (title, author, text, UNIQUE (title, author))")

@@ -1,4 +1,4 @@
-"""What Word and PowerPoint files have in common."""
+"""Opens and saves Office files, for the `docx` and `pptx` tool sets."""
 
 import io
 import zipfile
@@ -10,8 +10,8 @@ from .rooted_files import LARGEST_FILE
 from .tool import ToolUse
 
 
-def package(use: ToolUse, path: str) -> io.BytesIO:
-    """Such a file is a zip archive, which its library unpacks whole."""
+def read_archive(use: ToolUse, path: str) -> io.BytesIO:
+    """An Office file is a zip archive that its library unpacks in memory, so this checks the size first."""
     content = io.BytesIO(use.checkout.read(path))
     with zipfile.ZipFile(content) as archive:
         if sum(member.file_size for member in archive.infolist()) > 4 * LARGEST_FILE:
@@ -30,4 +30,8 @@ def save(use: ToolUse, path: str, suffix: str, document: Any) -> str:
 
 
 def table_text(rows: Iterable[Any]) -> str:
-    return "\n".join(f"| {' | '.join(cell.text for cell in row.cells)} |" for row in rows)
+    lines: list[str] = []
+    for row in rows:
+        cells = " | ".join(cell.text for cell in row.cells)
+        lines.append(f"| {cells} |")
+    return "\n".join(lines)

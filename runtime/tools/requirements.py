@@ -1,4 +1,7 @@
-"""What preflight asks of a tool set. The preview asks too, so no set's own module is imported here."""
+"""Checks that this machine has what a tool set needs: extras, keys and programs.
+
+The preview uses this module, so it imports no tool set's own module.
+"""
 
 import os
 import shutil
@@ -16,36 +19,47 @@ _USUAL_KEYS = {
     "anthropic": ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_FEDERATION_RULE_ID"),
     "gemini": ("GEMINI_API_KEY", "GOOGLE_API_KEY"),
 }
-"""Of any other provider, only a request shows that its key is missing."""
+"""The key variables of model providers. For other providers, only a request shows that a key is missing."""
 
 
 def problem(tool_set: ToolSet) -> UserError | None:
-    """What the set lacks on this machine: an extra, a key or a program."""
-    return next(filter(None, _problems(tool_set, f"The tool set `{tool_set.name}`")), None)
+    """Returns the first thing that the tool set lacks on this machine."""
+    for found in _problems(tool_set, f"The tool set `{tool_set.name}`"):
+        if found:
+            return found
+    return None
 
 
 def model_key_problem(who: str, model: str, api_base: str | None, variable: str | None) -> UserError | None:
-    usual = () if variable or api_base else _USUAL_KEYS.get(model.partition("/")[0], ())
-    if usual and not any(map(os.environ.get, usual)):
-        return _unset(who, usual[0])
-    return _key_problem(who, variable)
+    """Checks the key that a spec names, or else the usual key of the model's provider."""
+    if variable or api_base:
+        return _key_problem(who, variable)
+    usual = _USUAL_KEYS.get(model.partition("/")[0], ())
+    if usual and not any(os.environ.get(name) for name in usual):
+        return _unset_problem(who, usual[0])
+    return None
 
 
 def _key_problem(who: str, variable: str | None) -> UserError | None:
-    """A key has to be there, under a name that keeps it masked and away from the code that agents write."""
-    if variable and not looks_secret(variable, ""):
+    """A key's variable must be set, and its name must be one that is masked and hidden from agents' code."""
+    if not variable:
+        return None
+    if not looks_secret(variable, ""):
         return UserError(
             f"{who} takes its key from {variable}, a name that is not hidden from commands and logs.",
             f"Keep the key in a variable whose name ends in _KEY or _TOKEN, such as {variable}_KEY.",
         )
-    return _unset(who, variable) if variable else None
+    return _unset_problem(who, variable)
 
 
 def _problems(tool_set: ToolSet, who: str) -> Iterator[UserError | None]:
-    for module in (MODULES[MODULE_OF[tool]] for tool in tool_set.built_in):
-        yield from (missing_extra(who, module.extra, name) for name in module.imports)
+    for tool in tool_set.built_in:
+        module = MODULES[MODULE_OF[tool]]
+        for name in module.imports:
+            yield missing_extra(who, module.extra, name)
     for command in tool_set.commands.values():
-        yield None if isinstance(command.run, str) else _not_installed(who, command.run[0])
+        if not isinstance(command.run, str):
+            yield _not_installed(who, command.run[0])
     if tool_set.mcp:
         yield from _server_problems(who, tool_set.mcp)
     if search := tool_set.search:
@@ -63,21 +77,27 @@ def _problems(tool_set: ToolSet, who: str) -> Iterator[UserError | None]:
 
 def missing_extra(who: str, extra: str, module: str) -> UserError | None:
     error = extras.missing(extra, module)
-    return error and UserError(f"{who} needs the `{extra}` extra, which is not installed.", error.remedy)
+    if not error:
+        return None
+    return UserError(f"{who} needs the `{extra}` extra, which is not installed.", error.remedy)
 
 
 def _server_problems(who: str, server: McpServer) -> Iterator[UserError | None]:
-    yield _not_installed(who, server.command[0]) if server.command else None
-    yield from (_unset(who, variable) for variable in server.env)
+    if server.command:
+        yield _not_installed(who, server.command[0])
+    for variable in server.env:
+        yield _unset_problem(who, variable)
     yield _key_problem(who, server.token_env)
 
 
 def is_missing(program: str) -> bool:
-    """A relative path names a file of the repository, which may be yet to come."""
-    return not (("/" in program and not program.startswith("/")) or shutil.which(program))
+    """A relative path never counts as missing, because a task may still add that file to the repository."""
+    is_relative_path = "/" in program and not program.startswith("/")
+    return not is_relative_path and not shutil.which(program)
 
 
 def _not_installed(who: str, program: str) -> UserError | None:
+    # A program with a placeholder is not known until the tool is called.
     if "{" in program or not is_missing(program):
         return None
     return UserError(
@@ -86,7 +106,7 @@ def _not_installed(who: str, program: str) -> UserError | None:
     )
 
 
-def _unset(who: str, variable: str) -> UserError | None:
+def _unset_problem(who: str, variable: str) -> UserError | None:
     if os.environ.get(variable):
         return None
     return UserError(f"{who} needs the variable {variable}, which is not set.", "Set it, then try again.")

@@ -1,4 +1,4 @@
-"""Files within one folder, for tools that run in our own process.
+"""Restricts file access to one folder, for tools that run in our own process and so outside the sandbox.
 
 An agent's shell may swap a folder for a link at any moment. So a path is resolved once, checked, and then
 opened a segment at a time with no link followed: a swap makes the call fail, and never leads outside.
@@ -14,20 +14,25 @@ from typing import BinaryIO
 from .errors import ToolError
 
 LARGEST_FILE = 50_000_000
-"""Bytes that a tool holds in memory."""
-_FOLDER = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
+"""The largest file that a tool reads into memory, in bytes."""
+_FOLDER_FLAGS = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
 _NOT_ENTERED = ("node_modules", "__pycache__", ".venv", ".pytest_cache")
 
 
 class RootedFiles:
     def __init__(self, root: Path, name: str, may_write: Callable[[str], bool] = lambda _: True) -> None:
-        self._root, self._name, self._may_write = root.parent.resolve() / root.name, name, may_write
+        """`name` is what error messages call the folder, such as "the checkout"."""
+        self._root = root.parent.resolve() / root.name
+        self._name = name
+        self._may_write = may_write
 
     def locate(self, path: str, *, follow: bool = True) -> Path:
-        """Where a path really leads, from the root. Without `follow`, a link at its end stands for itself."""
+        """Returns the real path, relative to the root. Without `follow`, a final link is not resolved."""
         given = self._root / path
-        whole = follow or given.name == ".."
-        real = Path(os.path.realpath(given)) if whole else Path(os.path.realpath(given.parent), given.name)
+        if follow or given.name == "..":
+            real = Path(os.path.realpath(given))
+        else:
+            real = Path(os.path.realpath(given.parent), given.name)
         if not real.is_relative_to(self._root):
             raise ToolError(f"{path} leads outside {self._name}.")
         inside = real.relative_to(self._root)
@@ -36,6 +41,7 @@ class RootedFiles:
         return inside
 
     def writable(self, path: str, *, follow: bool = True) -> Path:
+        """Like `locate`, but also raises ToolError if the task may not change the path."""
         inside = self.locate(path, follow=follow)
         if not (inside.name and self._may_write(inside.as_posix())):
             raise ToolError(f"{inside} is outside what this task may change.")
@@ -44,7 +50,7 @@ class RootedFiles:
     @contextmanager
     def opened(self, path: str) -> Generator[BinaryIO]:
         inside = self.locate(path)
-        with self._folder(inside.parent) as folder:
+        with self._open_folder(inside.parent) as folder:
             # Without O_NONBLOCK, opening a named pipe would wait for ever.
             handle = os.open(inside.name or ".", os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=folder)
         if not stat.S_ISREG(os.fstat(handle).st_mode):
@@ -55,14 +61,16 @@ class RootedFiles:
 
     def read(self, path: str) -> bytes:
         with self.opened(path) as file:
-            if (size := os.fstat(file.fileno()).st_size) > LARGEST_FILE:
+            size = os.fstat(file.fileno()).st_size
+            if size > LARGEST_FILE:
                 raise ToolError(f"{path} is over {LARGEST_FILE // 10**6} MB. Search it, or use a command.")
             return file.read(size)
 
     def write(self, path: str, content: bytes) -> str:
-        """A new file takes the old one's place: none is half written, or written through a hard link."""
-        inside, draft = self.writable(path), f".{os.urandom(8).hex()}.draft"
-        with self._folder(inside.parent, make=True) as folder:
+        """Renames a new file into place, so that no file is half written or written through a hard link."""
+        inside = self.writable(path)
+        draft = f".{os.urandom(8).hex()}.draft"
+        with self._open_folder(inside.parent, make=True) as folder:
             handle = os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o666, dir_fd=folder)
             try:
                 with os.fdopen(handle, "wb") as file:
@@ -77,29 +85,31 @@ class RootedFiles:
 
     def delete(self, path: str) -> str:
         inside = self.writable(path, follow=False)
-        with self._folder(inside.parent) as folder:
+        with self._open_folder(inside.parent) as folder:
             os.unlink(inside.name, dir_fd=folder)
         return f"Deleted {inside}."
 
     def walk(self, path: str = ".") -> Iterator[str]:
-        """The files beneath a folder, in order. Installed packages and caches are only named."""
+        """Yields the files beneath a folder, in order. It names package and cache folders but skips them."""
         inside = self.locate(path)
-        with self._folder(inside) as top:
+        with self._open_folder(inside) as top:
             for parent, folders, names, _ in os.fwalk(".", dir_fd=top):
-                passed = [f"{name}/" for name in folders if name in _NOT_ENTERED]
+                skipped = [f"{name}/" for name in folders if name in _NOT_ENTERED]
                 folders[:] = sorted(set(folders) - {".git", *_NOT_ENTERED})
                 prefix = f"{inside / parent}/".removeprefix("./")
-                yield from (prefix + name for name in sorted(names + passed) if name != ".git")
+                yield from (prefix + name for name in sorted(names + skipped) if name != ".git")
 
     @contextmanager
-    def _folder(self, inside: Path, *, make: bool = False) -> Generator[int]:
-        handle = os.open(self._root, _FOLDER)
+    def _open_folder(self, inside: Path, *, make: bool = False) -> Generator[int]:
+        """Opens a folder one segment at a time, following no link, and yields its file descriptor."""
+        handle = os.open(self._root, _FOLDER_FLAGS)
         try:
             for part in inside.parts:
                 if make:
                     with suppress(FileExistsError):
                         os.mkdir(part, dir_fd=handle)
-                outer, handle = handle, os.open(part, _FOLDER, dir_fd=handle)
+                outer = handle
+                handle = os.open(part, _FOLDER_FLAGS, dir_fd=outer)
                 os.close(outer)
             yield handle
         finally:

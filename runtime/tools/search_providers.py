@@ -1,4 +1,4 @@
-"""The services that can answer `search_web`."""
+"""Describes the services behind `search_web`. Preflight reads this without importing an HTTP client."""
 
 import os
 
@@ -11,13 +11,17 @@ class Provider(Struct, frozen=True, kw_only=True):
     url: str | None = None
     key_variable: str | None = None
     key_header: tuple[str, str] = ("Authorization", "Bearer ")
-    """Its name, and what comes before the key."""
+    """The header's name, and the text that comes before the key."""
     posts: bool = False
+    """The request is a POST with a JSON body, and not a GET."""
     query: str = "q"
+    """The name of the parameter that carries the query."""
     fixed: dict[str, str] = {}
+    """Parameters that every request has."""
     results_in: str | None = None
-    """The part of the answer that holds `results`."""
+    """The field of the response that holds `results`, if they are not at the top."""
     excerpt: str = "content"
+    """The field of a result that holds its excerpt."""
 
 
 PROVIDERS = {
@@ -35,8 +39,11 @@ PROVIDERS = {
 }
 
 
-def chosen(tool_set: ToolSet) -> SearchProvider | None:
-    """The one that the spec names, or else the first whose usual key is set."""
-    usual = (SearchProvider(provider="brave"), SearchProvider(provider="tavily"))
-    with_key = (each for each in usual if os.environ.get(PROVIDERS[each.provider].key_variable or ""))
-    return tool_set.search or next(with_key, None)
+def choose_provider(tool_set: ToolSet) -> SearchProvider | None:
+    """Returns the provider that the spec names, or else the first whose usual key is set."""
+    if tool_set.search:
+        return tool_set.search
+    for search in (SearchProvider(provider="brave"), SearchProvider(provider="tavily")):
+        if os.environ.get(PROVIDERS[search.provider].key_variable or ""):
+            return search
+    return None

@@ -1,4 +1,4 @@
-"""The `subagent` set. Only our own loop has it: there a subagent's turns and cost are the caller's."""
+"""The `subagent` tool set. Only our own loop has it, since only that can charge a subagent to its caller."""
 
 from .tool import ToolUse, only_if
 

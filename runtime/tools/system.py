@@ -1,4 +1,7 @@
-"""The `system` set. It shows no process's arguments or environment, where secrets are often found."""
+"""The `system` tool set: describes this machine, its processes and its ports.
+
+It shows no process's arguments or environment, because those often contain secrets.
+"""
 
 import platform
 from contextlib import suppress
@@ -8,18 +11,20 @@ import psutil
 
 from .tool import ToolUse
 
-_MOST_PROCESSES = 100
+_MAX_PROCESSES = 100
 
 
 def describe_system(_: ToolUse) -> str:
     """This machine's system, load, memory and disks."""
-    memory, load = psutil.virtual_memory(), ", ".join(f"{each:.2f}" for each in psutil.getloadavg())
+    memory = psutil.virtual_memory()
+    load = ", ".join(f"{average:.2f}" for average in psutil.getloadavg())
     lines = [
         f"System: {platform.platform()}, up since {_time(psutil.boot_time())}",
         f"Processors: {psutil.cpu_count()}, with a load of {load} over 1, 5 and 15 minutes",
         f"Memory: {_size(memory.available)} available of {_size(memory.total)}",
     ]
-    for mount in dict.fromkeys(["/", *(disk.mountpoint for disk in psutil.disk_partitions())]):
+    mounts = [disk.mountpoint for disk in psutil.disk_partitions()]
+    for mount in dict.fromkeys(["/", *mounts]):
         with suppress(OSError):
             usage = psutil.disk_usage(mount)
             lines.append(f"Disk {mount}: {_size(usage.free)} free of {_size(usage.total)}")
@@ -32,11 +37,13 @@ def list_processes(_: ToolUse, name: str = "") -> str:
     for process in psutil.process_iter():
         with suppress(psutil.Error), process.oneshot():
             if name.lower() in process.name().lower():
-                size, seconds = process.memory_info().rss, sum(process.cpu_times()[:2])
+                size = process.memory_info().rss
+                times = process.cpu_times()
+                seconds = times.user + times.system
                 who = f"{process.pid} {process.name()} ({process.username()}, {process.status()})"
                 use = f"{_size(size)}, {seconds:.0f} s of CPU since {_time(process.create_time())}"
                 rows.append((size, f"{who}: {use}"))
-    shown = [row for _, row in sorted(rows, reverse=True)[:_MOST_PROCESSES]]
+    shown = [row for _, row in sorted(rows, reverse=True)[:_MAX_PROCESSES]]
     return "\n".join([*shown, f"[{len(shown)} of {len(rows)} processes.]"])
 
 
@@ -45,9 +52,9 @@ def list_ports(_: ToolUse) -> str:
     rows: set[tuple[int, str]] = set()
     for process in psutil.process_iter():
         with suppress(psutil.Error):
-            for link in process.net_connections("tcp"):
-                if link.status == psutil.CONN_LISTEN and link.laddr:
-                    host, port = link.laddr
+            for connection in process.net_connections("tcp"):
+                if connection.status == psutil.CONN_LISTEN and connection.laddr:
+                    host, port = connection.laddr
                     rows.add((port, f"{port} on {host}: {process.pid} {process.name()}"))
     return "\n".join(row for _, row in sorted(rows)) or "None was found."
 

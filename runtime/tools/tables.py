@@ -1,4 +1,4 @@
-"""SQL over data files. DuckDB runs in our process, so it sees only private copies of the files named."""
+"""Runs SQL over data files. DuckDB runs outside the sandbox, so it gets only private copies of them."""
 
 import json
 import shutil
@@ -26,9 +26,9 @@ _SETTINGS: dict[str, Any] = {
 
 
 def query(
-    root: RootedFiles, files: list[str], sql: str, most: int
+    root: RootedFiles, files: list[str], sql: str, limit: int
 ) -> tuple[list[str], list[tuple[Any, ...]]]:
-    """The names of the columns, and the first rows."""
+    """Returns the names of the columns, and the first `limit` rows."""
     with (
         tempfile.TemporaryDirectory() as folder,
         closing(duckdb.connect(config=_SETTINGS | {"temp_directory": f"{folder}/spill"})) as database,
@@ -38,19 +38,23 @@ def query(
                 database.execute(f"CREATE VIEW {_quoted(name)} AS FROM {source}")
         database.execute("SET allowed_directories = ?", [[folder]])
         database.execute("SET enable_external_access = false; SET lock_configuration = true")
-        return _answer(database, sql, most)
+        return _run_select(database, sql, limit)
 
 
-def _answer(database: Any, sql: str, most: int) -> tuple[list[str], list[tuple[Any, ...]]]:
+def _run_select(database: Any, sql: str, limit: int) -> tuple[list[str], list[tuple[Any, ...]]]:
     if [statement.type.name for statement in database.extract_statements(sql)] != ["SELECT"]:
         raise ToolError("Give exactly one statement, which only reads.")
     timer = threading.Timer(_SECONDS, database.interrupt)
     timer.start()
     try:
-        result = database.sql(sql).limit(most)
-        # Python's own type for a time with a zone would need one more library.
-        zoned = [str(kind) == "TIMESTAMP WITH TIME ZONE" for kind in result.types]
-        fields = [f"make_timestamp(epoch_us(#{n}))" if it else f"#{n}" for n, it in enumerate(zoned, 1)]
+        result = database.sql(sql).limit(limit)
+        fields: list[str] = []
+        for number, column_type in enumerate(result.types, 1):
+            if str(column_type) == "TIMESTAMP WITH TIME ZONE":
+                # DuckDB needs one more library to return a time with a zone, so this converts it to UTC.
+                fields.append(f"make_timestamp(epoch_us(#{number}))")
+            else:
+                fields.append(f"#{number}")
         return result.columns, result.project(", ".join(fields)).fetchall()
     except duckdb.InterruptException:
         raise ToolError(f"The query was stopped after {_SECONDS} s.") from None
@@ -59,54 +63,61 @@ def _answer(database: Any, sql: str, most: int) -> tuple[list[str], list[tuple[A
 
 
 def _tables(root: RootedFiles, path: str, copy: Path) -> Iterator[tuple[str, str]]:
-    """Each table's name, and the SQL that reads it."""
+    """Copies a data file, and yields the name of each table in it with the SQL that reads the table."""
     start = _copy(root, path, copy)
     if start.startswith(b"SQLite format 3\0"):
         with suppress(FileNotFoundError):
             _copy(root, f"{root.locate(path)}-wal", Path(f"{copy}-wal"))
-        yield from _exported(copy)
+        yield from _export_sqlite(copy)
     elif start.startswith(b"PAR1"):
-        yield Path(path).stem, f"read_parquet({_text(copy)})"
+        yield Path(path).stem, f"read_parquet({_literal(copy)})"
     else:
         # Types that are guessed from the first rows alone would round a later 2.5 to an integer.
-        yield Path(path).stem, f"read_csv({_text(copy)}, sample_size = -1)"
+        yield Path(path).stem, f"read_csv({_literal(copy)}, sample_size = -1)"
 
 
 def _copy(root: RootedFiles, path: str, copy: Path) -> bytes:
-    """Gives the file's first bytes."""
+    """Returns the file's first bytes, which show its format."""
     with root.opened(path) as source, copy.open("wb") as target:
-        target.write(start := source.read(16))
+        start = source.read(16)
+        target.write(start)
         shutil.copyfileobj(source, target)
     return start
 
 
-def _exported(copy: Path) -> Iterator[tuple[str, str]]:
-    """DuckDB would have to download its own reader for SQLite."""
+def _export_sqlite(copy: Path) -> Iterator[tuple[str, str]]:
+    """Exports each SQLite table as JSON lines, because DuckDB would have to download its SQLite reader."""
     with closing(sqlite3.connect(copy)) as source:
         listing = "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT GLOB 'sqlite_*'"
         for number, (table,) in enumerate(source.execute(listing).fetchall()):
-            rows, export = source.execute(f"SELECT * FROM {_quoted(table)}"), Path(f"{copy}.{number}")
+            rows = source.execute(f"SELECT * FROM {_quoted(table)}")
+            export = Path(f"{copy}.{number}")
             names = [column[0] for column in rows.description]
             with export.open("w") as file:
-                file.writelines(
-                    json.dumps(dict(zip(names, row, strict=True)), default=bytes.hex) + "\n" for row in rows
-                )
-            columns = ", ".join(f"{_text(name)}: '{_type_of(source, table, name)}'" for name in names)
-            yield table, f"read_json({_text(export)}, format = 'newline_delimited', columns = {{{columns}}})"
+                for row in rows:
+                    record = dict(zip(names, row, strict=True))
+                    file.write(json.dumps(record, default=bytes.hex) + "\n")
+            columns = ", ".join(f"{_literal(name)}: '{_column_type(source, table, name)}'" for name in names)
+            yield (
+                table,
+                f"read_json({_literal(export)}, format = 'newline_delimited', columns = {{{columns}}})",
+            )
 
 
-def _type_of(source: sqlite3.Connection, table: str, column: str) -> str:
-    """By the values, since SQLite does not hold a column to its declared type."""
-    held = source.execute(f"SELECT DISTINCT typeof({_quoted(column)}) FROM {_quoted(table)}")
-    kinds = {kind for (kind,) in held} - {"null"}
+def _column_type(source: sqlite3.Connection, table: str, column: str) -> str:
+    """Chooses a DuckDB type from the column's values, because SQLite does not enforce declared types."""
+    rows = source.execute(f"SELECT DISTINCT typeof({_quoted(column)}) FROM {_quoted(table)}")
+    kinds = {kind for (kind,) in rows} - {"null"}
     if kinds == {"integer"}:
         return "BIGINT"
     return "DOUBLE" if kinds and kinds <= {"integer", "real"} else "VARCHAR"
 
 
 def _quoted(name: str) -> str:
+    """Quotes an SQL identifier."""
     return '"' + name.replace('"', '""') + '"'
 
 
-def _text(value: object) -> str:
+def _literal(value: object) -> str:
+    """Quotes an SQL string."""
     return "'" + str(value).replace("'", "''") + "'"

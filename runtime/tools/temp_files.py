@@ -1,23 +1,24 @@
-"""The `temp-files` set."""
+"""The `temp-files` tool set: scratch files outside the checkout."""
 
 from contextlib import suppress
 
-from .files import page_of
+from .files import read_lines
 from .rooted_files import RootedFiles
 from .tool import ToolUse
 
 _FOLDER = "scratch"
-"""Beside it lie an agent CLI's own settings, which are not for the agent to write."""
+"""A subfolder of the job's temporary folder. The rest holds a CLI's settings, which agents must not write."""
 
 
 def write_temp_file(use: ToolUse, path: str, content: str) -> str:
     """Write a scratch file, which is no part of your change. The answer tells where commands find it."""
-    return f"{_scratch(use).write(path, content.encode())} It is under {use.call.context.temp / _FOLDER}."
+    confirmation = _scratch(use).write(path, content.encode())
+    return f"{confirmation} It is under {use.call.context.temp / _FOLDER}."
 
 
 def read_temp_file(use: ToolUse, path: str, first_line: int = 1, lines: int = 2000) -> str:
     """Read a scratch file."""
-    return page_of(_scratch(use), path, first_line, lines)
+    return read_lines(_scratch(use), path, first_line, lines)
 
 
 def list_temp_files(use: ToolUse) -> str:

@@ -18,7 +18,8 @@ from . import MODULE_OF, commands
 from .errors import ToolError
 from .tool import Delegate, Tool, ToolUse, clipped, from_function
 
-_LOGGED = 300
+_LOGGED_CHARACTERS = 300
+"""How many characters of a call's arguments, and of its result, go to the job's log."""
 
 
 class ToolResult(Struct, frozen=True):
@@ -28,28 +29,30 @@ class ToolResult(Struct, frozen=True):
 
 class Toolbox:
     def __init__(self, log: Log, tools: dict[str, Tool] | None = None) -> None:
-        self._log, self.tools = log, tools or {}
+        self._log = log
+        self.tools = tools or {}
 
     def add(self, set_name: str, tools: Iterable[Tool]) -> None:
         """A tool keeps its own name, unless an earlier set has taken that."""
         for tool in tools:
-            names = map(_legal, (tool.name, f"{set_name}_{tool.name}", f"t{len(self.tools)}_{tool.name}"))
-            self.tools[next(name for name in names if name not in self.tools)] = tool
+            candidates = (tool.name, f"{set_name}_{tool.name}", f"t{len(self.tools)}_{tool.name}")
+            free = [name for name in map(_valid_name, candidates) if name not in self.tools]
+            self.tools[free[0]] = tool
 
     async def add_own(self, use: ToolUse) -> None:
-        """In a thread, so that other jobs go on while a large library is imported."""
+        """Adds a set's own tools. They load in a thread, because a large library would block other jobs."""
         self.add(use.tool_set.name, await asyncio.to_thread(list, own_tools(use)))
 
     def without(self, name: str) -> "Toolbox":
         return Toolbox(self._log, {key: tool for key, tool in self.tools.items() if tool.name != name})
 
     async def run(self, name: str, arguments: Json) -> ToolResult:
-        self._log.write(f"> {name} {short_json(masked(arguments), _LOGGED)}\n")
+        self._log.write(f"> {name} {short_json(masked(arguments), _LOGGED_CHARACTERS)}\n")
         try:
             result = ToolResult(clipped(mask(await self._find(name).run(arguments))))
-        except Exception as error:  # Whatever a library makes of a model's input, the model can try again.
-            result = ToolResult(clipped(mask(_explained(error))), failed=True)
-        self._log.write(f"{'!' if result.failed else '<'} {short_json(result.text, _LOGGED)}\n")
+        except Exception as error:  # A model's input can make a library raise anything, and it can retry.
+            result = ToolResult(clipped(mask(_describe_error(error))), failed=True)
+        self._log.write(f"{'!' if result.failed else '<'} {short_json(result.text, _LOGGED_CHARACTERS)}\n")
         return result
 
     def _find(self, name: str) -> Tool:
@@ -59,20 +62,19 @@ class Toolbox:
 
 
 async def build_toolbox(call: AgentCall, delegate: Delegate, stack: AsyncExitStack) -> Toolbox:
-    """All of a job's tools, for our own loop. The stack holds the connections to MCP servers."""
+    """Returns all of a job's tools, for our own loop. Closing `stack` disconnects from the MCP servers."""
     toolbox = Toolbox(call.context.log)
-    for each in call.job.tools:
-        await toolbox.add_own(ToolUse(call, each, delegate))
-        if each.mcp:
+    for tool_set in call.job.tools:
+        await toolbox.add_own(ToolUse(call, tool_set, delegate))
+        if tool_set.mcp:
             client = await asyncio.to_thread(import_module, f"{__package__}.mcp.client")
-            toolbox.add(
-                each.name, await stack.enter_async_context(client.connected(each.name, each.mcp, call))
-            )
+            tools = await stack.enter_async_context(client.connected(tool_set.name, tool_set.mcp, call))
+            toolbox.add(tool_set.name, tools)
     return toolbox
 
 
 def own_tools(use: ToolUse) -> Iterator[Tool]:
-    """A set's built-in tools and commands."""
+    """Yields a set's built-in tools and commands, but not the tools of its MCP server."""
     for name in use.tool_set.built_in:
         function = getattr(import_module(f"{__package__}.{MODULE_OF[name]}"), name)
         if tool := from_function(function, use):
@@ -80,12 +82,12 @@ def own_tools(use: ToolUse) -> Iterator[Tool]:
     yield from commands.tools(use)
 
 
-def _legal(name: str) -> str:
-    """What every provider takes as a function's name."""
+def _valid_name(name: str) -> str:
+    """Returns a name that every provider accepts for a function."""
     return re.sub(r"[^A-Za-z0-9_-]", "_", name)[:64]
 
 
-def _explained(error: Exception) -> str:
+def _describe_error(error: Exception) -> str:
     if isinstance(error, ValidationError):
         return f"The arguments do not fit: {error}"
     if isinstance(error, OSError) and error.strerror:

@@ -1,4 +1,4 @@
-"""The user's MCP servers, for our own loop, through the official SDK."""
+"""Connects our own tool loop to the user's MCP servers, through the official SDK."""
 
 import asyncio
 import json
@@ -22,70 +22,75 @@ from ..errors import ToolError, Unavailable
 from ..tool import Tool
 from .server_config import authorization, missing_tools_problem, variables
 
-_STARTING = 60
-"""Seconds."""
+_START_SECONDS = 60
 # The SDK logs to the terminal what it also raises.
 logging.getLogger("mcp").addHandler(logging.NullHandler())
 
 
 @asynccontextmanager
 async def connected(name: str, server: McpServer, call: AgentCall) -> AsyncGenerator[list[Tool]]:
-    """The server's allowed tools.
+    """Connects to a server, and yields the tools that its spec allows.
 
-    The SDK cancels the task that holds a connection when that breaks, so each has a task of its own.
+    When a connection breaks, the SDK cancels the task that opened it. So each connection has its own task.
     """
     ready: asyncio.Future[list[Tool]] = asyncio.get_running_loop().create_future()
     with tempfile.TemporaryFile("w+", errors="replace") as stderr:
-        holder = asyncio.create_task(_hold(server, call, stderr, ready))
+        holder = asyncio.create_task(_keep_connected(server, call, stderr, ready))
         try:
-            await asyncio.wait([ready, holder], timeout=_STARTING, return_when=asyncio.FIRST_COMPLETED)
+            await asyncio.wait([ready, holder], timeout=_START_SECONDS, return_when=asyncio.FIRST_COMPLETED)
             if not ready.done():
-                why = _innermost(holder.exception()) if holder.done() else f"no answer in {_STARTING} s"
-                raise Unavailable(f"The MCP server `{name}` did not start: {why}\n{_ending(stderr)}".strip())
-            yield _allowed(name, server, ready.result())
+                reason = (
+                    _root_cause(holder.exception()) if holder.done() else f"no answer in {_START_SECONDS} s"
+                )
+                raise Unavailable(
+                    f"The MCP server `{name}` did not start: {reason}\n{_read_tail(stderr)}".strip()
+                )
+            yield _allowed_tools(name, server, ready.result())
         finally:
             holder.cancel()
             await asyncio.gather(holder, return_exceptions=True)
-            call.context.log.write(_ending(stderr))
+            call.context.log.write(_read_tail(stderr))
 
 
-async def _hold(
+async def _keep_connected(
     server: McpServer, call: AgentCall, stderr: TextIO, ready: asyncio.Future[list[Tool]]
 ) -> None:
     async with AsyncExitStack() as stack:
-        transport = (
-            _stdio(server, call, stderr, stack) if server.command else await _http(server, call, stack)
-        )
+        if server.command:
+            transport = _stdio_transport(server, call, stderr, stack)
+        else:
+            transport = await _http_transport(server, call, stack)
         client = await stack.enter_async_context(Client(transport))
-        ready.set_result([_tool(client, each) async for each in _listed(client)])
-        await asyncio.Event().wait()
+        ready.set_result([_tool(client, tool) async for tool in _list_tools(client)])
+        await asyncio.Event().wait()  # The connection stays open until this task is cancelled.
 
 
-def _stdio(server: McpServer, call: AgentCall, stderr: TextIO, stack: AsyncExitStack) -> Any:
-    """The server carries a family's mark, so that it ends with the job, and with a run that is killed."""
+def _stdio_transport(server: McpServer, call: AgentCall, stderr: TextIO, stack: AsyncExitStack) -> Any:
+    """Marks the server's process tree, so that it ends with the job, even if the run is killed."""
     number = reaper.next_number()
     stack.callback(process_tree.end, range(number, number + 1))
     env = variables(server, call.job) | {process_tree.VARIABLE: str(number)}
     program, *arguments = server.command
-    # It has secrets and is not confined, so it starts among the user's files and not the agent's.
+    # The server has secrets and no sandbox, so it starts in the user's repository and not in a checkout.
     start = StdioServerParameters(command=program, args=arguments, env=env, cwd=call.context.user_root)
     return stdio_client(start, stderr)
 
 
-async def _http(server: McpServer, call: AgentCall, stack: AsyncExitStack) -> Any:
+async def _http_transport(server: McpServer, call: AgentCall, stack: AsyncExitStack) -> Any:
     http = await stack.enter_async_context(
         httpx2.AsyncClient(headers=authorization(server), timeout=call.timeout)
     )
     return streamable_http_client(server.url or "", http_client=http)
 
 
-async def _listed(client: Client) -> AsyncGenerator[types.Tool]:
+async def _list_tools(client: Client) -> AsyncGenerator[types.Tool]:
     cursor = None
     while True:
         page = await client.list_tools(cursor=cursor)
         for tool in page.tools:
             yield tool
-        if not (cursor := page.next_cursor):
+        cursor = page.next_cursor
+        if not cursor:
             return
 
 
@@ -115,18 +120,18 @@ def _as_text(block: types.ContentBlock) -> str:
             return f"[A part of the kind {block.type} is left out.]"
 
 
-def _allowed(name: str, server: McpServer, tools: list[Tool]) -> list[Tool]:
-    if why := missing_tools_problem(name, server, [tool.name for tool in tools]):
-        raise Unavailable(why)
+def _allowed_tools(name: str, server: McpServer, tools: list[Tool]) -> list[Tool]:
+    if reason := missing_tools_problem(name, server, [tool.name for tool in tools]):
+        raise Unavailable(reason)
     return [tool for tool in tools if server.allow is None or tool.name in server.allow]
 
 
-def _innermost(error: BaseException | None) -> str:
+def _root_cause(error: BaseException | None) -> str:
     while isinstance(error, BaseExceptionGroup):
         error = cast("BaseExceptionGroup[BaseException]", error).exceptions[0]
     return str(error) or type(error).__name__
 
 
-def _ending(stderr: TextIO) -> str:
+def _read_tail(stderr: TextIO) -> str:
     size = os.fstat(stderr.fileno()).st_size
     return os.pread(stderr.fileno(), EXCERPT, max(size - EXCERPT, 0)).decode(errors="replace")

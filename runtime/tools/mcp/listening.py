@@ -1,4 +1,4 @@
-"""A socket in this process, and the command by which a CLI, confined or not, talks to it on stdio."""
+"""Listens on a Unix socket that an agent CLI can reach, even from a sandbox, by starting `relay.py`."""
 
 import asyncio
 import secrets
@@ -10,22 +10,26 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 LONGEST_MESSAGE = 64_000_000
+_LONGEST_PARENT = 50
+"""The longest path, in bytes, of a folder that can hold sockets. A socket's own limit is about 100."""
 _RELAY = (sys.executable, "-I", "-S", str(Path(__file__).with_name("relay.py")))
 Serve = Callable[[StreamReader, StreamWriter], Awaitable[None]]
 
 
 @asynccontextmanager
 async def listening(temp: Path, serve: Serve) -> AsyncGenerator[tuple[str, ...]]:
+    """Yields the command that connects its stdin and stdout to `serve`."""
     password = secrets.token_hex(16)  # Another job's shell may reach the socket too.
     connections: list[asyncio.Task[None]] = []
 
-    async def admit(reader: StreamReader, writer: StreamWriter) -> None:
+    async def authenticate_and_serve(reader: StreamReader, writer: StreamWriter) -> None:
         with closing(writer), suppress(OSError, ValueError):
-            if secrets.compare_digest((await reader.readline()).strip(), password.encode()):
+            first_line = await reader.readline()
+            if secrets.compare_digest(first_line.strip(), password.encode()):
                 await serve(reader, writer)
 
     def accept(reader: StreamReader, writer: StreamWriter) -> None:
-        connections.append(asyncio.create_task(admit(reader, writer)))
+        connections.append(asyncio.create_task(authenticate_and_serve(reader, writer)))
 
     with socket_folder(temp) as folder:
         address = Path(folder, "s")
@@ -39,10 +43,7 @@ async def listening(temp: Path, serve: Serve) -> AsyncGenerator[tuple[str, ...]]
             await asyncio.gather(*connections, return_exceptions=True)
 
 
-_LONGEST_PARENT = 50
-
-
 def socket_folder(temp: Path) -> TemporaryDirectory[str]:
-    """A private folder with room for sockets: in the job's own, unless that has too long a path."""
+    """Makes a private folder for sockets in the job's temporary folder, or in /tmp if that path is long."""
     parent = temp if len(bytes(temp)) <= _LONGEST_PARENT else Path("/tmp").resolve()
     return TemporaryDirectory(prefix="tw", dir=parent, ignore_cleanup_errors=True)

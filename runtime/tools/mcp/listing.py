@@ -1,4 +1,7 @@
-"""Asks an MCP server on HTTP for the names of its tools. The SDK is an extra, and agent CLIs need none."""
+"""Asks an MCP server on HTTP for the names of its tools.
+
+It does not use the MCP SDK, because that is an extra and agent CLIs must work without extras.
+"""
 
 import json
 from contextlib import suppress
@@ -11,49 +14,60 @@ from .server_config import authorization
 from .session import VERSIONS
 
 _SECONDS = 20
-_MOST_PAGES = 100
-_SESSION = "Mcp-Session-Id"
+_MAX_PAGES = 100
+_SESSION_HEADER = "Mcp-Session-Id"
 
 
 def offered_by(server: McpServer) -> list[str] | None:
-    """None if it does not say."""
-    conversation = _Conversation(server)
+    """Returns None if the server cannot be reached, or does not list all of its tools."""
+    session = _HttpSession(server)
     try:
-        return conversation.tool_names()
+        return session.tool_names()
     except (OSError, HTTPException, ValueError, LookupError, TypeError):
         return None
     finally:
-        conversation.end()
+        session.end()
 
 
-class _Conversation:
+class _HttpSession:
     def __init__(self, server: McpServer) -> None:
-        self._url, self._ids = server.url or "", count(1)
+        self._url = server.url or ""
+        self._ids = count(1)
         self._headers = authorization(server) | {"Accept": "application/json, text/event-stream"}
 
     def tool_names(self) -> list[str] | None:
         about = {"name": "teamwright", "version": "1"}
         hello = {"protocolVersion": VERSIONS[-1], "capabilities": dict[str, Json](), "clientInfo": about}
-        self._headers["MCP-Protocol-Version"] = self._ask("initialize", hello)["protocolVersion"]
+        self._headers["MCP-Protocol-Version"] = self._request("initialize", hello)["protocolVersion"]
         self._open("POST", {"method": "notifications/initialized"}).close()
-        pages = [self._ask("tools/list", {})]
-        while (cursor := pages[-1].get("nextCursor")) and len(pages) < _MOST_PAGES:
-            pages.append(self._ask("tools/list", {"cursor": cursor}))
-        return None if cursor else [tool["name"] for page in pages for tool in page["tools"]]
+        names: list[str] = []
+        params: Json = {}
+        for _ in range(_MAX_PAGES):
+            page = self._request("tools/list", params)
+            names.extend(tool["name"] for tool in page["tools"])
+            if not page.get("nextCursor"):
+                return names
+            params = {"cursor": page["nextCursor"]}
+        return None
 
     def end(self) -> None:
-        if _SESSION in self._headers:
+        if _SESSION_HEADER in self._headers:
             with suppress(OSError, HTTPException):
                 self._open("DELETE").close()
 
-    def _ask(self, method: str, params: Json) -> Json:
+    def _request(self, method: str, params: Json) -> Json:
         with self._open("POST", {"id": next(self._ids), "method": method, "params": params}) as response:
-            if session := response.headers[_SESSION]:
-                self._headers[_SESSION] = session
+            if session := response.headers[_SESSION_HEADER]:
+                self._headers[_SESSION_HEADER] = session
             if response.headers.get_content_type() != "text/event-stream":
                 return json.load(response)["result"]
-            events = (json.loads(it[5:]) for it in response if it.startswith(b"data:") and it[5:].strip())
-            return next((it for it in events if "method" not in it), dict[str, Json]())["result"]
+            for line in response:
+                data = line.removeprefix(b"data:").strip()
+                if line.startswith(b"data:") and data:
+                    message = json.loads(data)
+                    if "method" not in message:  # The server's own requests and notifications have one.
+                        return message["result"]
+            raise LookupError("The event stream ended without a response.")
 
     def _open(self, method: str, message: Json | None = None) -> HTTPResponse:
         body = json.dumps({"jsonrpc": "2.0"} | message).encode() if message else None

@@ -1,7 +1,8 @@
-"""Starts one of the user's stdio MCP servers for an agent CLI, and stands between the two.
+"""Starts one of the user's stdio MCP servers for an agent CLI, and passes messages between the two.
 
-A CLI would start it with all of its own variables, some of which lead to what agents wrote, and inside our
-sandbox. Here it gets only the variables that its spec names, and `allow` holds whatever the CLI does.
+If the CLI started the server, the server would run inside our sandbox and inherit the CLI's variables, some
+of which point to files that agents wrote. Here it gets only the variables that its spec names, and we enforce
+`allow` whatever the CLI does.
 """
 
 import asyncio
@@ -37,16 +38,22 @@ class _Request(Struct):
 
 
 class Proxy:
-    def __init__(self, name: str, server: McpServer, call: AgentCall, give_up: Callable[[str], None]) -> None:
-        self._name, self._server, self._call, self._give_up = name, server, call, give_up
+    def __init__(self, name: str, server: McpServer, call: AgentCall, abort: Callable[[str], None]) -> None:
+        """`abort` fails the attempt with a reason, such as a server that did not start."""
+        self._name = name
+        self._server = server
+        self._call = call
+        self._abort = abort
         self._has_answered = False
         self._offered: list[str] = []
 
     async def serve(self, requests: StreamReader, to_agent: StreamWriter) -> None:
         ours, theirs = socket.socketpair()
         answers, to_server = await asyncio.open_unix_connection(sock=ours, limit=LONGEST_MESSAGE)
-        ending = Tail()
-        process = Process(self._launch(theirs.fileno()), Stream(self._call.context.log.write, ending.write))
+        last_output = Tail()
+        process = Process(
+            self._launch(theirs.fileno()), Stream(self._call.context.log.write, last_output.write)
+        )
         with closing(to_server), theirs:
             async with asyncio.TaskGroup() as both_ways:
                 both_ways.create_task(self._pass_answers(answers, to_agent))
@@ -56,7 +63,7 @@ class Proxy:
                 theirs.close()
             if failure and not self._has_answered:
                 detail = f"The MCP server of the tool set `{self._name}` did not start. {failure.detail}"
-                self._give_up(with_output(Failure("executor", detail), ending.text).detail)
+                self._abort(with_output(Failure("executor", detail), last_output.text).detail)
 
     def _launch(self, channel: int) -> Launch:
         return Launch(
@@ -70,17 +77,21 @@ class Proxy:
     async def _pass_requests(self, requests: StreamReader, server: StreamWriter, agent: StreamWriter) -> None:
         with suppress(OSError, ValueError):
             async for line in requests:
-                error = self._refusal(line)
-                await _send(*((server, line) if error is None else (agent, error)))
+                error = self._rejection(line)
+                if error is None:
+                    await _send(server, line)
+                else:
+                    await _send(agent, error)
             server.write_eof()
 
     async def _pass_answers(self, answers: StreamReader, agent: StreamWriter) -> None:
         with suppress(OSError, ValueError):
             async for line in answers:
                 self._has_answered = True
-                await _send(agent, line if self._server.allow is None else self._offering_less(line))
+                await _send(agent, line if self._server.allow is None else self._filter_tool_list(line))
 
-    def _refusal(self, line: bytes) -> bytes | None:
+    def _rejection(self, line: bytes) -> bytes | None:
+        """Returns None if the request may pass, or else the reply to send, which is empty for bad JSON."""
         if self._server.allow is None:
             return None
         try:
@@ -90,26 +101,29 @@ class Proxy:
         if request.method != "tools/call" or (request.params and request.params.name in self._server.allow):
             return None
         error = {"code": _UNKNOWN_TOOL, "message": "This role may not call that tool."}
-        return _line({"jsonrpc": "2.0", "id": request.id, "error": error})
+        return _encode({"jsonrpc": "2.0", "id": request.id, "error": error})
 
-    def _offering_less(self, line: bytes) -> bytes:
+    def _filter_tool_list(self, line: bytes) -> bytes:
+        """Removes the tools outside `allow` from a list of tools. Any other message passes unchanged."""
         with suppress(ValueError, LookupError, TypeError):
             answer = json.loads(line)
-            listed = answer["result"]["tools"]
-            self._note([tool["name"] for tool in listed], is_last=not answer["result"].get("nextCursor"))
-            answer["result"]["tools"] = [
-                tool for tool in listed if tool["name"] in (self._server.allow or ())
-            ]
-            return _line(answer)
+            result = answer["result"]
+            self._record_offered(
+                [tool["name"] for tool in result["tools"]], is_last=not result.get("nextCursor")
+            )
+            allowed = self._server.allow or ()
+            result["tools"] = [tool for tool in result["tools"] if tool["name"] in allowed]
+            return _encode(answer)
         return line
 
-    def _note(self, page: list[str], *, is_last: bool) -> None:
+    def _record_offered(self, page: list[str], *, is_last: bool) -> None:
+        """Collects the server's tools. After the last page, fails if `allow` names one that it lacks."""
         self._offered += page
-        if is_last and (why := missing_tools_problem(self._name, self._server, self._offered)):
-            self._give_up(why)
+        if is_last and (problem := missing_tools_problem(self._name, self._server, self._offered)):
+            self._abort(problem)
 
 
-def _line(message: object) -> bytes:
+def _encode(message: object) -> bytes:
     return f"{json.dumps(message)}\n".encode()
 
 

@@ -1,4 +1,4 @@
-"""The MCP server that an agent CLI starts: it only joins its stdio to the run's own process.
+"""The MCP server that an agent CLI starts: it only connects its stdio to a socket of the run's process.
 
 It is run as a script, so it imports only the standard library.
 """
@@ -10,19 +10,19 @@ import threading
 
 
 def main(address: str, password: str) -> None:
-    link = socket.socket(socket.AF_UNIX)
-    link.connect(address)
-    link.sendall(f"{password}\n".encode())
-    threading.Thread(target=_forward, args=(link,), daemon=True).start()
-    while data := link.recv(65536):
+    connection = socket.socket(socket.AF_UNIX)
+    connection.connect(address)
+    connection.sendall(f"{password}\n".encode())
+    threading.Thread(target=_forward, args=(connection,), daemon=True).start()
+    while data := connection.recv(65536):
         sys.stdout.buffer.write(data)
         sys.stdout.buffer.flush()
 
 
-def _forward(link: socket.socket) -> None:
+def _forward(connection: socket.socket) -> None:
     while data := os.read(0, 65536):
-        link.sendall(data)
-    link.shutdown(socket.SHUT_WR)
+        connection.sendall(data)
+    connection.shutdown(socket.SHUT_WR)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""What holds for a user's MCP server, whichever executor it serves."""
+"""The variables, the token and the `allow` check of a user's MCP server, which all executors share."""
 
 import os
 from collections.abc import Collection
@@ -12,6 +12,7 @@ _USUAL = ("HOME", "LANG", "LC_ALL", "LOGNAME", "PATH", "SHELL", "TERM", "TMPDIR"
 
 
 def variables(server: McpServer, job: AgentJob) -> dict[str, str]:
+    """Returns a stdio server's environment: a few usual variables, and those that its spec names."""
     known = {**inherited(), **job.env}
     named = {name: known[name] for name in (*_USUAL, *server.env) if name in known}
     return named | {"ORCHESTRATE_RUN": job.caller.run, "ORCHESTRATE_TASK": job.caller.task}
@@ -23,6 +24,8 @@ def authorization(server: McpServer) -> dict[str, str]:
 
 
 def missing_tools_problem(name: str, server: McpServer, offered: Collection[str]) -> str | None:
-    """Says so if `allow` names a tool that the server does not have."""
-    absent = next((tool for tool in server.allow or () if tool not in offered), None)
-    return absent and f"The MCP server `{name}` has no tool `{absent}`{did_you_mean(absent, offered)}"
+    """Returns an error message if `allow` names a tool that the server does not have."""
+    for tool in server.allow or ():
+        if tool not in offered:
+            return f"The MCP server `{name}` has no tool `{tool}`{did_you_mean(tool, offered)}"
+    return None

@@ -1,4 +1,7 @@
-"""The server's side of MCP, as far as tools need it. The SDK is an extra, and agent CLIs run without one."""
+"""A minimal MCP server that offers the tools of a `Toolbox`.
+
+It does not use the MCP SDK, because that is an extra and agent CLIs must work without extras.
+"""
 
 import asyncio
 import json
@@ -10,7 +13,7 @@ from ....compiler.plan import Json
 from ..toolbox import Toolbox
 
 VERSIONS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
-"""Those with a handshake. A newer client falls back to one when `server/discover` is not found."""
+"""Protocol versions with a handshake. A newer client uses one when `server/discover` is not found."""
 _NOT_FOUND = {"code": -32601, "message": "Method not found"}
 _INVALID = {"code": -32600, "message": "Invalid request"}
 
@@ -28,8 +31,8 @@ class McpMessage(Struct, frozen=True):
     params: Parameters | None = None
 
 
-async def converse(toolbox: Toolbox, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-    """Until the client leaves. A slow tool holds up no other request."""
+async def serve_toolbox(toolbox: Toolbox, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+    """Answers requests until the client leaves. Each has its own task, so a slow tool delays no other."""
     running: dict[int | str | None, asyncio.Task[None]] = {}
 
     def send(id: int | str | None, body: Json) -> None:
@@ -46,30 +49,31 @@ async def converse(toolbox: Toolbox, reader: asyncio.StreamReader, writer: async
             except msgspec.DecodeError:
                 send(None, {"error": _INVALID})
                 continue
-            about = message.params and message.params.request_id
             if message.method and message.id is not None:
                 running[message.id] = group.create_task(answer(message))
-            elif message.method == "notifications/cancelled" and about in running:
-                running.pop(about).cancel()
+            elif message.method == "notifications/cancelled" and message.params:
+                task = running.pop(message.params.request_id, None)
+                if task:
+                    task.cancel()
 
 
-async def _result(toolbox: Toolbox, method: str, given: Parameters) -> Json | None:
+async def _result(toolbox: Toolbox, method: str, params: Parameters) -> Json | None:
+    """Returns None for a method that this server does not have."""
     match method:
         case "initialize":
-            version = given.protocol_version if given.protocol_version in VERSIONS else VERSIONS[-1]
+            version = params.protocol_version if params.protocol_version in VERSIONS else VERSIONS[-1]
             about = {"name": "teamwright", "version": "1"}
             return {"protocolVersion": version, "capabilities": {"tools": {}}, "serverInfo": about}
         case "ping":
             return {}
         case "tools/list":
-            return {
-                "tools": [
-                    {"name": name, "description": tool.description, "inputSchema": tool.schema}
-                    for name, tool in toolbox.tools.items()
-                ]
-            }
+            tools = [
+                {"name": name, "description": tool.description, "inputSchema": tool.schema}
+                for name, tool in toolbox.tools.items()
+            ]
+            return {"tools": tools}
         case "tools/call":
-            result = await toolbox.run(given.name, given.arguments or {})
+            result = await toolbox.run(params.name, params.arguments or {})
             return {"content": [{"type": "text", "text": result.text}], "isError": result.failed}
         case _:
             return None

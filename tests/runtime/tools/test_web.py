@@ -2,8 +2,12 @@
 
 import base64
 import json
+import signal
 import socket
+import subprocess
+import sys
 import threading
+import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from ipaddress import ip_address
 
@@ -88,6 +92,37 @@ def test_a_redirect_is_checked_too(bench, server):
 def test_what_is_no_page_is_refused(bench, server, path, why):
     bench.options = {"private_hosts": ("wiki.test",)}
     assert why in bench.refuses("fetch_page", url=server.at("wiki.test", path))
+
+
+DOWNLOAD = """
+import asyncio, sys
+from teamwright.runtime.tools import fetching
+fetching.SECONDS = 3
+print(asyncio.run(fetching.download(sys.argv[1], ["127.0.0.1"])).content.decode())
+"""
+
+
+def test_time_spent_suspended_does_not_count_against_a_download():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        listener.settimeout(60)
+        url = f"http://127.0.0.1:{listener.getsockname()[1]}/"
+        with subprocess.Popen([sys.executable, "-c", DOWNLOAD, url], stdout=subprocess.PIPE) as client:
+            connection, _ = listener.accept()
+            with connection:
+                connection.recv(4096)
+                client.send_signal(signal.SIGSTOP)
+                time.sleep(3.1)
+                client.send_signal(signal.SIGCONT)
+                connection.sendall(b"HTTP/1.1 200 OK\r\nContent-Length: 5\r\n\r\nhello")
+                assert client.communicate()[0] == b"hello\n"
+
+
+def test_a_server_that_never_answers_is_given_up(bench, monkeypatch):
+    monkeypatch.setattr(fetching, "SECONDS", 0.2)
+    bench.options = {"private_hosts": ("127.0.0.1",)}
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        url = f"http://127.0.0.1:{listener.getsockname()[1]}/"
+        assert "did not arrive within 0.2 s" in bench.refuses("fetch_page", url=url)
 
 
 def test_which_addresses_count_as_public():

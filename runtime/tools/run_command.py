@@ -1,4 +1,4 @@
-"""Runs a command for a tool: confined like a gate, with what it prints kept for the model."""
+"""Runs a tool's command in the same sandbox as a gate's, and keeps its output for the model."""
 
 from collections.abc import Mapping
 
@@ -18,11 +18,12 @@ _CUT = "[Only the end of the output is shown.]\n"
 
 
 class Recording(Log):
-    """A job's log, which also keeps the end of what is written through it."""
+    """Wraps a job's log and keeps the end of what is written to it. Run a command with its `context`."""
 
     def __init__(self, context: JobContext) -> None:
         super().__init__(context.log.path)
-        self._log, self._tail = context.log, Tail(LONGEST_RESULT - 1000)
+        self._log = context.log
+        self._tail = Tail(LONGEST_RESULT - 1000)
         self.context = replace(context, log=self)
 
     def write(self, text: str) -> None:
@@ -31,7 +32,8 @@ class Recording(Log):
 
     @property
     def text(self) -> str:
-        return (_CUT if self._tail.cut else "") + self._tail.text.strip("\n")
+        text = self._tail.text.strip("\n")
+        return _CUT + text if self._tail.cut else text
 
 
 def variables(call: AgentCall) -> dict[str, str]:
@@ -39,10 +41,10 @@ def variables(call: AgentCall) -> dict[str, str]:
 
 
 async def output_of(command: Command, call: AgentCall, env: Mapping[str, str], timeout: float) -> str:
-    """Both streams. A failure ends with how the command ended."""
+    """Returns stdout and stderr together. If the command fails, raises ToolError with them and the reason."""
     recording = Recording(call.context)
-    if await run_sandboxed(
-        command, recording.context, {**variables(call), **env}, timeout, call.job.idle_timeout
-    ):
+    env = {**variables(call), **env}
+    failure = await run_sandboxed(command, recording.context, env, timeout, call.job.idle_timeout)
+    if failure:
         raise ToolError(recording.text)
     return recording.text or "It succeeded, and printed nothing."
