@@ -1,4 +1,4 @@
-"""The names of specs and runs that a shell is offered."""
+"""Completes the names of specs and runs for the shell."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -17,20 +17,27 @@ def specs(kind: str) -> Completer:
 def runs(_ctx: click.Context, _param: click.Parameter, incomplete: str) -> list[str]:
     from ..runtime.storage.run_folders import Runs
 
-    root = _root()
-    return [run.id for run in Runs.of(root).all() if run.id.startswith(incomplete)] if root else []
+    root = _repository_root()
+    if not root:
+        return []
+    return [run.id for run in Runs.of(root).all() if run.id.startswith(incomplete)]
 
 
 def spec_names(kind: str, folder: Path | None, incomplete: str) -> list[str]:
-    """From file names alone, so that a broken spec cannot break the shell."""
+    """Only file names are read, so that a broken spec cannot break completion."""
     from ..compiler.sources import BUILT_IN
 
-    own = folder or (_root() or Path.cwd()) / "specs"
-    files = (file for specs in (BUILT_IN, own) for file in (specs / kind).glob("*.y*ml"))
-    return sorted({file.stem for file in files if file.stem.startswith(incomplete)})
+    if not folder:
+        folder = (_repository_root() or Path.cwd()) / "specs"
+    names: set[str] = set()
+    for directory in (BUILT_IN, folder):
+        for file in (directory / kind).glob("*.y*ml"):
+            if file.stem.startswith(incomplete):
+                names.add(file.stem)
+    return sorted(names)
 
 
-def _root() -> Path | None:
+def _repository_root() -> Path | None:
     from ..runtime.git.repository import Repository
 
     try:

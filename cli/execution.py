@@ -1,4 +1,4 @@
-"""A preview, a live run with its progress, and the closing report, for any command that wants them."""
+"""The steps that `run`, `team`, `resume` and `demo` share: preview, live run and closing report."""
 
 import os
 import sys
@@ -28,7 +28,7 @@ def show_preview(
     format: str = "text",
     with_briefs: bool = False,
 ) -> None:
-    """`command` is the one that goes live."""
+    """Prints the preview. `command` is the command line that would start the same run live."""
     from .views.diagrams import DIAGRAMS
     from .views.preview import preview_page
     from .views.preview_data import build_preview
@@ -63,10 +63,10 @@ def run_live(
 
 
 def progress_watcher(tmux: bool) -> "AbstractContextManager[Watch]":
-    from .terminal.progress import following
-    from .terminal.tmux import following_in_panes
+    from .terminal.progress import show_progress
+    from .terminal.tmux import show_progress_in_panes
 
-    return following_in_panes() if tmux else following()
+    return show_progress_in_panes() if tmux else show_progress()
 
 
 def show_report(run: "Run", format: str = "text", *, next_steps: bool = True) -> None:
@@ -77,10 +77,14 @@ def show_report(run: "Run", format: str = "text", *, next_steps: bool = True) ->
     if format == "json":
         show_json(summarise(run))
     else:
-        show([*closing_page(run), *(steps_page(run) if next_steps else ())])
+        page = list(closing_page(run))
+        if next_steps:
+            page += steps_page(run)
+        show(page)
 
 
 def finish(run: "Run", format: str) -> NoReturn:
+    """Prints the closing report, and exits with the code for the run's status."""
     try:
         show_report(run, format)
     except OSError as error:
@@ -92,6 +96,7 @@ def finish(run: "Run", format: str) -> NoReturn:
 
 
 def is_attended() -> bool:
+    """Returns whether a person at a terminal can answer the run's questions."""
     if not (os.isatty(0) and os.isatty(2)):
         return False
     try:

@@ -1,4 +1,4 @@
-"""The entry point: finds the command, and turns what goes wrong into a cause and a remedy."""
+"""The entry point. It finds the command, and prints errors as a cause and a remedy."""
 
 import atexit
 import gc
@@ -28,21 +28,21 @@ Exit status: 0 passed or previewed, 1 failed or cancelled, 2 refused, 3 waiting 
 
 class Orchestrate(click.Group):
     def __call__(self, *args: Any, **options: Any) -> Any:
-        # Modules, specs and events stay in use, so frequent searches for garbage only take time.
+        # Modules, specs and events live until exit, so frequent garbage collection would only waste time.
         gc.set_threshold(50_000)
         atexit.register(gc.freeze)
         return super().__call__(*args, **options)
 
     def main(self, *args: Any, **options: Any) -> Any:
-        _ready_streams()
+        _prepare_streams()
         try:
             return super().main(*args, **options)
         except UserError as user_error:
-            _refuse(user_error)
+            _exit_with_error(user_error)
         except OSError as error:
-            _refuse(_system_refusal(error))
+            _exit_with_error(_explain_os_error(error))
         except UnicodeEncodeError as error:
-            _refuse(_encoding_refusal(error))
+            _exit_with_error(_explain_encoding_error(error))
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
@@ -50,15 +50,19 @@ class Orchestrate(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        module, _, attribute = COMMANDS[cmd_name].partition(":")
-        return getattr(
-            import_module(f".commands.{module}", __package__), attribute or cmd_name.replace("-", "_")
-        )
+        module_name, _, attribute = COMMANDS[cmd_name].partition(":")
+        module = import_module(f".commands.{module_name}", __package__)
+        return getattr(module, attribute or cmd_name.replace("-", "_"))
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        """Whatever names no command is meant for `run`."""
-        named = args[0] in (*COMMANDS, *ctx.help_option_names, "--version") if args else ctx.resilient_parsing
-        return super().parse_args(ctx, args if named else ["run", *args])
+        """Arguments that do not start with a command go to `run`."""
+        if args:
+            is_for_run = args[0] not in (*COMMANDS, *ctx.help_option_names, "--version")
+        else:
+            is_for_run = not ctx.resilient_parsing  # Shell completion must still offer the commands.
+        if is_for_run:
+            args = ["run", *args]
+        return super().parse_args(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
@@ -67,16 +71,14 @@ class Orchestrate(click.Group):
             ctx.exit(INTERRUPTED)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        name_width = max(map(len, COMMANDS))
         for title, names in SECTIONS.items():
-            commands = ((name, self.get_command(ctx, name)) for name in names)
+            rows: list[tuple[str, str]] = []
+            for name in names:
+                if command := self.get_command(ctx, name):
+                    rows.append((name.ljust(name_width), command.get_short_help_str(80)))
             with formatter.section(title):
-                formatter.write_dl(
-                    [
-                        (name.ljust(max(map(len, COMMANDS))), it.get_short_help_str(80))
-                        for name, it in commands
-                        if it
-                    ]
-                )
+                formatter.write_dl(rows)
 
     def shell_complete(self, ctx: click.Context, incomplete: str) -> list[Any]:
         from .commands.completion import first_words
@@ -84,8 +86,8 @@ class Orchestrate(click.Group):
         return [*super().shell_complete(ctx, incomplete), *first_words(ctx, incomplete)]
 
 
-def _ready_streams() -> None:
-    """A closed stream becomes /dev/null. Otherwise the next file that is opened would take its number."""
+def _prepare_streams() -> None:
+    """Points closed streams at /dev/null, or the next file to be opened would take their descriptor."""
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         if getattr(sys, name) is None:
             descriptor = os.open(os.devnull, os.O_RDWR)
@@ -96,13 +98,13 @@ def _ready_streams() -> None:
             stream.reconfigure(errors="replace")
 
 
-def _system_refusal(error: OSError) -> UserError:
+def _explain_os_error(error: OSError) -> UserError:
     cause = f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror or error}."
     return UserError(cause, "Check the path, its permissions and the room on its disk, then try again.")
 
 
-def _encoding_refusal(error: UnicodeEncodeError) -> UserError:
-    """Python keeps the bytes of a name that is not UTF-8 as characters that no text format can hold."""
+def _explain_encoding_error(error: UnicodeEncodeError) -> UserError:
+    """Python decodes a name that is not UTF-8 to surrogate characters, which cannot be encoded again."""
     excerpt = error.object[max(error.start - 60, 0) : error.end + 30]
     return UserError(
         f"This is not valid {error.encoding.upper()}: {excerpt!a}.",
@@ -110,7 +112,7 @@ def _encoding_refusal(error: UnicodeEncodeError) -> UserError:
     )
 
 
-def _refuse(error: UserError) -> NoReturn:
+def _exit_with_error(error: UserError) -> NoReturn:
     from .terminal.output import abandon, tell
     from .views.messages import error_page
 

@@ -1,4 +1,4 @@
-"""Options that several commands take."""
+"""The options and arguments that several commands share."""
 
 from collections.abc import Callable
 from functools import wraps
@@ -27,9 +27,9 @@ def combine_options(*decorators: Decorator) -> Decorator:
 
 
 def formats(*others: str) -> Decorator:
-    """`--format`, and `--json` for short. The command gets `format`."""
+    """Adds `--format`, and `--json` as its short form. The command receives only `format`."""
 
-    def merged(command: Callback) -> Callback:
+    def merge_json_flag(command: Callback) -> Callback:
         @wraps(command)
         def call(*, format: str, json: bool, **options: Any) -> Any:
             return command(format="json" if json else format, **options)
@@ -40,11 +40,12 @@ def formats(*others: str) -> Decorator:
     return combine_options(
         click.option("--format", type=choice, default="text", help="How to print the result."),
         click.option("--json", is_flag=True, help="Short for --format json."),
-        merged,
+        merge_json_flag,
     )
 
 
 def one_run(run: str | None, session: str | None) -> str | None:
+    """Returns the run that RUN or `--session` names. It is an error if they name different runs."""
     if run and session and run != session:
         raise click.UsageError(f"{run!r} and --session {session!r} both name a run. Give one of them.")
     return run or session
@@ -68,7 +69,7 @@ session = click.option("--session", metavar="RUN", shell_complete=runs, help="Th
 names_run = combine_options(
     click.argument("run", required=False, shell_complete=runs), session, _with_one_run
 )
-"""RUN or `--session`. The command gets `run`."""
+"""Adds the RUN argument and `--session`. The command receives only `run`."""
 
 
 def find_run(name: str | None) -> "RunFolder":
@@ -79,9 +80,11 @@ def find_run(name: str | None) -> "RunFolder":
 
 
 def worker_count(value: str) -> int | str:
-    if value != "auto" and not (value.isdecimal() and int(value) > 0):
-        raise ValueError(f"{value!r} is not a number of workers. Give a whole number above 0, or auto.")
-    return value if value == "auto" else int(value)
+    if value == "auto":
+        return value
+    if value.isdecimal() and int(value) > 0:
+        return int(value)
+    raise ValueError(f"{value!r} is not a number of workers. Give a whole number above 0, or auto.")
 
 
 tuning = combine_options(
@@ -119,4 +122,4 @@ tuning = combine_options(
     ),
     click.option("--tmux", is_flag=True, help="Show each worker in a tmux pane of its own."),
 )
-"""What a new run and a resumed one both take."""
+"""The options that both a new run and a resumed run accept."""

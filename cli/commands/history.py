@@ -8,8 +8,6 @@ import click
 
 from ...compiler.errors import UserError
 from ...runtime.control.run_options import PROVIDER_ALIASES
-from ...runtime.git.branches import Branches
-from ...runtime.git.command import Git
 from ...runtime.git.repository import Repository
 from ...runtime.model.state import Run
 from ...runtime.queries.summary import Summary, summarise
@@ -20,6 +18,7 @@ from ..terminal.output import show, show_json, tell
 from ..views.evidence import why_unverified
 from ..views.formatting import cost, duration, first_line, marked
 from ..views.page import Table, Text, facts, section
+from ..watching import review_branches
 
 
 @click.command()
@@ -35,8 +34,7 @@ from ..views.page import Table, Text, facts, section
 def history(limit: int | None, provider: str | None, quality_failed_only: bool, format: str) -> None:
     """List this repository's runs, newest first."""
     runs = (run for _, run in past_runs(provider) if not quality_failed_only or _failed_on_quality(run))
-    branches = Branches(Git(Path.cwd()))
-    summaries = [summarise(branches.review(run)) for run in islice(runs, limit)]
+    summaries = [summarise(run) for run in review_branches(islice(runs, limit))]
     if format == "json":
         show_json(summaries)
     elif summaries:

@@ -54,7 +54,7 @@ def _start(repository: Repository) -> InitResult:
     return InitResult(
         files=files + schemas,
         commands={kind: [shell(runner.command) for runner in runners] for kind, runners in found.items()},
-        editor_setting=None if editors.is_wired(root) else editors.setting(),
+        editor_setting=None if editors.is_configured(root) else editors.setting(),
         pre_commit=None if hooked else starter.PRE_COMMIT,
     )
 

@@ -1,11 +1,7 @@
 """`orchestrate report`."""
 
-from pathlib import Path
-
 import click
 
-from ...runtime.git.branches import Branches
-from ...runtime.git.command import Git
 from ...runtime.queries.summary import summarise
 from ..options import find_run, formats, names_run
 from ..terminal.output import show, show_bytes, show_json
@@ -13,6 +9,7 @@ from ..views.markdown import markdown
 from ..views.next_steps import steps_page
 from ..views.page import Span
 from ..views.report import full_page
+from ..watching import read_reviewed
 
 
 @click.command()
@@ -25,7 +22,7 @@ def report(run: str | None, format: str) -> None:
     Example:
       orchestrate report --format markdown > pull-request.md
     """
-    state = Branches(Git(Path.cwd())).review(find_run(run).read())
+    state = read_reviewed(find_run(run))
     if format == "json":
         show_json(summarise(state))
     elif format == "markdown":

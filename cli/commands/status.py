@@ -2,14 +2,11 @@
 
 import sys
 from collections.abc import Callable
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 from ...compiler.errors import UserError
-from ...runtime.git.branches import Branches
-from ...runtime.git.command import Git
 from ...runtime.model.state import Run
 from ...runtime.storage.run_folders import RunFolder
 from ..completers import specs
@@ -18,7 +15,7 @@ from ..terminal.output import can_redraw, show, show_json, tell
 from ..views.lessons import lessons_page
 from ..views.page import Page, section
 from ..views.status import Preset, status_fields, status_page
-from ..watching import take_snapshot, until_it_stops
+from ..watching import read_reviewed, take_snapshot, until_it_stops
 
 if TYPE_CHECKING:
     from ...runtime.lessons.collect import Lessons
@@ -56,7 +53,7 @@ def status(
         _narrate(folder, preset, tell)
     elif watch:
         _redraw(folder, preset) if can_redraw(sys.stdout) else _narrate(folder, preset, show)
-    snapshot = take_snapshot(Branches(Git(Path.cwd())).review(folder.read()), folder)
+    snapshot = take_snapshot(read_reviewed(folder), folder)
     drawn = _lessons_of(snapshot.run) if lessons else None
     if format == "json":
         show_json(status_fields(snapshot) | ({"skill_candidates": drawn.lessons} if drawn else {}))

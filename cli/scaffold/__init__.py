@@ -1,1 +1,4 @@
-"""The files that `init`, `import` and the web page add to the user's repository."""
+"""Writes the files that `init`, `import` and the web page add to the user's repository.
+
+Start at `new_files.py`, through which every file is created.
+"""

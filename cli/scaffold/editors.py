@@ -1,4 +1,4 @@
-"""Schemas for yaml-language-server. They are copied into the repository, so a clone needs nothing else."""
+"""Sets up yaml-language-server. The schemas are copied into the repository, so they work in any clone."""
 
 import json
 from pathlib import Path
@@ -12,24 +12,27 @@ SETTINGS = Path(".vscode/settings.json")
 
 
 def copy_schemas(specs: Path) -> list[FileResult]:
-    """Each stands alone, with its references inlined."""
-    texts = {kind: json.dumps(_for_editors(kind), indent=1) + "\n" for kind in sources.KINDS}
-    return [create(specs / SCHEMAS / f"{kind}.json", text) for kind, text in texts.items()]
+    """Each copy has its references inlined, so that it needs no other file."""
+    results: list[FileResult] = []
+    for kind in sources.KINDS:
+        text = json.dumps(_editor_schema(kind), indent=1) + "\n"
+        results.append(create(specs / SCHEMAS / f"{kind}.json", text))
+    return results
 
 
-def _for_editors(kind: str) -> Json:
-    """The language server completes nothing from `dependentSchemas`, where the executors' keys are."""
+def _editor_schema(kind: str) -> Json:
+    """The language server ignores `dependentSchemas`, so the executors' keys are repeated in `anyOf`."""
     if kind != "executor":
         return spec_format.schema(kind)
-    forms = spec_format.executor_kinds()
+    kind_schemas = spec_format.executor_kinds()
     return spec_format.schema(kind) | {
-        "properties": {"kind": {"enum": list(forms)}},
-        "anyOf": list(forms.values()),
+        "properties": {"kind": {"enum": list(kind_schemas)}},
+        "anyOf": list(kind_schemas.values()),
     }
 
 
 def setting() -> str:
-    """The entry that maps each folder to its schema, for files that do not name one."""
+    """Returns the VS Code setting that maps each folder to its schema, for files that name none."""
     lines = (
         f'    "./specs/{SCHEMAS}/{kind}.json": ["specs/{kind}s/*.yaml", "specs/{kind}s/*.yml"]'
         for kind in sources.KINDS
@@ -41,5 +44,5 @@ def create_settings(root: Path) -> FileResult:
     return create(root / SETTINGS, f"{{\n{setting()}\n}}\n")
 
 
-def is_wired(root: Path) -> bool:
+def is_configured(root: Path) -> bool:
     return f"specs/{SCHEMAS}/".encode() in sources.read(root / SETTINGS).content

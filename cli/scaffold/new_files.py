@@ -1,4 +1,4 @@
-"""Adding files to the user's repository. Whatever is there already stays as it is."""
+"""Creates files in the user's repository, and never overwrites one."""
 
 import os
 from pathlib import Path
@@ -14,9 +14,9 @@ SCHEMAS = ".schemas"
 
 class FileResult(Struct, frozen=True):
     file: str
-    """As seen from the working directory."""
+    """The path, relative to the working directory."""
     state: Literal["written", "unchanged", "kept"]
-    """`kept`: another text was there."""
+    """`kept` means that a file with different content was there, and was left alone."""
 
 
 def create(path: Path, text: str) -> FileResult:
@@ -30,15 +30,16 @@ def create(path: Path, text: str) -> FileResult:
         with file:
             file.write(text.encode())
     except BaseException:
-        path.unlink()  # Half a file would be kept from then on.
+        path.unlink()  # Later calls would mistake a partial file for the user's, and keep it.
         raise
     return FileResult(os.path.relpath(path), "written")
 
 
 def create_spec(specs: Path, kind: str, name: str, text: str) -> FileResult:
-    """It names its schema for editors if that is there. A `.yml` of the same name counts as there."""
+    """Creates a spec, unless it exists as `.yaml` or `.yml`. It names its schema if that was copied."""
     path = specs / f"{kind}s" / f"{name}.yaml"
-    path = twin if os.path.lexists(twin := path.with_suffix(".yml")) else path
+    if os.path.lexists(path.with_suffix(".yml")):
+        path = path.with_suffix(".yml")
     if (specs / SCHEMAS / f"{kind}.json").exists():
         text = f"# yaml-language-server: $schema=../{SCHEMAS}/{kind}.json\n{text}"
     return create(path, text)

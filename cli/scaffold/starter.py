@@ -1,4 +1,4 @@
-"""The texts that `init` writes. They name no command: the gates find those at the start of each run."""
+"""The starter specs that `init` writes. They name no test command, since the gates find it at each run."""
 
 from collections.abc import Collection
 from pathlib import Path
@@ -75,17 +75,16 @@ repos:
 
 def team(root: Path) -> str:
     guides = [name for name in ("AGENTS.md", "CLAUDE.md", "CONTRIBUTING.md") if (root / name).is_file()]
-    instructions = (
-        f"instructions: Read {' and '.join(guides)} first, and follow what you find there."
-        if guides
-        else "# instructions: Keep to the style of the code around you."
-    )
+    if guides:
+        instructions = f"instructions: Read {' and '.join(guides)} first, and follow what you find there."
+    else:
+        instructions = "# instructions: Keep to the style of the code around you."
     return _TEAM.format(blueprint=BLUEPRINT, instructions=instructions)
 
 
 def final_gates(found: Collection[str]) -> list[str]:
-    """`tests` even where there are none yet, since it also finds those that a run adds."""
-    return ["tests", *(kind for kind in ("lint", "types") if kind in found)]
+    """`tests` is included even if the project has none yet, since it also finds those that a run adds."""
+    return ["tests"] + [kind for kind in ("lint", "types") if kind in found]
 
 
 def blueprint(found: Collection[str]) -> str:
@@ -93,6 +92,7 @@ def blueprint(found: Collection[str]) -> str:
     remarks = ""
     if "tests" not in found:
         remarks += "\n# Where `tests` finds none, name yours in its place: {name: tests, run: ./run-tests}"
-    if further := [kind for kind in found if kind not in gates]:
+    further = [kind for kind in found if kind not in gates]
+    if further:
         remarks += f"\n# You can add: {', '.join(sorted(further))}."
     return _BLUEPRINT.format(gates=", ".join(gates), remarks=remarks)

@@ -20,7 +20,7 @@ from ..views.page import (
     spans,
     visible,
 )
-from .wrapping import Row, clipped, continued, shared, width_of, wrapped
+from .wrapping import Row, clipped, column_widths, width_of, wrap_command, wrapped
 
 _GAP = 2
 _WIDEST_PADDING = 60
@@ -63,7 +63,7 @@ def _rows(block: Block, width: int | None) -> Iterator[Row]:
             if purpose:
                 yield from _indented(list(spans(Span(purpose, "faint"))), Span("  "), width)
             margin = "    " if purpose else "  "
-            for line in continued(visible(command), width and width - len(margin)):
+            for line in wrap_command(visible(command), width and width - len(margin)):
                 yield [Span(margin), Span(line, "code")]
         case Table():
             yield from _table(block, width)
@@ -82,7 +82,7 @@ def _table(table: Table, width: int | None) -> Iterator[Row]:
     if width is None:
         widths = [min(it, _WIDEST_PADDING) for it in wanted]
     else:
-        widths = shared(wanted, width - table.indent - _GAP * (len(wanted) - 1))
+        widths = column_widths(wanted, width - table.indent - _GAP * (len(wanted) - 1))
     for row in rows:
         fitted = ((cell, width and room) for cell, room in zip(row, widths, strict=True))
         cells = [[clipped(*it)] if table.clip else wrapped(*it) for it in fitted]

@@ -31,7 +31,7 @@ _LONG_SILENCE = 3
 
 
 @contextmanager
-def following() -> Generator[Watch]:
+def show_progress() -> Generator[Watch]:
     progress = Progress(_footer() if can_redraw(sys.stderr) else None)
     try:
         yield progress.watch

@@ -21,7 +21,7 @@ from ...runtime.storage.run_folders import RunFolder
 from ..views.page import Line, Shell
 from .output import tell
 from .pane import PaneJob
-from .progress import Watch, following
+from .progress import Watch, show_progress
 
 PANES_PER_WINDOW, MOST_PANES = 6, 24
 _HOLD_A_WORKER = ("agent", "command")
@@ -34,11 +34,11 @@ _WINDOW_OPTIONS = {
 
 
 @contextmanager
-def following_in_panes() -> Generator[Watch]:
-    """As `following`, and with the panes."""
+def show_progress_in_panes() -> Generator[Watch]:
+    """As `show_progress`, and with the panes."""
     with closing(Panes()) as panes:
         panes.open_first()
-        with following() as progress:
+        with show_progress() as progress:
 
             def watch(run: Run, folder: RunFolder, entries: Sequence[JournalEntry]) -> None:
                 progress(run, folder, entries)

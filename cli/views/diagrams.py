@@ -1,4 +1,4 @@
-"""The preview as Mermaid and as Graphviz DOT. Nodes are numbered, so names appear only as escaped labels."""
+"""Draws a preview as Mermaid or Graphviz DOT. Nodes have numbers as ids, so names appear only in labels."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -19,59 +19,78 @@ class Edge(Struct, frozen=True):
 
 
 def mermaid(preview: Preview) -> str:
-    nodes = (f'  {node}["{"<br/>".join(map(_for_mermaid, label))}"]' for node, label in _nodes(preview))
-    arrows = {False: "-->", True: "-. on failure .->"}
-    edges = (f"  {edge.source} {arrows[edge.on_failure]} {edge.target}" for edge in _edges(preview))
-    return "\n".join(["flowchart TD", *nodes, *edges, ""])
+    lines = ["flowchart TD"]
+    for node, label in _nodes(preview):
+        text = "<br/>".join(map(_escape_mermaid, label))
+        lines.append(f'  {node}["{text}"]')
+    for edge in _edges(preview):
+        arrow = "-. on failure .->" if edge.on_failure else "-->"
+        lines.append(f"  {edge.source} {arrow} {edge.target}")
+    return "\n".join(lines) + "\n"
 
 
 def dot(preview: Preview) -> str:
-    nodes = (f"  {node} [label={_for_dot(label)}];" for node, label in _nodes(preview))
-    styles = {False: "", True: ' [label="on failure", style=dashed, constraint=false]'}
-    edges = (f"  {edge.source} -> {edge.target}{styles[edge.on_failure]};" for edge in _edges(preview))
-    opening = [f"digraph {_for_dot([preview.blueprint])} {{", "  node [shape=box, style=rounded];"]
-    return "\n".join([*opening, *nodes, *edges, "}", ""])
+    lines = [f"digraph {_quote_dot([preview.blueprint])} {{", "  node [shape=box, style=rounded];"]
+    for node, label in _nodes(preview):
+        lines.append(f"  {node} [label={_quote_dot(label)}];")
+    for edge in _edges(preview):
+        style = ' [label="on failure", style=dashed, constraint=false]' if edge.on_failure else ""
+        lines.append(f"  {edge.source} -> {edge.target}{style};")
+    lines.append("}")
+    return "\n".join(lines) + "\n"
 
 
 DIAGRAMS: dict[str, Callable[[Preview], str]] = {"mermaid": mermaid, "dot": dot}
 
 
 def _nodes(preview: Preview) -> Iterator[tuple[str, list[str]]]:
+    """Yields the id of each node, and the lines of its label."""
     for number, stage in enumerate(preview.stages):
         yield f"s{number}", _label(stage)
-    yield _END, ["final tree", *(f"gate {_brief(gate.name)}" for gate in preview.gates)]
+    gates = [f"gate {_shorten(gate.name)}" for gate in preview.gates]
+    yield _END, ["final tree", *gates]
 
 
 def _label(stage: StageOutline) -> list[str]:
-    details = [
-        stage.role or f"$ {stage.run}",
-        stage.for_each and f"for each of {stage.for_each}",
-        stage.when and f"when {stage.when}",
-        *(f"gate {gate}" for gate in stage.gates),
-    ]
-    return [stage.id, *(_brief(it) for it in details if it)]
+    details = [stage.role or f"$ {stage.run}"]
+    if stage.for_each:
+        details.append(f"for each of {stage.for_each}")
+    if stage.when:
+        details.append(f"when {stage.when}")
+    for gate in stage.gates:
+        details.append(f"gate {gate}")
+    return [stage.id, *map(_shorten, details)]
 
 
 def _edges(preview: Preview) -> Iterator[Edge]:
-    node = {stage.id: f"s{number}" for number, stage in enumerate(preview.stages)}
-    needed = {id for stage in preview.stages for id in stage.needs}
+    nodes = {stage.id: f"s{number}" for number, stage in enumerate(preview.stages)}
+    needed: set[str] = set()
     for stage in preview.stages:
-        yield from (Edge(node[id], node[stage.id]) for id in stage.needs)
-    yield from (Edge(node[id], _END) for id in node if id not in needed)
+        needed.update(stage.needs)
+        for need in stage.needs:
+            yield Edge(nodes[need], nodes[stage.id])
     for stage in preview.stages:
-        yield from (Edge(node[stage.id], node[id], on_failure=True) for id in stage.back_to)
-    yield from (Edge(_END, node[id], on_failure=True) for id in preview.back_to)
+        if stage.id not in needed:
+            yield Edge(nodes[stage.id], _END)
+    for stage in preview.stages:
+        for target in stage.back_to:
+            yield Edge(nodes[stage.id], nodes[target], on_failure=True)
+    for target in preview.back_to:
+        yield Edge(_END, nodes[target], on_failure=True)
 
 
-def _brief(text: str) -> str:
+def _shorten(text: str) -> str:
     return visible(first_line(text, 60))
 
 
-def _for_mermaid(text: str) -> str:
-    return re.sub(r"[^\w .,/?=+-]|_{2,}", lambda found: "".join(f"#{ord(it)};" for it in found[0]), text)
+def _escape_mermaid(text: str) -> str:
+    def as_entities(match: re.Match[str]) -> str:
+        return "".join(f"#{ord(character)};" for character in match[0])
+
+    return re.sub(r"[^\w .,/?=+-]|_{2,}", as_entities, text)
 
 
-def _for_dot(lines: Sequence[str]) -> str:
+def _quote_dot(lines: Sequence[str]) -> str:
     """Graphviz reads HTML entities in a label, as well as backslashes."""
     escapes = str.maketrans({"\\": "\\\\", '"': '\\"', "&": "&amp;"})
     return '"' + "\\n".join(visible(line).translate(escapes) for line in lines) + '"'

@@ -1,4 +1,4 @@
-"""Lint findings in the forms that people, scripts, GitHub and code scanners read."""
+"""Formats lint findings as text, JSON, GitHub annotations or SARIF."""
 
 import json
 from collections import Counter
@@ -19,68 +19,88 @@ _STYLES: dict[str, dict[str, Any]] = {
 }
 
 
-def text(found: Sequence[Diagnostic]) -> str:
-    if not found:
+def text(findings: Sequence[Diagnostic]) -> str:
+    if not findings:
         return "No problems found."
-    counts = sorted(Counter(each.severity for each in found).items())
-    total = " and ".join(f"{count} {severity}{'s' * (count > 1)}" for severity, count in counts)
-    return f"{as_text(found, lambda piece, part: click.style(piece, **_STYLES[part]))}\n\n{total}."
+    totals: list[str] = []
+    for severity, number in sorted(Counter(finding.severity for finding in findings).items()):
+        totals.append(f"{number} {severity}s" if number > 1 else f"{number} {severity}")
+    body = as_text(findings, lambda piece, part: click.style(piece, **_STYLES[part]))
+    return f"{body}\n\n{' and '.join(totals)}."
 
 
-def as_json(found: Sequence[Diagnostic]) -> str:
-    fields = ("line", "column", "length", "rule", "severity", "message")
-    rows = [{"file": each.relative_file} | {name: getattr(each, name) for name in fields} for each in found]
+def as_json(findings: Sequence[Diagnostic]) -> str:
+    rows = [
+        {
+            "file": finding.relative_file,
+            "line": finding.line,
+            "column": finding.column,
+            "length": finding.length,
+            "rule": finding.rule,
+            "severity": finding.severity,
+            "message": finding.message,
+        }
+        for finding in findings
+    ]
     return json.dumps(rows, indent=2)
 
 
-def github(found: Sequence[Diagnostic]) -> str:
-    """Workflow commands, which GitHub Actions shows as annotations."""
-    return "\n".join(
-        f"::{each.severity} file={_property(_from_root(each))},line={each.line},col={each.column},"
-        f"endColumn={each.column + each.length - 1},title={each.rule}::{_data(each.message)}"
-        for each in found
-    )
+def github(findings: Sequence[Diagnostic]) -> str:
+    """Returns workflow commands, which GitHub Actions shows as annotations."""
+    commands: list[str] = []
+    for finding in findings:
+        file = _escape_property(_repository_path(finding))
+        last_column = finding.column + finding.length - 1
+        location = f"file={file},line={finding.line},col={finding.column},endColumn={last_column}"
+        message = _escape_data(finding.message)
+        commands.append(f"::{finding.severity} {location},title={finding.rule}::{message}")
+    return "\n".join(commands)
 
 
-def _data(value: str) -> str:
+def _escape_data(value: str) -> str:
     return printable(value.replace("%", "%25").replace("\r", "%0D").replace("\n", "%0A"))
 
 
-def _property(value: str) -> str:
-    return _data(value).replace(":", "%3A").replace(",", "%2C")
+def _escape_property(value: str) -> str:
+    return _escape_data(value).replace(":", "%3A").replace(",", "%2C")
 
 
-def sarif(found: Sequence[Diagnostic]) -> str:
-    rules = [{"id": rule} for rule in sorted({each.rule for each in found})]
+def sarif(findings: Sequence[Diagnostic]) -> str:
+    rule_ids = sorted({finding.rule for finding in findings})
+    rules = [{"id": rule} for rule in rule_ids]
     run = {
         "tool": {"driver": {"name": "teamwright", "rules": rules}},
         "columnKind": "unicodeCodePoints",
-        "results": [_result(each) for each in found],
+        "results": [_sarif_result(finding) for finding in findings],
     }
     schema = "https://json.schemastore.org/sarif-2.1.0.json"
     return json.dumps({"$schema": schema, "version": "2.1.0", "runs": [run]}, indent=2)
 
 
-def _result(found: Diagnostic) -> dict[str, Any]:
+def _sarif_result(finding: Diagnostic) -> dict[str, Any]:
     from urllib.parse import quote
 
-    region = {"startLine": found.line, "startColumn": found.column, "endColumn": found.column + found.length}
-    place = {
-        "artifactLocation": {"uri": quote(_from_root(found), errors="surrogateescape")},
+    region = {
+        "startLine": finding.line,
+        "startColumn": finding.column,
+        "endColumn": finding.column + finding.length,
+    }
+    location = {
+        "artifactLocation": {"uri": quote(_repository_path(finding), errors="surrogateescape")},
         "region": region,
     }
     return {
-        "ruleId": found.rule,
-        "level": found.severity,
-        "message": {"text": found.message},
-        "locations": [{"physicalLocation": place}],
+        "ruleId": finding.rule,
+        "level": finding.severity,
+        "message": {"text": finding.message},
+        "locations": [{"physicalLocation": location}],
     }
 
 
-def _from_root(found: Diagnostic) -> str:
-    """Both services match a finding to a file by its path in the repository, wherever the step runs."""
-    root, file = find_root(Path.cwd()), Path(found.file)
-    return file.relative_to(root).as_posix() if file.is_relative_to(root) else found.relative_file
+def _repository_path(finding: Diagnostic) -> str:
+    """GitHub and code scanners find a file by its path from the repository's root, not from the cwd."""
+    root, file = find_root(Path.cwd()), Path(finding.file)
+    return file.relative_to(root).as_posix() if file.is_relative_to(root) else finding.relative_file
 
 
 FORMATS: dict[str, Callable[[Sequence[Diagnostic]], str]] = {

@@ -1,4 +1,4 @@
-"""How the views word numbers, commands and states."""
+"""Formats numbers, lists, commands and states, so that all views word them alike."""
 
 import re
 from collections.abc import Sequence
@@ -31,35 +31,45 @@ _MARKS: dict[str, tuple[str, Tone]] = {
 
 
 def mark(state: str) -> Span:
+    """Returns the coloured sign of a state, such as a green tick."""
     return Span(*_MARKS[state])
 
 
 def marked(state: str, text: str = "") -> Span:
+    """Returns the sign of a state, followed by `text` or else by the state's name."""
     sign, tone = _MARKS[state]
     return Span(f"{sign} {text or state.replace('_', ' ')}", tone)
 
 
 def count(number: int, noun: str, plural: str = "") -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+    if number == 1:
+        return f"1 {noun}"
+    return f"{number:,} {plural or noun + 's'}"
 
 
 def short_list(names: Sequence[str], most: int | None = 6) -> str:
     shown = names[:most]
-    return ", ".join(shown) + (f" and {len(names) - len(shown):,} more" if len(names) > len(shown) else "")
+    text = ", ".join(shown)
+    if len(names) > len(shown):
+        text += f" and {len(names) - len(shown):,} more"
+    return text
 
 
 def first_line(text: str, most: int = 200) -> str:
-    line = text.strip().partition("\n")[0]
+    return _truncate(text.strip().partition("\n")[0], most)
+
+
+def _truncate(line: str, most: int) -> str:
     return line[:most] + "…" if len(line) > most else line
 
 
 def excerpt(text: str, most: int) -> str:
-    """The start says what failed, and the end usually says why."""
-    unfenced = (line for line in text.strip().split("\n") if not _FENCE.fullmatch(line))
-    lines = [line if len(line) <= 400 else line[:400] + "…" for line in unfenced]
+    """Cuts the middle out of a long output: its start says what failed, and its end usually says why."""
+    lines = [_truncate(line, 400) for line in text.strip().split("\n") if not _FENCE.fullmatch(line)]
     if len(lines) > most:
         head = most // 3
-        lines[head : head + 1 - most] = [f"… {count(len(lines) - most + 1, 'more line')}"]
+        omitted = len(lines) - most + 1
+        lines[head : head + omitted] = [f"… {count(omitted, 'more line')}"]
     return "\n".join(lines)
 
 
@@ -77,19 +87,22 @@ def shell(command: Command) -> str:
 
 
 def short_id(id: str) -> str:
-    """Of a commit or a tree."""
+    """Abbreviates the id of a commit or a tree."""
     return id[:10]
 
 
 def base_of(repo_info: RepoInfo) -> str:
-    start = (
-        f"{repo_info.ref} at {short_id(repo_info.head)}"
-        if repo_info.head
-        else f"{repo_info.ref}, with no commit yet"
-    )
-    changes = {"uncommitted change": repo_info.uncommitted, "untracked file": repo_info.untracked}
-    extra = " and ".join(count(len(paths), noun) for noun, paths in changes.items() if paths)
-    return f"{start}, plus {extra}" if extra else start
+    """Describes what a run starts from, such as `main at 1a2b3c4d5e, plus 2 untracked files`."""
+    if repo_info.head:
+        start = f"{repo_info.ref} at {short_id(repo_info.head)}"
+    else:
+        start = f"{repo_info.ref}, with no commit yet"
+    extras: list[str] = []
+    if repo_info.uncommitted:
+        extras.append(count(len(repo_info.uncommitted), "uncommitted change"))
+    if repo_info.untracked:
+        extras.append(count(len(repo_info.untracked), "untracked file"))
+    return f"{start}, plus {' and '.join(extras)}" if extras else start
 
 
 def cost(usage: Usage) -> str:
@@ -101,6 +114,8 @@ def cost(usage: Usage) -> str:
 def spending(calls: int, usage: Usage) -> str:
     if not calls:
         return "no agent calls"
-    counted = usage.input_tokens or usage.output_tokens
-    tokens = [f"{usage.input_tokens:,} tokens in, {usage.output_tokens:,} out"] if counted else []
-    return " · ".join([count(calls, "agent call"), *tokens, cost(usage)])
+    parts = [count(calls, "agent call")]
+    if usage.input_tokens or usage.output_tokens:
+        parts.append(f"{usage.input_tokens:,} tokens in, {usage.output_tokens:,} out")
+    parts.append(cost(usage))
+    return " · ".join(parts)

@@ -1,4 +1,4 @@
-"""What is wrong, and what to do next."""
+"""Blocks for errors, and for the commands that a user is told to run next."""
 
 import shlex
 
@@ -13,7 +13,7 @@ def error_page(error: UserError) -> Page:
 
 
 def problem_page(cause: str, remedy: str) -> Page:
-    """One entry in a list of what a live run would be refused for."""
+    """Returns one entry in a list of the problems that would stop a live run."""
     return [Line([mark("failed"), " ", cause], 2), Line(Span(remedy, "faint"), 4)]
 
 
@@ -22,4 +22,6 @@ def step(purpose: str, *words: str, live: bool = False) -> Shell:
 
 
 def command_line(*words: str, live: bool = False) -> str:
-    return shlex.join([*([f"{LIVE_FLAG}=1"] if live else []), "orchestrate", *words])
+    """Returns an `orchestrate` command to copy. With `live`, it sets the flag that allows a live run."""
+    command = shlex.join(["orchestrate", *words])
+    return f"{LIVE_FLAG}=1 {command}" if live else command

@@ -1,4 +1,4 @@
-"""What to do next with a run, as exact commands."""
+"""Suggests what to do next with a run, as commands to copy."""
 
 from collections.abc import Iterator
 
@@ -16,21 +16,23 @@ def steps_page(run: Run) -> Page:
 
 def _steps(run: Run) -> Iterator[Shell]:
     if run.status in UNFINISHED:
-        yield from _decide(run)
+        yield from _question_steps(run)
     match run.status:
         case "passed" if run.landed:
             yield step("Read the change", "diff", run.id)
             yield step("Bring it into your files", "apply", run.id)
-            yield from _retry(run)
+            yield from _retry_steps(run)
         case "passed":
             yield step("Read what each task handed back", "report", run.id)
-            yield from _retry(run)
+            yield from _retry_steps(run)
         case "failed" | "cancelled":
-            yield from _salvage(run)
+            yield from _salvage_steps(run)
         case "waiting" if run.waiting_for:
             yield step("Then continue", "resume", run.id, live=True)
-        case "paused" if spent := run.spent_budgets:
-            raised = (word for name, it in spent.items() for word in ("--limit", f"{name}={2 * it:.15g}"))
+        case "paused" if run.spent_budgets:
+            raised: list[str] = []
+            for name, budget in run.spent_budgets.items():
+                raised += ["--limit", f"{name}={2 * budget:.15g}"]
             yield step("Continue, with twice the budget", "resume", run.id, *raised, live=True)
         case "waiting" | "paused" | "interrupted":
             yield step("Continue", "resume", run.id, live=True)
@@ -38,22 +40,27 @@ def _steps(run: Run) -> Iterator[Shell]:
             pass
 
 
-def _decide(run: Run) -> Iterator[Shell]:
+def _question_steps(run: Run) -> Iterator[Shell]:
     for id, asked in run.waiting_for.items():
         question = asked.question
-        which, name = (("--id", id), f" {id}") if len(run.waiting_for) > 1 else ((), "")
         if question.diff and question.diff[0] != question.diff[1]:
-            task = ("--task", question.task) if question.task and run.tasks[question.task].change else ()
-            yield step("Read the change", "diff", run.id, *task)
-        yield step(f"Approve{name}", "approve", run.id, *which)
-        yield step("Or send it back", "reject", run.id, *which, "--reason", "WHAT TO CHANGE")
+            diff = ["diff", run.id]
+            if question.task and run.tasks[question.task].change:
+                diff += ["--task", question.task]
+            yield step("Read the change", *diff)
+        purpose, target = "Approve", [run.id]
+        if len(run.waiting_for) > 1:
+            purpose += f" {id}"
+            target += ["--id", id]
+        yield step(purpose, "approve", *target)
+        yield step("Or send it back", "reject", *target, "--reason", "WHAT TO CHANGE")
 
 
-def _retry(run: Run) -> Iterator[Shell]:
+def _retry_steps(run: Run) -> Iterator[Shell]:
     stuck = run.stuck_tasks
     if stuck:
         yield step("See what happened", "logs", run.id, "--task", stuck[0].id)
-    if any(failure.category == "blocked" for task in stuck for failure in task.failures[-1:]):
+    if any(task.failures and task.failures[-1].category == "blocked" for task in stuck):
         yield step("Answer what blocks it", "say", run.id, "YOUR ANSWER")
     elif stuck and run.status == "passed":
         yield step("Advise the stuck tasks", "say", run.id, "YOUR ADVICE")
@@ -64,10 +71,10 @@ def _retry(run: Run) -> Iterator[Shell]:
         yield step("Try the stuck tasks again", "resume", run.id, *options, live=True)
 
 
-def _salvage(run: Run) -> Iterator[Shell]:
+def _salvage_steps(run: Run) -> Iterator[Shell]:
     if run.status == "cancelled" or not any(stage.stuck for stage in run.stages.values()):
         yield step("Read the evidence", "report", run.id)
     if run.status == "failed":
-        yield from _retry(run)
+        yield from _retry_steps(run)
     if run.landed:
         yield step("Take what did land", "apply", run.id, "--partial")

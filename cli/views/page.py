@@ -1,4 +1,4 @@
-"""What a view is made of. Strings here are only ever text: styles are added when a page is drawn."""
+"""The blocks that a page is made of. Strings hold only text: styles are added when the page is drawn."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -8,7 +8,7 @@ from msgspec import Struct
 
 Tone = Literal["plain", "strong", "faint", "good", "bad", "warning", "code"]
 
-# Control characters, and those that reorder or break a line unseen.
+# These are the control characters, and the invisible ones that reorder or break a line.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _COLOURS = re.compile(r"\x1b\[[0-9;:]*[mK]")
 
@@ -39,13 +39,13 @@ class Table(Struct, frozen=True):
     header: Sequence[str] = ()
     indent: int = 2
     clip: bool = False
-    """Cut long cells short, so that each row takes one line."""
+    """Whether long cells are cut short, so that each row takes one line."""
     spare: Sequence[int] = ()
-    """The columns that a narrow terminal does without, in that order."""
+    """The columns to drop, in this order, until the table fits a narrow terminal."""
 
 
 class Quote(Struct, frozen=True):
-    """Someone else's lines, marked so that they cannot pass for ours."""
+    """Text from an agent or a program. It is marked, so that it cannot be mistaken for Teamwright's."""
 
     text: str
     indent: int = 2
@@ -54,7 +54,7 @@ class Quote(Struct, frozen=True):
 
 
 class Verbatim(Struct, frozen=True):
-    """Our own lines, neither wrapped nor marked: they may hold a command or point at a column."""
+    """Teamwright's own lines. They may hold a command or point at a column, so they are not wrapped."""
 
     text: str
     tone: Tone = "plain"
@@ -73,7 +73,7 @@ BLANK = Line("")
 
 
 def spans(text: Text) -> Iterator[Span]:
-    """Each is safe to print, and stays on its line."""
+    """Flattens text into spans that are safe to print and hold no line break."""
     if isinstance(text, str):
         text = Span(text)
     if not isinstance(text, Span):
@@ -90,25 +90,33 @@ def plain(text: Text) -> str:
 
 
 def visible(text: str) -> str:
-    """Spells out each character that could drive a terminal. Line ends and tabs stay."""
+    """Escapes each character that could control a terminal. Line ends and tabs are kept."""
     return _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 def readable(output: str) -> str:
-    """Like `visible`, for a program's output, where colours and carriage returns are only noise."""
+    """Like `visible`, but for a program's output: colours are dropped, and carriage returns end lines."""
     return visible(re.sub(r"\r+\n?", "\n", _COLOURS.sub("", output)))
 
 
 def joined(parts: Iterable[Text], separator: str = " · ") -> Text:
-    pieces = [piece for part in parts if part for piece in (Span(separator, "faint"), part)]
-    return pieces[1:]
+    """Joins the parts that are not empty."""
+    pieces: list[Text] = []
+    for part in parts:
+        if not part:
+            continue
+        if pieces:
+            pieces.append(Span(separator, "faint"))
+        pieces.append(part)
+    return pieces
 
 
 def section(title: Text, blocks: Page) -> Page:
-    """Nothing at all where there is nothing to put under the title."""
+    """Returns the blocks under a heading, or nothing if there are no blocks or only empty tables."""
     content = [block for block in blocks if not isinstance(block, Table) or block.rows]
     return [Heading(title), *content] if content else []
 
 
 def facts(*rows: tuple[str, Text], indent: int = 2) -> Table:
+    """Returns a table of labels and values, without the rows whose value is empty."""
     return Table([(Span(label, "faint"), value) for label, value in rows if value], indent=indent)

@@ -1,4 +1,4 @@
-"""A diff in colour. No character of it is hidden, and none acts on the terminal."""
+"""Colours a diff. Control characters are escaped, so none is hidden and none acts on the terminal."""
 
 from .page import Page, Tone, Verbatim, visible
 
@@ -11,7 +11,8 @@ _TONES: dict[str | tuple[str, ...], Tone] = {
 
 
 def patch_page(patch: str) -> Page:
-    return (Verbatim(line, _tone(line)) for line in visible(patch).removesuffix("\n").split("\n"))
+    for line in visible(patch).removesuffix("\n").split("\n"):
+        yield Verbatim(line, _tone(line))
 
 
 def _tone(line: str) -> Tone:

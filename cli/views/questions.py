@@ -1,4 +1,4 @@
-"""What a person is asked to decide."""
+"""Shows a question that waits for a person: a plan or a handoff to approve."""
 
 from typing import cast
 
@@ -7,7 +7,7 @@ from msgspec import json
 from ...compiler.plan import Json
 from ...runtime.model.events import Question
 from .formatting import mark, short_list
-from .page import BLANK, Heading, Line, Page, Quote, Span, Table, facts
+from .page import BLANK, Heading, Line, Page, Quote, Span, Table, Text, facts
 
 
 def question_page(question: Question, *, with_briefs: bool = False) -> Page:
@@ -25,36 +25,43 @@ def question_page(question: Question, *, with_briefs: bool = False) -> Page:
 
 def plan_page(tasks: list[Json], *, with_briefs: bool = False) -> Page:
     yield BLANK
-    yield Table([_planned(task) for task in tasks], ["task", "title", "role", "owns", "after", "retires"])
-    for task in tasks if with_briefs else []:
-        yield Heading(task["id"])
-        yield Quote(task.get("brief", ""))
+    yield Table([_plan_row(task) for task in tasks], ["task", "title", "role", "owns", "after", "retires"])
+    if with_briefs:
+        for task in tasks:
+            yield Heading(task["id"])
+            yield Quote(task.get("brief", ""))
 
 
 def handoff_fields(handoff: Json, indent: int = 2) -> Table:
-    rows = (
-        (name, text)
-        for name, value in handoff.items()
-        if name not in ("status", "summary")
-        for text in texts_of(value)
-    )
+    rows: list[tuple[str, Text]] = []
+    for name, value in handoff.items():
+        if name not in ("status", "summary"):
+            rows += [(name, text) for text in texts_of(value)]
     return facts(*rows, indent=indent)
 
 
 def texts_of(value: object) -> list[str]:
-    """A handoff's field, a line for each of its elements."""
+    """Returns a handoff's field as lines of text, one for each element of a list."""
     match value:
         case None:
             return []
         case str():
             return [value]
         case list():
-            return [text for element in cast(list[object], value) for text in texts_of(element)]
+            texts: list[str] = []
+            for element in cast(list[object], value):
+                texts += texts_of(element)
+            return texts
         case _:
             return [json.format(json.encode(value), indent=0).decode()]
 
 
-def _planned(task: Json) -> list[Span]:
-    owns, needs, retires = (", ".join(task.get(key) or ()) for key in ("owns", "needs", "retires"))
-    title, role = task.get("title", ""), task.get("role") or ""
-    return [Span(task["id"], "strong"), *map(Span, (title, role, owns, needs)), Span(retires, "warning")]
+def _plan_row(task: Json) -> list[Span]:
+    return [
+        Span(task["id"], "strong"),
+        Span(task.get("title", "")),
+        Span(task.get("role") or ""),
+        Span(", ".join(task.get("owns") or ())),
+        Span(", ".join(task.get("needs") or ())),
+        Span(", ".join(task.get("retires") or ()), "warning"),
+    ]

@@ -1,4 +1,4 @@
-"""A run at a glance, from one line up to every task."""
+"""The view of `orchestrate status`, from one line up to every task, and the footer of a live run."""
 
 import time
 from collections import Counter, defaultdict
@@ -19,16 +19,18 @@ from .report import current_tasks, why_it_stopped
 from .task_details import size_of
 
 Preset = Literal["minimal", "compact", "focused", "full"]
-_URGENCY = ("in_progress", "stuck", "proposed", "pending", "done", "cancelled", "skipped")
-_MOST_ROWS = 12
+_STATES_BY_URGENCY = ("in_progress", "stuck", "proposed", "pending", "done", "cancelled", "skipped")
+_MAX_ROWS = 12
 
 
 class StatusSnapshot(Struct, frozen=True):
+    """A run at one moment, with all that the status views need to draw it."""
+
     run: Run
     summary: Summary
     now: float
     latest_line: Callable[[int], str]
-    """The end of a job's log."""
+    """Returns the last line of the log of the job with that id."""
 
     @property
     def tasks(self) -> list[TaskSummary]:
@@ -40,22 +42,30 @@ class StatusSnapshot(Struct, frozen=True):
 
     @property
     def elapsed(self) -> float:
-        return self.run.elapsed + (max(self.now - self.run.updated_at, 0) if self.is_live else 0)
+        if not self.is_live:
+            return self.run.elapsed
+        return self.run.elapsed + max(self.now - self.run.updated_at, 0)
 
     @property
     def stopping(self) -> str:
-        """How a live run is about to stop, if it is."""
-        run = self.run
-        how = "cancelling" if run.cancel_asked else "pausing" if run.pause_asked or run.halt else ""
-        return how if self.is_live else ""
+        """`cancelling` or `pausing` for a live run that is about to stop, and otherwise empty."""
+        if not self.is_live:
+            return ""
+        if self.run.cancel_asked:
+            return "cancelling"
+        if self.run.pause_asked or self.run.halt:
+            return "pausing"
+        return ""
 
 
 def status_fields(snapshot: StatusSnapshot) -> dict[str, object]:
-    """The summary. That of a live run also says what each unfinished task is doing, or why it waits."""
+    """Returns the JSON of `status`. For a live run, `now` says what each unfinished task is doing."""
     if not snapshot.is_live:
         return asdict(snapshot.summary)
     jobs = {job.started.task: job for job in snapshot.run.running.values()}
-    now = {task.id: plain(_now(snapshot, task, jobs.get(task.id))) for task in _unfinished(snapshot.tasks)}
+    now: dict[str, str] = {}
+    for task in _unfinished(snapshot.tasks):
+        now[task.id] = plain(_task_activity(snapshot, task, jobs.get(task.id)))
     return {**asdict(snapshot.summary), "elapsed": snapshot.elapsed, "now": now}
 
 
@@ -63,155 +73,177 @@ def status_page(snapshot: StatusSnapshot, preset: Preset) -> Page:
     yield Line(_headline(snapshot))
     if preset == "minimal":
         return
-    summary, most = snapshot.summary, None if preset == "full" else _MOST_ROWS
-    yield from [Line(first_line(why_it_stopped(summary)))] if summary.reason else []
-    yield from (Line(Span(reason.detail, "warning")) for reason in summary.unverified)
-    yield from _stall(snapshot)
+    summary = snapshot.summary
+    max_rows = None if preset == "full" else _MAX_ROWS
+    if summary.reason:
+        yield Line(first_line(why_it_stopped(summary)))
+    for reason in summary.unverified:
+        yield Line(Span(reason.detail, "warning"))
+    yield from _stall_warning(snapshot)
     yield from red_at_base(summary.red_at_base)
-    yield from section(
-        [summary.blueprint, Span(f" · {summary.run}", "faint")], [_particulars(snapshot, preset)]
-    )
-    yield from section("Stages", _stages(snapshot.tasks, most))
+    title = [summary.blueprint, Span(f" · {summary.run}", "faint")]
+    yield from section(title, [_run_facts(snapshot, preset)])
+    yield from section("Stages", _stage_table(snapshot.tasks, max_rows))
     if preset == "compact":
-        yield from section("Waiting for you", (Line(it.question, 2) for it in summary.waiting_for))
+        yield from section("Waiting for you", [Line(waiting.question, 2) for waiting in summary.waiting_for])
         return
-    tasks = summary.tasks if preset == "full" else _unfinished(snapshot.tasks)
-    yield from section("Tasks" if preset == "full" else "Unfinished tasks", _tasks(snapshot, tasks, most))
     if preset == "full":
-        yield from final_gates(snapshot.run, summary, lines=_MOST_ROWS)
+        yield from section("Tasks", _task_table(snapshot, summary.tasks, max_rows))
+        yield from final_gates(snapshot.run, summary, lines=_MAX_ROWS)
+    else:
+        yield from section("Unfinished tasks", _task_table(snapshot, _unfinished(snapshot.tasks), max_rows))
     for asked in snapshot.run.waiting_for.values():
         yield from question_page(asked.question)
     yield from steps_page(snapshot.run)
 
 
 def live_page(snapshot: StatusSnapshot, rows: int) -> Page:
-    """What stays at the foot of the terminal during a run."""
-    summary = snapshot.summary
+    """Yields the footer that is redrawn at the bottom of the terminal during a run."""
     yield BLANK
     yield Line(_headline(snapshot))
-    yield from _stall(snapshot)
-    if summary.red_at_base:
-        red = (
-            it.gate + (f" ({count(len(it.tests), 'test')})" if it.tests else "") for it in summary.red_at_base
-        )
-        yield Line(Span(f"Red at the base: {', '.join(red)}", "warning"), 2)
-    yield from _tasks(snapshot, _unfinished(snapshot.tasks), min(rows, _MOST_ROWS))
+    yield from _stall_warning(snapshot)
+    red_gates: list[str] = []
+    for red in snapshot.summary.red_at_base:
+        red_gates.append(f"{red.gate} ({count(len(red.tests), 'test')})" if red.tests else red.gate)
+    if red_gates:
+        yield Line(Span(f"Red at the base: {', '.join(red_gates)}", "warning"), 2)
+    yield from _task_table(snapshot, _unfinished(snapshot.tasks), min(rows, _MAX_ROWS))
 
 
-def _stall(snapshot: StatusSnapshot) -> Page:
-    return (
-        [Line(Span(first_line(snapshot.run.stall), "warning"))]
-        if snapshot.is_live and snapshot.run.stall
-        else []
-    )
+def _stall_warning(snapshot: StatusSnapshot) -> Page:
+    if snapshot.is_live and snapshot.run.stall:
+        yield Line(Span(first_line(snapshot.run.stall), "warning"))
 
 
 def _headline(snapshot: StatusSnapshot) -> Text:
     run, tasks = snapshot.run, snapshot.tasks
+    label = snapshot.stopping
+    if run.status == "passed":
+        label = "passed and verified" if run.verified else "passed, but not verified"
     states = Counter(task.state for task in tasks)
-    return joined(
-        [
-            marked(run.status, _passed(run) if run.status == "passed" else snapshot.stopping),
-            f"{states['done']:,} of {count(len(tasks) - states['skipped'], 'task')} done",
-            Span(f"{states['stuck']:,} stuck", "bad") if states["stuck"] else "",
-            Span(f"{count(len(run.waiting_for), 'question')} for you", "warning") if run.waiting_for else "",
-            f"cycle {run.cycle}" if run.cycle > 1 else "",
-            duration(snapshot.elapsed),
-            count(tokens, "token") if (tokens := run.input_tokens + run.output_tokens) else "",
-            cost(run.usage) if run.usage.cost_usd is not None else "",
-        ]
-    )
+    parts: list[Text] = [
+        marked(run.status, label),
+        f"{states['done']:,} of {count(len(tasks) - states['skipped'], 'task')} done",
+    ]
+    if states["stuck"]:
+        parts.append(Span(f"{states['stuck']:,} stuck", "bad"))
+    if run.waiting_for:
+        parts.append(Span(f"{count(len(run.waiting_for), 'question')} for you", "warning"))
+    if run.cycle > 1:
+        parts.append(f"cycle {run.cycle}")
+    parts.append(duration(snapshot.elapsed))
+    tokens = run.input_tokens + run.output_tokens
+    if tokens:
+        parts.append(count(tokens, "token"))
+    if run.usage.cost_usd is not None:
+        parts.append(cost(run.usage))
+    return joined(parts)
 
 
-def _passed(run: Run) -> str:
-    return "passed and verified" if run.verified else "passed, but not verified"
-
-
-def _particulars(snapshot: StatusSnapshot, preset: Preset) -> Table:
+def _run_facts(snapshot: StatusSnapshot, preset: Preset) -> Table:
     summary, settings = snapshot.summary, snapshot.run.settings
     workers = "auto workers" if settings.workers == "auto" else count(settings.workers, "worker")
-    details = (
-        ("Base", base_of(snapshot.run.base.survey)),
-        ("Autonomy", settings.autonomy),
-        ("Started", time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(summary.started_at))),
-    )
-    return facts(
+    rows: list[tuple[str, Text]] = [
         ("Task", first_line(summary.task)),
         ("Team", joined([summary.team, summary.provider or "", workers])),
         ("Cycle", f"{summary.cycles} of at most {settings.limits.max_cycles}"),
         ("Usage", spending(summary.agent_calls, summary.usage)),
         ("Branch", Span(summary.branch, "code") if summary.branch else ""),
-        *(details if preset == "full" else ()),
-    )
+    ]
+    if preset == "full":
+        rows += [
+            ("Base", base_of(snapshot.run.base.survey)),
+            ("Autonomy", settings.autonomy),
+            ("Started", time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(summary.started_at))),
+        ]
+    return facts(*rows)
 
 
-def _stages(tasks: Iterable[TaskSummary], most: int | None) -> Page:
+def _stage_table(tasks: Iterable[TaskSummary], most: int | None) -> Page:
     stages: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for task in tasks:
         stages[task.stage][task.state] += 1
     shown = list(stages.items())[:most]
-    yield Table([[id, _tally(states)] for id, states in shown])
-    yield from _more(len(stages) - len(shown), "stage")
+    yield Table([[id, _state_counts(states)] for id, states in shown])
+    yield from _more_line(len(stages) - len(shown), "stage")
 
 
-def _tally(states: Counter[str]) -> Text:
+def _state_counts(states: Counter[str]) -> Text:
     if states.total() == 1:
         return marked(next(iter(states)))
-    return joined(
-        (marked(it, f"{states[it]:,} {it.replace('_', ' ')}") for it in _URGENCY if states[it]), "  "
-    )
+    counts: list[Text] = []
+    for state in _STATES_BY_URGENCY:
+        if states[state]:
+            counts.append(marked(state, f"{states[state]:,} {state.replace('_', ' ')}"))
+    return joined(counts, "  ")
 
 
 def _unfinished(tasks: Iterable[TaskSummary]) -> list[TaskSummary]:
     unfinished = (task for task in tasks if task.state not in ("done", "skipped"))
-    return sorted(unfinished, key=lambda task: _URGENCY.index(task.state))
+    return sorted(unfinished, key=lambda task: _STATES_BY_URGENCY.index(task.state))
 
 
-def _tasks(snapshot: StatusSnapshot, tasks: Sequence[TaskSummary], most: int | None) -> Page:
+def _task_table(snapshot: StatusSnapshot, tasks: Sequence[TaskSummary], most: int | None) -> Page:
+    """Yields a row for each running check that belongs to no task, and then up to `most` tasks."""
     running = snapshot.run.running.values() if snapshot.is_live else ()
     jobs = {job.started.task: job for job in running}
-    shared = [job for job in running if job.started.kind == "check" and not job.started.task]
-    rows = [_check_row(snapshot, job) for job in shared]
-    rows += (_task_row(snapshot, task, jobs.get(task.id)) for task in tasks[:most])
+    rows: list[list[Text]] = []
+    for job in running:
+        if job.started.kind == "check" and not job.started.task:
+            rows.append(_check_row(snapshot, job))
+    shown = tasks[:most]
+    for task in shown:
+        rows.append(_task_row(snapshot, task, jobs.get(task.id)))
     yield Table(rows, clip=most is not None, spare=(1, 2))
-    yield from _more(len(tasks) - len(tasks[:most]), "task")
+    yield from _more_line(len(tasks) - len(shown), "task")
 
 
 def _check_row(snapshot: StatusSnapshot, job: JobRun) -> list[Text]:
     name = [mark("running"), " ", job.started.label]
-    return [name, Span("gate", "faint"), duration(snapshot.now - job.started_at), _doing(snapshot, job)]
+    return [
+        name,
+        Span("gate", "faint"),
+        duration(snapshot.now - job.started_at),
+        _job_activity(snapshot, job),
+    ]
 
 
 def _task_row(snapshot: StatusSnapshot, task: TaskSummary, job: JobRun | None) -> list[Text]:
-    end = task.ended_at or (snapshot.now if snapshot.is_live else snapshot.run.updated_at)
-    notes = [
-        f"try {task.attempts}" * (task.attempts > 1),
-        f"cycle {task.cycle}" * (task.cycle < snapshot.run.cycle),
-    ]
-    return [
-        [mark(task.state), " ", task.id],
-        Span(task.role or "command", "faint"),
-        duration(end - task.started_at) if task.started_at else "",
-        joined([*notes, _now(snapshot, task, job)]),
-    ]
+    took = ""
+    if task.started_at:
+        now = snapshot.now if snapshot.is_live else snapshot.run.updated_at
+        took = duration((task.ended_at or now) - task.started_at)
+    notes: list[Text] = []
+    if task.attempts > 1:
+        notes.append(f"try {task.attempts}")
+    if task.cycle < snapshot.run.cycle:
+        notes.append(f"cycle {task.cycle}")
+    notes.append(_task_activity(snapshot, task, job))
+    return [[mark(task.state), " ", task.id], Span(task.role or "command", "faint"), took, joined(notes)]
 
 
-def _now(snapshot: StatusSnapshot, task: TaskSummary, job: JobRun | None) -> Text:
-    return _doing(snapshot, job) if job and task.state == "in_progress" else _standing(snapshot, task)
+def _task_activity(snapshot: StatusSnapshot, task: TaskSummary, job: JobRun | None) -> Text:
+    if job and task.state == "in_progress":
+        return _job_activity(snapshot, job)
+    return _state_note(snapshot, task)
 
 
-def _doing(snapshot: StatusSnapshot, job: JobRun) -> Text:
+def _job_activity(snapshot: StatusSnapshot, job: JobRun) -> Text:
     started = job.started
+    prefix = f"on {job.worker} · " if job.worker else ""
     task = snapshot.run.tasks.get(started.task or "")
-    other = task and (started.kind == "check" or started.role != task.role)
-    line = snapshot.latest_line(started.job) or ("running" if started.kind == "check" else "working")
+    # A gate or a critic is named, since the row shows only the task's own role.
+    if task and (started.kind == "check" or started.role != task.role):
+        prefix += f"{started.role or started.label}: "
     if snapshot.run.settings.runtime and not job.worker and started.kind in ("agent", "command", "check"):
         line = "sent to the workers"
-    where = f"on {job.worker} · " if job.worker else ""
-    return [where, f"{started.role or started.label}: " if other else "", Span(line, "faint")]
+    else:
+        placeholder = "running" if started.kind == "check" else "working"
+        line = snapshot.latest_line(started.job) or placeholder
+    return [prefix, Span(line, "faint")]
 
 
-def _standing(snapshot: StatusSnapshot, task: TaskSummary) -> Text:
+def _state_note(snapshot: StatusSnapshot, task: TaskSummary) -> Text:
     run = snapshot.run
     match task.state:
         case "pending":
@@ -220,7 +252,7 @@ def _standing(snapshot: StatusSnapshot, task: TaskSummary) -> Text:
             return Span(wait_reason(run, task.id) or "pending", "faint")
         case "stuck" if task.failures:
             return Span(f"stuck: {task.failures[-1].category}: {first_line(task.failures[-1].detail)}", "bad")
-        case "in_progress" if any(it.task == task.id for it in snapshot.summary.waiting_for):
+        case "in_progress" if any(waiting.task == task.id for waiting in snapshot.summary.waiting_for):
             return Span("waits for you", "warning")
         case "in_progress":
             return "being checked" if snapshot.is_live else "goes on when the run is resumed"
@@ -230,5 +262,6 @@ def _standing(snapshot: StatusSnapshot, task: TaskSummary) -> Text:
             return joined([task.state, task.title])
 
 
-def _more(number: int, noun: str) -> Page:
-    return [Line(Span(f"and {count(number, f'more {noun}')}", "faint"), 2)] if number else []
+def _more_line(number: int, noun: str) -> Page:
+    if number:
+        yield Line(Span(f"and {count(number, f'more {noun}')}", "faint"), 2)

@@ -87,7 +87,7 @@ def create_app(repository: Repository) -> Starlette:
         routes=[
             Route("/", _index),
             Mount("/static", StaticFiles(directory=STATIC)),
-            _get("offer", lambda _: setup_options.setup_options(repository.root)),
+            _get("setup-options", lambda _: setup_options.setup_options(repository.root)),
             _get("presets/{preset}", lambda query: team_drafts.open_preset(repository.root, query.preset)),
             _post("preview", TeamDraft, lambda _, draft: team_drafts.review(repository, draft)),
             _post("save", TeamDraft, lambda _, draft: team_drafts.save(repository.root, draft)),

@@ -25,7 +25,7 @@ class Overview(Struct, frozen=True, kw_only=True):
     limits: Limits
     eval_rounds: int
     fruitless_cycles: int
-    setback: str
+    cycle_failure: str
     questions: list[Question]
     roles: list[str]
     """Those that a task of a plan may name."""
@@ -113,7 +113,7 @@ def overview(snapshot: StatusSnapshot) -> Overview:
         limits=run.settings.limits,
         eval_rounds=run.eval_rounds,
         fruitless_cycles=run.fruitless_cycles,
-        setback=run.cycle_failure,
+        cycle_failure=run.cycle_failure,
         questions=[replace(it.question, proposed={}) for it in run.waiting_for.values()],
         roles=assignable_roles(run.plan),
         verification=plain(verification(summary, item_gaps(run))),

@@ -46,7 +46,7 @@ class RunRow(Struct, frozen=True, kw_only=True):
 
 class RunListing(Struct, frozen=True, kw_only=True):
     runs: list[RunRow]
-    fitting: int
+    matching: int
     unfinished: list[RunRow]
     unread: int
 
@@ -73,10 +73,10 @@ class RunIndex:
     def listing(self, search: str, limit: int) -> RunListing:
         folders = self._runs.all()
         rows = self._reader.submit(self._read, folders).result()
-        fitting = [row for row in rows if row.fits(search)] if search else rows
+        matching = [row for row in rows if row.fits(search)] if search else rows
         return RunListing(
-            runs=fitting[:limit],
-            fitting=len(fitting),
+            runs=matching[:limit],
+            matching=len(matching),
             unfinished=[row for row in rows if row.status in UNFINISHED],
             unread=len(folders) - len(rows),
         )

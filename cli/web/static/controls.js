@@ -1,7 +1,7 @@
 // What steers a run. `steer(verb, body)` sends a command, and `output` shows how it went.
 
 import { fill, h } from "./dom.js";
-import { action, button, notice } from "./parts.js";
+import { action, button, notice } from "./components.js";
 
 export function runButtons(run, hasStuck, output, steer) {
   const { status } = run.summary;

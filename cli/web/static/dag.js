@@ -1,7 +1,7 @@
 // Drawing a graph in layers, from left to right.
 
 import { h, svg } from "./dom.js";
-import { clipped, count, look, spaced, tallied } from "./words.js";
+import { clipped, count, look, spaced, countByState } from "./formatting.js";
 
 const [WIDTH, HEIGHT, ACROSS, DOWN, MARGIN, LANE] = [176, 58, 44, 14, 6, 14];
 const MOST_NODES = 120;
@@ -59,7 +59,7 @@ function grouped(nodes) {
   const groups = Map.groupBy(nodes, (node) => Math.floor(depth.get(node.id) / span));
   return [...groups].map(([place, members]) => {
     const [first, last] = [place * span + 1, Math.min((place + 1) * span, waves)];
-    const tally = members[0].state && tallied(members);
+    const tally = members[0].state && countByState(members);
     return {
       id: place,
       needs: place ? [place - 1] : [],

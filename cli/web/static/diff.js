@@ -2,7 +2,7 @@
 
 import { address, get } from "./api.js";
 import { h } from "./dom.js";
-import { empty, folded, size } from "./parts.js";
+import { empty, folded, size } from "./components.js";
 
 const OPEN_LINES = 600;
 const KINDS = { "+": "added", "-": "removed", "@": "hunk" };

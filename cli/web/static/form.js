@@ -2,8 +2,8 @@
 
 import { h, paint } from "./dom.js";
 import { amount, choices, field, select, text } from "./fields.js";
-import { button, card, folded } from "./parts.js";
-import { command, spaced } from "./words.js";
+import { button, card, folded } from "./components.js";
+import { command, spaced } from "./formatting.js";
 
 const names = (options) => options.map((it) => it.name);
 const plain = (description) => description.replaceAll("`", "");
@@ -13,8 +13,8 @@ const AUTONOMY = {
   autonomous: "It neither asks nor reports.",
 };
 
-export function goalCard(offer, at, inputs) {
-  const { autonomy } = offer.schema.properties;
+export function goalCard(setupOptions, at, inputs) {
+  const { autonomy } = setupOptions.schema.properties;
   const level = () => at("autonomy").get() ?? autonomy.default;
   const hint = h("small", AUTONOMY[level()]);
   const choose = (name) => (at("autonomy").set(name), paint(hint, AUTONOMY[name]));
@@ -30,12 +30,12 @@ export function goalCard(offer, at, inputs) {
     "Goal",
     field("What should the team do?", text(at("goal"), { rows: 3 })),
     inputs,
-    acceptance(offer, at("acceptance")),
+    acceptance(setupOptions, at("acceptance")),
     levels,
   );
 }
 
-function acceptance(offer, place) {
+function acceptance(setupOptions, place) {
   const gates = () => place.get() ?? [];
   const set = (changed) => (place.set(changed.length ? changed : undefined), show());
   const toggle = (name, on) => set(on ? [...gates(), name] : gates().filter((it) => it !== name));
@@ -60,7 +60,7 @@ function acceptance(offer, place) {
         .map(criterion),
     );
 
-  const critics = offer.roles.filter((role) => role.function === "critic");
+  const critics = setupOptions.roles.filter((role) => role.function === "critic");
   const kinds = new Map([
     ["A command passes", (run) => ({ run })],
     ...critics.map(({ name }) => [`The ${name} agrees`, (ask) => ({ critic: name, ask })]),
@@ -87,7 +87,7 @@ function acceptance(offer, place) {
   show();
   const element = choices(
     "Acceptance: what the final tree must pass",
-    offer.gates,
+    setupOptions.gates,
     (name) => gates().includes(name),
     toggle,
   );
@@ -95,16 +95,16 @@ function acceptance(offer, place) {
   return element;
 }
 
-export function runCard(offer, at) {
-  const { blueprint, workers, limits } = offer.schema.properties;
+export function runCard(setupOptions, at) {
+  const { blueprint, workers, limits } = setupOptions.schema.properties;
   const limit = ([name, schema]) =>
     field(spaced(name), amount(at("limits", name), schema.default ?? "none"), plain(schema.description));
   return card(
     "How it runs",
     h(
       "div.fields",
-      field("Blueprint", select(at("blueprint"), names(offer.blueprints), `${blueprint.default} (default)`)),
-      field("Executor", select(at("executor"), names(offer.executors), "automatic")),
+      field("Blueprint", select(at("blueprint"), names(setupOptions.blueprints), `${blueprint.default} (default)`)),
+      field("Executor", select(at("executor"), names(setupOptions.executors), "automatic")),
       field("Workers at once", amount(at("workers"), workers.default)),
     ),
     folded("Instructions for every agent", () =>

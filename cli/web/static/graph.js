@@ -1,7 +1,7 @@
 // A run as the nodes of its DAG: a node for each task where they are few, else one for the stage.
 
 import { dag } from "./dag.js";
-import { count, number, tallied } from "./words.js";
+import { count, number, countByState } from "./formatting.js";
 
 const MOST_TASKS = 8;
 const STATES = { running: "in_progress", succeeded: "done", failed: "stuck" };
@@ -49,7 +49,7 @@ export function runGraph(run, { openTask, showStage }) {
     if (!stage.for_each && tasks.length === 1) {
       return { ...node, state: stateOf(tasks[0]), detail: about(tasks[0]), open: () => openTask(tasks[0]) };
     }
-    const tally = tallied(tasks);
+    const tally = countByState(tasks);
     const detail = `${number(tally.done ?? 0)} of ${count(tasks.length, "task")} done`;
     const state = tally.proposed ? "proposed" : node.state;
     return { ...node, state, tally, detail, stacked: true, open: () => showStage(stage.id) };

@@ -2,9 +2,9 @@
 
 import { get, poll } from "./api.js";
 import { fill, h, paint } from "./dom.js";
-import { badge, empty, more, table } from "./parts.js";
+import { badge, empty, more, table } from "./components.js";
 import { runPage } from "./run.js";
-import { cost, count, date, duration } from "./words.js";
+import { cost, count, date, duration } from "./formatting.js";
 
 const PAGE = 50;
 // They outlast a visit to one run.
@@ -43,15 +43,15 @@ export function historyTab(main, run) {
   });
   fill(main, h("section.card", h("header", h("h1", "History"), total, input), body));
   const refresh = poll(body, 3000, async () => {
-    const { runs, fitting, unread } = await get("runs", { search, limit });
+    const { runs, matching, unread } = await get("runs", { search, limit });
     const none = search
       ? empty("No run fits.")
       : empty("This repository has no runs yet. ", h("a", { href: "#setup" }, "Set one up."));
-    paint(total, count(fitting, "run"), unread > 0 && `, and ${count(unread, "older one")} still to read`);
+    paint(total, count(matching, "run"), unread > 0 && `, and ${count(unread, "older one")} still to read`);
     paint(
       body,
       table(COLUMNS, runs, (row) => row.run) || none,
-      more(fitting - runs.length, () => ((limit += 4 * PAGE), refresh())),
+      more(matching - runs.length, () => ((limit += 4 * PAGE), refresh())),
     );
     return unread ? 50 : null;
   });

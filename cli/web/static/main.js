@@ -3,10 +3,10 @@
 import { get, poll } from "./api.js";
 import { fill, h, paint } from "./dom.js";
 import { historyTab } from "./history.js";
-import { badge, empty, failure } from "./parts.js";
+import { badge, empty, failure } from "./components.js";
 import { runPage } from "./run.js";
 import { setupTab } from "./setup.js";
-import { clipped } from "./words.js";
+import { clipped } from "./formatting.js";
 
 const MOST_LISTED = 6;
 const main = document.querySelector("main");
@@ -89,7 +89,7 @@ function shortcut(event) {
 }
 
 try {
-  const [{ repository, live }] = await Promise.all([get("offer"), readUnfinished()]);
+  const [{ repository, live }] = await Promise.all([get("setup-options"), readUnfinished()]);
   fill(document.getElementById("repository"), repository);
   fill(
     document.getElementById("mode"),

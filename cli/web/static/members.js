@@ -2,11 +2,11 @@
 
 import { fill, h } from "./dom.js";
 import { amount, choices, field, select, text } from "./fields.js";
-import { button, card, folded } from "./parts.js";
+import { button, card, folded } from "./components.js";
 
 /** `at(...path)` is a place in the team. `update(names)` takes the roles that the blueprint calls on. */
-export function memberCards(offer, at) {
-  const roles = new Map(offer.roles.map((role) => [role.name, role]));
+export function memberCards(setupOptions, at) {
+  const roles = new Map(setupOptions.roles.map((role) => [role.name, role]));
   const [planners, workers, critics] = [h("div.stack"), h("div.stack"), h("div.stack")];
   const cards = new Map();
   let cast = [];
@@ -24,7 +24,7 @@ export function memberCards(offer, at) {
       cards.set(name, holder.appendChild(memberCard(role, members.includes(name))));
     }
     for (const [name, element] of cards) element.classList.toggle("member", members.includes(name));
-    const free = offer.roles.filter((role) => role.function === "worker" && !members.includes(role.name));
+    const free = setupOptions.roles.filter((role) => role.function === "worker" && !members.includes(role.name));
     fill(
       picker,
       free.map((role) => h("option", role.name)),
@@ -34,11 +34,11 @@ export function memberCards(offer, at) {
 
   function memberCard(role, isMember) {
     const own = (key) => at("members", role.name, key);
-    const tools = () => own("tools").get() ?? role.tools ?? offer.default_tools;
+    const tools = () => own("tools").get() ?? role.tools ?? setupOptions.default_tools;
     const toolSets = [
-      ...offer.tools,
+      ...setupOptions.tools,
       ...tools()
-        .filter((name) => !offer.tools.some((it) => it.name === name))
+        .filter((name) => !setupOptions.tools.some((it) => it.name === name))
         .map((name) => ({ name })),
     ];
     const toggle = (name, on) =>
@@ -63,7 +63,7 @@ export function memberCards(offer, at) {
           "Executor",
           select(
             own("executor"),
-            offer.executors.map((it) => it.name),
+            setupOptions.executors.map((it) => it.name),
             role.executor ?? "the team's",
           ),
         ),

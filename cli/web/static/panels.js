@@ -1,9 +1,9 @@
 // The parts of a run's page that only show. Each takes the run's feed.
 
-import { artifactLink } from "./dossier.js";
+import { artifactLink } from "./task_details.js";
 import { h } from "./dom.js";
-import { badge, block, card, data, empty, facts, gateTable, table } from "./parts.js";
-import { clock, cost, count, duration, number, unfenced } from "./words.js";
+import { badge, block, card, data, empty, facts, gateTable, table } from "./components.js";
+import { clock, cost, count, duration, number, unfenced } from "./formatting.js";
 
 const MOST = 100;
 const rest = (all, noun) =>
@@ -58,7 +58,7 @@ export const events = (run) =>
   );
 
 export function outcome(run) {
-  const { summary, verification, caveats, setback, steps } = run.overview;
+  const { summary, verification, caveats, cycle_failure: cycleFailure, steps } = run.overview;
   const worstFirst = summary.gates.toSorted((one, other) => (one.passed === true) - (other.passed === true));
   const known = [
     ["Verified", verification],
@@ -73,7 +73,7 @@ export function outcome(run) {
         "Next, in a terminal",
         steps.map((step) => h("div.step", h("span.faint", step.purpose), h("code", step.command))),
       ),
-    setback && card("Why the last cycle was started", block(unfenced(setback))),
+    cycleFailure && card("Why the last cycle was started", block(unfenced(cycleFailure))),
   ];
 }
 

@@ -4,7 +4,7 @@ import { post } from "./api.js";
 import { diff } from "./diff.js";
 import { fill, h } from "./dom.js";
 import { field, list, select, text } from "./fields.js";
-import { action, badge, button, data, folded, more, notice, table } from "./parts.js";
+import { action, badge, button, data, folded, more, notice, table } from "./components.js";
 
 const PAGE = 50;
 

@@ -2,8 +2,8 @@
 
 import { dag } from "./dag.js";
 import { h } from "./dom.js";
-import { badge, facts, notice } from "./parts.js";
-import { count, number } from "./words.js";
+import { badge, facts, notice } from "./components.js";
+import { count, number } from "./formatting.js";
 
 const NO_GOAL = { cause: "There is no goal yet.", remedy: "Say what the team should do, under Goal." };
 
@@ -18,7 +18,7 @@ export function previewGraph({ stages }) {
   return dag(nodes);
 }
 
-export function particulars({ provider, workers, gates, bounds, setup }) {
+export function previewFacts({ provider, workers, gates, bounds, setup }) {
   const gate = ({ name, checks }) =>
     h(
       "div",

@@ -4,15 +4,15 @@ import { poll, post, Problem } from "./api.js";
 import { messageForm, runButtons } from "./controls.js";
 import { diff } from "./diff.js";
 import { fill, h, paint } from "./dom.js";
-import { openTask } from "./dossier.js";
+import { openTask } from "./task_details.js";
 import { Feed } from "./feed.js";
 import { runGraph } from "./graph.js";
 import * as panels from "./panels.js";
-import { badge, card, empty, failure, folded, notice } from "./parts.js";
+import { badge, card, empty, failure, folded, notice } from "./components.js";
 import { questionCards } from "./questions.js";
 import { taskList } from "./tasks.js";
 import { timeline } from "./timeline.js";
-import { clipped, date, firstLine } from "./words.js";
+import { clipped, date, firstLine } from "./formatting.js";
 
 export function runPage(parent, id) {
   const run = new Feed(id);
@@ -38,11 +38,11 @@ export function runPage(parent, id) {
   const element = h("div.stack", empty("Loading…"));
   fill(parent, element);
 
-  let [stance, tree] = [];
+  let [controlsState, tree] = [];
   function draw() {
     const { summary, stopping } = run.overview;
     const heading = clipped(firstLine(summary.task), 140) || summary.blueprint;
-    const particulars = [
+    const runFacts = [
       summary.blueprint,
       `team ${summary.team}`,
       summary.provider,
@@ -53,7 +53,7 @@ export function runPage(parent, id) {
     paint(
       title,
       h("h1", { tabindex: -1 }, heading),
-      h("p", badge(status), h("span.faint", particulars.filter(Boolean).join(" · "))),
+      h("p", badge(status), h("span.faint", runFacts.filter(Boolean).join(" · "))),
     );
     paint(
       about,
@@ -67,7 +67,7 @@ export function runPage(parent, id) {
     );
     const hasStuck = run.tasks.some((task) => task.current && task.state === "stuck");
     const now = [summary.status, stopping, hasStuck, run.overview.questions.length > 0].join();
-    if (stance !== (stance = now)) fill(controls, runButtons(run, hasStuck, output, steer));
+    if (controlsState !== (controlsState = now)) fill(controls, runButtons(run, hasStuck, output, steer));
     if (tree !== (tree = summary.tree + run.hasEnded)) {
       fill(
         changes,

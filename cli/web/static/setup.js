@@ -5,13 +5,13 @@ import { fill, h, paint } from "./dom.js";
 import { field, select, text } from "./fields.js";
 import { goalCard, inputFields, runCard } from "./form.js";
 import { memberCards } from "./members.js";
-import { action, block, button, card, failure, notice } from "./parts.js";
-import { particulars, previewGraph, problems } from "./review.js";
+import { action, block, button, card, failure, notice } from "./components.js";
+import { runFacts, previewGraph, problems } from "./review.js";
 
 const TYPING_PAUSE = 200;
 // It is kept while another tab is shown.
 const element = h("div.setup");
-let offer;
+let setupOptions;
 let unsaved = false;
 
 addEventListener("beforeunload", (event) => unsaved && event.preventDefault());
@@ -23,11 +23,11 @@ export async function setupTab(main) {
 
 /** The goal that was typed goes with it to a preset that has none. */
 async function open(preset, goal) {
-  offer = await get("offer");
+  setupOptions = await get("setup-options");
   const opened = await get(`presets/${encodeURIComponent(preset)}`).catch((error) => error);
   if (opened instanceof Error)
     return fill(element, h("div.stack", card("Team", presetField(preset, open), failure(opened))));
-  const isOwn = !offer.teams.find((team) => team.name === preset).built_in;
+  const isOwn = !setupOptions.teams.find((team) => team.name === preset).built_in;
   unsaved = Boolean(goal) && !opened.team.goal;
   if (unsaved) opened.team.goal = goal;
   editor({ ...opened, name: isOwn ? preset : freeName(preset === "default" ? "my-team" : `my-${preset}`) });
@@ -35,24 +35,24 @@ async function open(preset, goal) {
 
 function freeName(stem, serial = 1) {
   const name = serial > 1 ? `${stem}-${serial}` : stem;
-  return offer.teams.some((team) => team.name === name) ? freeName(stem, serial + 1) : name;
+  return setupOptions.teams.some((team) => team.name === name) ? freeName(stem, serial + 1) : name;
 }
 
 function presetField(preset, choose) {
-  const about = offer.teams.find((team) => team.name === preset)?.description;
+  const about = setupOptions.teams.find((team) => team.name === preset)?.description;
   const set = (name) => choose(name).then(() => element.querySelector("select").focus());
   return field(
     "Preset",
     select(
       { get: () => preset, set },
-      offer.teams.map((team) => team.name),
+      setupOptions.teams.map((team) => team.name),
     ),
     about,
   );
 }
 
 /** A place in nested objects. One that is emptied goes, unless it is a member, which needs no keys. */
-function placeIn(root, path, changed) {
+function bindPath(root, path, changed) {
   function set(value, depth = path.length) {
     const holder = path.slice(0, depth - 1).reduce((it, key) => (it[key] ??= {}), root);
     if (value === undefined) delete holder[path[depth - 1]];
@@ -77,8 +77,8 @@ function editor(draft) {
     clearTimeout(timer);
     [timer, unsaved] = [setTimeout(review, TYPING_PAUSE), true];
   };
-  const at = (...path) => placeIn(draft.team, path, () => ((edited ||= path[0] !== "goal"), changed()));
-  const members = memberCards(offer, at);
+  const at = (...path) => bindPath(draft.team, path, () => ((edited ||= path[0] !== "goal"), changed()));
+  const members = memberCards(setupOptions, at);
 
   async function review() {
     const turn = ++asked;
@@ -89,16 +89,16 @@ function editor(draft) {
     if (schemas && inputNames !== (inputNames = Object.keys(schemas).join())) {
       fill(
         inputs,
-        inputFields(schemas, (name) => placeIn(draft.inputs, [name], changed)),
+        inputFields(schemas, (name) => bindPath(draft.inputs, [name], changed)),
       );
     }
     const dropped = Object.keys(draft.inputs).filter((name) => schemas && !(name in schemas));
     for (const name of dropped) delete draft.inputs[name];
     if (dropped.length) return review();
     if (preview) members.update(preview.stages.map((stage) => stage.role).filter(Boolean));
-    if (preview) paint(graph, previewGraph(preview), particulars(preview));
+    if (preview) paint(graph, previewGraph(preview), runFacts(preview));
     graph.classList.toggle("stale", !preview);
-    paint(findings, problems(answer, offer.live));
+    paint(findings, problems(answer, setupOptions.live));
     if (answer.text) paint(spec, block(answer.text));
     paint(target, destination(draft));
   }
@@ -116,7 +116,7 @@ function editor(draft) {
   async function save() {
     const { preset, seen } = await post("save", draft);
     Object.assign(draft, { preset, seen });
-    [offer, unsaved] = [await get("offer"), false];
+    [setupOptions, unsaved] = [await get("setup-options"), false];
     showPresets();
     paint(target, destination(draft));
     return notice(
@@ -130,7 +130,7 @@ function editor(draft) {
 
   async function start() {
     // Without the flag the server refuses, and nothing should be written for a run that cannot be.
-    if (offer.live) await save();
+    if (setupOptions.live) await save();
     fill(output, notice({ cause: "Checking the executors and getting a checkout ready…" }, "busy"));
     location.hash = `#active/${(await post("start", draft)).run}`;
   }
@@ -151,8 +151,8 @@ function editor(draft) {
     h(
       "div.stack",
       card("Team", h("div.fields.two", presets, name)),
-      goalCard(offer, at, inputs),
-      runCard(offer, at),
+      goalCard(setupOptions, at, inputs),
+      runCard(setupOptions, at),
       members.element,
     ),
     h(
@@ -166,7 +166,7 @@ function editor(draft) {
 }
 
 function destination({ name, preset }) {
-  const there = offer.teams.find((team) => team.name === name);
+  const there = setupOptions.teams.find((team) => team.name === name);
   if (!there) return `A new file, specs/teams/${name}.yaml.`;
   if (there.built_in) return "A new file, which replaces the built-in team of this name.";
   return name === preset

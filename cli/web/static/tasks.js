@@ -1,9 +1,9 @@
 // The list of a run's tasks, with its filters.
 
-import { openTask, taskKey } from "./dossier.js";
+import { openTask, taskKey } from "./task_details.js";
 import { h, paint } from "./dom.js";
-import { badge, button, empty, more, size, table } from "./parts.js";
-import { duration, number, spaced, tallied } from "./words.js";
+import { badge, button, empty, more, size, table } from "./components.js";
+import { duration, number, spaced, countByState } from "./formatting.js";
 
 const PAGE = 25;
 const URGENCY = ["in_progress", "stuck", "proposed", "pending", "done", "cancelled", "skipped"];
@@ -47,7 +47,7 @@ export function taskList(run) {
     const found = words
       ? run.tasks.filter((it) => `${it.id} ${it.title} ${it.role}`.toLowerCase().includes(words))
       : run.tasks;
-    const tally = tallied(found);
+    const tally = countByState(found);
     const tasks = found.filter((task) => !state || task.state === state);
     // Where not all can be seen, those that need a look come first.
     if (tasks.length > PAGE)

@@ -1,8 +1,8 @@
 // A run's jobs over the time that it was live.
 
 import { h, svg } from "./dom.js";
-import { empty } from "./parts.js";
-import { clipped, duration, number } from "./words.js";
+import { empty } from "./components.js";
+import { clipped, duration, number } from "./formatting.js";
 
 const [ROW, TOP, MOST_ROWS, MOST_BARS] = [24, 22, 30, 500];
 const KINDS = { agent: "agent", command: "command", check: "gate" };

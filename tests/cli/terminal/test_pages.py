@@ -5,6 +5,7 @@ import tempfile
 import unicodedata
 from pathlib import Path
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
@@ -47,6 +48,19 @@ def test_every_line_fits_and_wrapping_loses_nothing(text, width):
     page = [*paragraphs(text), Quote(text), Table([[text, text]], clip=True)]
     assert max(map(cell_len, draw(page, width))) <= width
     assert "".join(draw([Line(text)], width)).replace(" ", "") == draw([Line(text)])[0].replace(" ", "")
+
+
+@pytest.mark.parametrize("emoji", ["👨\u200d👩\u200d👧", "👍🏽", "❤\ufe0f"])
+def test_an_emoji_of_several_characters_takes_two_cells_and_is_never_cut(emoji):
+    assert draw([Table([[emoji, "x"], ["ab", "y"]], indent=0)]) == [f"{emoji}  x", "ab  y"]
+    assert draw([Line(emoji * 15)], 21) == [emoji * 10, emoji * 5]
+    assert draw([Table([[emoji * 15]], indent=0, clip=True)], 20) == [emoji * 9 + "…"]
+
+
+@pytest.mark.parametrize("stray", ["\u200d", "\ufe0f", "\u0301"])
+def test_a_joiner_or_accent_with_nothing_to_join_is_kept(stray):
+    text = stray + "a" * 30 + stray
+    assert "".join(draw([Line(text)], 20)) == text
 
 
 @quick

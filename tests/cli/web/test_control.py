@@ -100,4 +100,4 @@ def test_an_update_holds_only_what_is_new_and_a_crash_shows(project, serve):
 
     started.process.kill()
     server.until(row["run"], "interrupted")
-    assert server.api("runs", search="interrupted build")["fitting"] == 1
+    assert server.api("runs", search="interrupted build")["matching"] == 1

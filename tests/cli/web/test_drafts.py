@@ -10,9 +10,9 @@ def edited(draft, name=None, **keys):
 def test_a_draft_is_linted_and_previewed_without_being_written(project, serve):
     project.spec("tools", "ours", {"description": "Our own.", "mcp": {"command": ["server"]}})
     server, before = serve(live=False), project.fingerprint()
-    offer = server.api("offer")
-    assert {"ours", "files"} <= {it["name"] for it in offer["tools"]} and not offer["live"]
-    for team in offer["teams"]:
+    options = server.api("setup-options")
+    assert {"ours", "files"} <= {it["name"] for it in options["tools"]} and not options["live"]
+    for team in options["teams"]:
         review = server.api("preview", edited(server.api(f"presets/{team['name']}"), "mine"))
         assert review["findings"] == [] and (review["preview"] or review["inputs"]), team
 

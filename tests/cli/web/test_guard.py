@@ -13,7 +13,7 @@ def server(serve):
 
 
 def test_every_request_needs_the_token_or_its_cookie(server):
-    paths = ["/", "/static/main.js", "/api/offer", "/api/runs", "/nothing"]
+    paths = ["/", "/static/main.js", "/api/setup-options", "/api/runs", "/nothing"]
     for headers in ({}, {"Authorization": "Bearer wrong"}, {"Cookie": "teamwright=x"}):
         assert {server.fetch(path, headers=headers).status for path in paths} == {401}
     assert {
@@ -32,14 +32,14 @@ def test_every_request_needs_the_token_or_its_cookie(server):
 
 def test_a_foreign_host_or_origin_is_refused_even_with_the_token(server):
     token = {"Authorization": f"Bearer {server.token}"}
-    assert server.fetch("/api/offer", headers=token | {"Origin": server.origin}).status == 200
+    assert server.fetch("/api/setup-options", headers=token | {"Origin": server.origin}).status == 200
     for foreign in (
         {"Host": "example.test"},
         {"Origin": "http://example.test"},
         {"Origin": "http://127.0.0.1:1"},
         {"Origin": "null"},
     ):
-        assert server.fetch("/api/offer", headers=token | foreign).status == 403
+        assert server.fetch("/api/setup-options", headers=token | foreign).status == 403
 
 
 def test_bad_requests_get_a_cause_and_no_traceback(server):

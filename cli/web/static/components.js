@@ -2,7 +2,7 @@
 
 import { Problem } from "./api.js";
 import { fill, h } from "./dom.js";
-import { command, look, number, spaced, unfenced } from "./words.js";
+import { command, look, number, spaced, unfenced } from "./formatting.js";
 
 export function badge(state, text = spaced(state)) {
   const { tone, sign } = look(state);

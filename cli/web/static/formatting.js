@@ -45,7 +45,7 @@ export function look(state) {
 }
 
 /** How many of them are in each state. */
-export function tallied(items) {
+export function countByState(items) {
   const tally = {};
   for (const { state } of items) tally[state] = (tally[state] ?? 0) + 1;
   return tally;

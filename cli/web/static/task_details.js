@@ -3,8 +3,8 @@
 import { address, get, poll } from "./api.js";
 import { diff } from "./diff.js";
 import { fill, h, paint } from "./dom.js";
-import { badge, block, button, data, empty, facts, failure, folded, gateTable } from "./parts.js";
-import { unfenced } from "./words.js";
+import { badge, block, button, data, empty, facts, failure, folded, gateTable } from "./components.js";
+import { unfenced } from "./formatting.js";
 
 export const taskKey = (task) => `${task.cycle}:${task.id}`;
 
@@ -12,7 +12,7 @@ export const artifactLink = (run, task, path) =>
   h("a", { href: address(`runs/${run}/artifact`, { task: taskKey(task), path }), download: true }, path);
 
 export function openTask(run, row) {
-  const body = h("div.dossier", empty("Loading…"));
+  const body = h("div.task-details", empty("Loading…"));
   const heading = h(
     "header",
     h("h2", row.id),
@@ -29,7 +29,7 @@ export function openTask(run, row) {
   document.body.append(dialog);
   dialog.showModal();
   get(`runs/${run}/task`, { task: taskKey(row) })
-    .then((dossier) => sections(run, row, dossier), failure)
+    .then((details) => sections(run, row, details), failure)
     .then((content) => fill(body, content));
 }
 
