@@ -1,6 +1,10 @@
-"""One module for each command, and the table that `main.py` finds them in."""
+"""The commands of `orchestrate`, one module for each, and the table in which `main.py` finds them.
 
-# Each command's module, imported only when it is called. Its attribute is named after it, or after a colon.
+To add a command, write its module and list it in `SECTIONS`. `run.py` is the place to start reading.
+"""
+
+# Maps each section of `--help` to its commands, and each command to `module` or `module:function`. By default
+# the function has the command's name. A module is imported only when its command is needed.
 SECTIONS = {
     "Run a team": {
         "run": "run",
@@ -45,4 +49,6 @@ SECTIONS = {
         "hook": "hook",
     },
 }
-COMMANDS = {name: module for section in SECTIONS.values() for name, module in section.items()}
+COMMANDS: dict[str, str] = {}
+for _section in SECTIONS.values():
+    COMMANDS.update(_section)

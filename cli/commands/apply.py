@@ -1,4 +1,4 @@
-"""`orchestrate apply`."""
+"""`orchestrate apply`: merges a run's result into the user's files."""
 
 from pathlib import Path
 
@@ -60,4 +60,6 @@ def apply(run: str | None, partial: bool, format: str) -> None:
 
 
 def _listing(heading: str, paths: tuple[str, ...]) -> list[Line]:
-    return [Line(heading), *(Line(path, 2) for path in paths)] if paths else []
+    if not paths:
+        return []
+    return [Line(heading)] + [Line(path, 2) for path in paths]

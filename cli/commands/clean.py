@@ -1,4 +1,4 @@
-"""`orchestrate clean`."""
+"""`orchestrate clean`: frees the disk space of old runs."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""`orchestrate completion`."""
+"""`orchestrate completion`: prints the shell's completion script."""
 
 from typing import Any
 
@@ -23,22 +23,22 @@ def completion(ctx: click.Context, shell: str) -> None:
     """
     from click.shell_completion import get_completion_class
 
-    form = get_completion_class(shell)
-    assert form
-    script = form(ctx.find_root().command, {}, "orchestrate", "_ORCHESTRATE_COMPLETE").source()
-    # The first line stays first: it is how zsh knows the script in a folder of completions.
-    click.echo(script.replace("\n", f"\n{_START_ZSH_COMPLETION}\n", 1) if shell == "zsh" else script)
+    completion_class = get_completion_class(shell)
+    assert completion_class
+    script = completion_class(ctx.find_root().command, {}, "orchestrate", "_ORCHESTRATE_COMPLETE").source()
+    if shell == "zsh":
+        # zsh recognises a completion script by its first line, so the addition goes after that.
+        script = script.replace("\n", f"\n{_START_ZSH_COMPLETION}\n", 1)
+    click.echo(script)
 
 
 def first_words(ctx: click.Context, incomplete: str) -> list[Any]:
-    """`run` may be left out, so a blueprint or one of its options can come first."""
+    """Completes blueprints and the options of `run`, which can come first because `run` may be left out."""
     from click.shell_completion import CompletionItem
 
     from .run import run
 
     options = run.shell_complete(click.Context(run), incomplete)
     blueprints = spec_names("blueprints", None, incomplete)
-    return [
-        *(it for it in options if it.value not in ctx.help_option_names),
-        *map(CompletionItem, blueprints),
-    ]
+    items = [option for option in options if option.value not in ctx.help_option_names]
+    return items + [CompletionItem(name) for name in blueprints]

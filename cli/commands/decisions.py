@@ -1,4 +1,4 @@
-"""`orchestrate approve` and `orchestrate reject`."""
+"""`orchestrate approve` and `orchestrate reject`: answer the question that a run waits on."""
 
 from pathlib import Path
 
@@ -9,14 +9,13 @@ from ...runtime.storage.run_folders import RunFolder
 from ..options import FILE, find_run, formats, names_run
 from ..terminal.output import show, show_json
 from ..views.messages import step
-from ..views.page import Line
 
-_question = click.option("--id", "question", metavar="ID", help="Which question, if several wait.")
+_question_option = click.option("--id", "question", metavar="ID", help="Which question, if several wait.")
 
 
 @click.command()
 @names_run
-@_question
+@_question_option
 @click.option("--edit", type=FILE, help="Approve the tasks in this file in place of the proposed ones.")
 @formats()
 def approve(run: str | None, question: str | None, edit: Path | None, format: str) -> None:
@@ -33,7 +32,7 @@ def approve(run: str | None, question: str | None, edit: Path | None, format: st
 
 @click.command()
 @names_run
-@_question
+@_question_option
 @click.option("--reason", required=True, metavar="TEXT", help="What the agent should do differently.")
 @formats()
 def reject(run: str | None, question: str | None, reason: str, format: str) -> None:
@@ -41,7 +40,8 @@ def reject(run: str | None, question: str | None, reason: str, format: str) -> N
     from ...runtime.control.steering import decide
 
     folder = find_run(run)
-    _confirm(folder, "Rejected", decide(folder, approved=False, question=question, reason=reason), format)
+    asked = decide(folder, approved=False, question=question, reason=reason)
+    _confirm(folder, "Rejected", asked, format)
 
 
 def _confirm(folder: RunFolder, decision: str, question: Question, format: str) -> None:
@@ -50,5 +50,6 @@ def _confirm(folder: RunFolder, decision: str, question: Question, format: str) 
             {"run": folder.id, "id": question.id, "question": question.text, "decision": decision.lower()}
         )
         return
-    follow_up = [] if folder.is_running() else [step("Continue the run", "resume", folder.id, live=True)]
-    show([Line(f"{decision}: {question.text}"), *follow_up])
+    show(f"{decision}: {question.text}")
+    if not folder.is_running():
+        show([step("Continue the run", "resume", folder.id, live=True)])

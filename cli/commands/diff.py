@@ -1,4 +1,4 @@
-"""`orchestrate diff`."""
+"""`orchestrate diff`: prints what a run or one of its tasks changed."""
 
 import sys
 
@@ -28,10 +28,12 @@ def diff(run: str | None, task: str | None, stat: bool, format: str) -> None:
 
     folder = find_run(run)
     patch = diff_of(folder, task, stat=stat)
-    if task and not patch and (parts := [id for id in folder.read().tasks if id.startswith(f"{task}/")]):
-        raise UserError(
-            f"{task} is a stage, and each of its tasks has a diff.", f"Name one: {one_of(parts)}."
-        )
+    if task and not patch:
+        stage_tasks = [id for id in folder.read().tasks if id.startswith(f"{task}/")]
+        if stage_tasks:
+            raise UserError(
+                f"{task} is a stage, and each of its tasks has a diff.", f"Name one: {one_of(stage_tasks)}."
+            )
     if format == "json":
         show_json({"run": folder.id, "task": task, "diff": patch})
     elif not patch:

@@ -1,4 +1,4 @@
-"""`orchestrate doctor`."""
+"""`orchestrate doctor`: shows whether this machine can run a team."""
 
 import sys
 from pathlib import Path
@@ -35,48 +35,57 @@ def doctor(team: str | None, provider: str | None, specs: Path | None, format: s
     """
     from ...runtime.control.doctor import diagnose
 
-    found = diagnose(Path.cwd(), specs, team, provider)
+    diagnosis = diagnose(Path.cwd(), specs, team, provider)
     if format == "json":
-        show_json(found)
+        show_json(diagnosis)
     else:
-        show(_page(found))
-    sys.exit(0 if found.ok else 1)
+        show(_page(diagnosis))
+    sys.exit(0 if diagnosis.ok else 1)
 
 
-def _page(found: "Diagnosis") -> Page:
+def _page(diagnosis: "Diagnosis") -> Page:
+    repository = diagnosis.repository or ""
+    if not repository and diagnosis.team:
+        repository = "none here, so no gate is checked"
+    no_sandbox = Span("none: install bubblewrap, or set `sandbox: false`", "warning")
+    installed = [extra.name for extra in diagnosis.extras if extra.installed]
     yield Heading("This machine")
     yield facts(
-        ("repository", found.repository or ("none here, so no gate is checked" if found.team else "")),
-        ("sandbox", found.sandbox or Span("none: install bubblewrap, or set `sandbox: false`", "warning")),
-        ("extras", ", ".join(extra.name for extra in found.extras if extra.installed) or "none"),
+        ("repository", repository),
+        ("sandbox", diagnosis.sandbox or no_sandbox),
+        ("extras", ", ".join(installed) or "none"),
     )
-    yield from section("Agent CLIs", [Table([_agent(agent) for agent in found.agents])])
-    roles = [(it.role, it.executor or "-", it.access, ", ".join(it.tools) or "none") for it in found.roles]
-    title = f"Team {found.team} · blueprint {found.blueprint}"
+    yield from section("Agent CLIs", [Table([_agent_row(agent) for agent in diagnosis.agents])])
+    roles = [
+        (role.role, role.executor or "-", role.access, ", ".join(role.tools) or "none")
+        for role in diagnosis.roles
+    ]
+    title = f"Team {diagnosis.team} · blueprint {diagnosis.blueprint}"
     yield from section(title, [Table(roles, ["role", "executor", "access", "tools"])])
-    yield from section("Gates", _gates(found))
-    lacking = (extra for extra in found.extras if extra.remedy)
-    yield from section("Extras not installed", (Shell(str(it.remedy).partition(": ")[2]) for it in lacking))
-    yield Heading("What would stop the team" if found.problems else [mark("passed"), " Ready to run"])
-    for problem in found.problems:
+    yield from section("Gates", _gates_page(diagnosis))
+    # An extra's remedy is a sentence, a colon, and the command that installs it.
+    installs = [Shell(extra.remedy.partition(": ")[2]) for extra in diagnosis.extras if extra.remedy]
+    yield from section("Extras not installed", installs)
+    yield Heading("What would stop the team" if diagnosis.problems else [mark("passed"), " Ready to run"])
+    for problem in diagnosis.problems:
         yield from problem_page(problem.cause, problem.remedy)
 
 
-def _agent(agent: "AgentStatus") -> list[Text]:
+def _agent_row(agent: "AgentStatus") -> list[Text]:
     if not agent.installed:
         return [mark("skipped"), agent.name, "", Span(f"not installed: {agent.install}", "faint")]
     logins = {True: "logged in", False: Span("not logged in", "warning"), None: "login not known"}
-    notes = [
-        f"key in {agent.key}" if agent.key else logins[agent.logged_in],
-        "" if agent.abilities_known else Span(f"abilities unknown: {agent.tested} was tested", "warning"),
-        Span(f"no sandbox: {agent.sandbox_fault}", "warning") if agent.sandbox_fault else "",
-    ]
-    is_well = agent.abilities_known and agent.logged_in is not False and not agent.sandbox_fault
-    return [mark("passed" if is_well else "failed"), agent.name, agent.version or "?", joined(notes)]
+    notes: list[Text] = [f"key in {agent.key}" if agent.key else logins[agent.logged_in]]
+    if not agent.abilities_known:
+        notes.append(Span(f"abilities unknown: {agent.tested} was tested", "warning"))
+    if agent.sandbox_fault:
+        notes.append(Span(f"no sandbox: {agent.sandbox_fault}", "warning"))
+    is_ready = agent.abilities_known and agent.logged_in is not False and not agent.sandbox_fault
+    return [mark("passed" if is_ready else "failed"), agent.name, agent.version or "?", joined(notes)]
 
 
-def _gates(found: "Diagnosis") -> Page:
+def _gates_page(diagnosis: "Diagnosis") -> Page:
     nothing = Span("no command found, so a run cannot be verified by it", "warning")
-    yield Table([(gate.name, joined(gate.commands) or nothing) for gate in found.gates])
-    if found.setup and found.gates:
-        yield Line(Span(f"A live run tries them first, after `{found.setup}`.", "faint"), 2)
+    yield Table([(gate.name, joined(gate.commands) or nothing) for gate in diagnosis.gates])
+    if diagnosis.setup and diagnosis.gates:
+        yield Line(Span(f"A live run tries them first, after `{diagnosis.setup}`.", "faint"), 2)

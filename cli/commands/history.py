@@ -1,4 +1,4 @@
-"""`orchestrate history`."""
+"""`orchestrate history`: lists the repository's runs."""
 
 from collections.abc import Iterable, Iterator
 from itertools import islice
@@ -6,8 +6,8 @@ from pathlib import Path
 
 import click
 
+from ...compiler.capabilities import PROVIDER_ALIASES
 from ...compiler.errors import UserError
-from ...runtime.control.run_options import PROVIDER_ALIASES
 from ...runtime.git.repository import Repository
 from ...runtime.model.state import Run
 from ...runtime.queries.summary import Summary, summarise
@@ -33,16 +33,17 @@ from ..watching import review_branches
 @formats()
 def history(limit: int | None, provider: str | None, quality_failed_only: bool, format: str) -> None:
     """List this repository's runs, newest first."""
-    runs = (run for _, run in past_runs(provider) if not quality_failed_only or _failed_on_quality(run))
+    runs = (run for _, run in past_runs(provider))
+    if quality_failed_only:
+        runs = filter(_failed_on_quality, runs)
     summaries = [summarise(run) for run in review_branches(islice(runs, limit))]
     if format == "json":
         show_json(summaries)
     elif summaries:
         header = ["run", "status", "blueprint", "took", "cost", "task"]
-        show(
-            [Table([_row(summary) for summary in summaries], header, indent=0, clip=True, spare=(4, 3, 2, 5))]
-        )
-        show(section("Passed, but not verified", [facts(*_doubts(summaries))]))
+        rows = [_row(summary) for summary in summaries]
+        show([Table(rows, header, indent=0, clip=True, spare=(4, 3, 2, 5))])
+        show(section("Passed, but not verified", [facts(*_unverified_rows(summaries))]))
     elif provider or quality_failed_only:
         show("No run fits.")
     else:
@@ -50,12 +51,15 @@ def history(limit: int | None, provider: str | None, quality_failed_only: bool, 
 
 
 def _failed_on_quality(run: Run) -> bool:
-    stuck = (task for task in run.all_tasks() if task.state == "stuck")
-    stopped = any(it.category in ("gate", "critic") for task in stuck for it in task.failures[-1:])
-    return run.status == "failed" and (stopped or any(gate.passed is False for gate in run.final_gates))
+    if run.status != "failed":
+        return False
+    for task in run.all_tasks():
+        if task.state == "stuck" and task.failures and task.failures[-1].category in ("gate", "critic"):
+            return True
+    return any(gate.passed is False for gate in run.final_gates)
 
 
-def _doubts(summaries: Iterable[Summary]) -> list[tuple[str, str]]:
+def _unverified_rows(summaries: Iterable[Summary]) -> list[tuple[str, str]]:
     return [(summary.run, why_unverified(summary.unverified)) for summary in summaries if summary.unverified]
 
 
@@ -75,17 +79,18 @@ def run_folders() -> list[RunFolder]:
 
 
 def past_runs(provider: str | None) -> Iterator[tuple[RunFolder, Run]]:
-    """Newest first. One that cannot be read is named on stderr, and left out."""
+    """Yields the runs, newest first. A run that cannot be read is skipped, with a note on stderr."""
     for folder in run_folders():
         try:
             run = folder.read()
         except UserError as error:
             tell(f"Run {folder.id} is left out. {error.cause}")
             continue
-        if not provider or _used(run, provider):
+        if not provider or _used_provider(run, provider):
             yield folder, run
 
 
-def _used(run: Run, provider: str) -> bool:
-    used = {run.settings.provider, *(job.started.executor for job in run.jobs.values())}
+def _used_provider(run: Run, provider: str) -> bool:
+    used = {job.started.executor for job in run.jobs.values()}
+    used.add(run.settings.provider)
     return provider in used or PROVIDER_ALIASES.get(provider, provider) in used

@@ -1,4 +1,4 @@
-"""`orchestrate hook`."""
+"""`orchestrate hook`: answers the hooks of the Claude Code plugin."""
 
 import json
 import os
@@ -28,13 +28,13 @@ def pre_tool_use() -> None:
 
     Takes Claude Code's event on stdin. On any doubt it prints nothing. It never denies, and exits 0.
     """
-    # Whatever goes wrong, silence is the right answer: Claude Code then decides as it would have.
+    # On any error the hook prints nothing, so Claude Code applies its usual permission rules.
     with suppress(Exception):
-        _vouch_for(json.load(sys.stdin.buffer))
+        _require_safe(json.load(sys.stdin.buffer))
         print(json.dumps(_ALLOW), flush=True)
 
 
-def _vouch_for(event: Any) -> None:
+def _require_safe(event: Any) -> None:
     from ..hook.errors import require
     from ..hook.read_only import require_read_only
     from ..hook.working_directory import WorkingDirectory

@@ -1,4 +1,4 @@
-"""`orchestrate import`."""
+"""`orchestrate import`: turns Claude Code subagents and CrewAI crews into specs."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -14,7 +14,7 @@ from ...compiler.errors import UserError
 from ..options import existing_specs, formats
 from ..scaffold.new_files import create_spec
 from ..terminal.output import show, show_json
-from ..views.formatting import short_list
+from ..views.formatting import file_row, short_list
 from ..views.messages import step
 from ..views.page import BLANK, Block, Line, Shell, Span, Table, Verbatim, section
 
@@ -49,19 +49,19 @@ def import_agents(paths: tuple[Path, ...], specs: Path | None, format: str) -> N
     if not result.drafts:
         raise _nothing_found(result, paths)
     imported = [_save(draft, specs or root / "specs") for draft in result.drafts.values()]
-    files = {os.path.abspath(it.file) for it in imported}  # noqa: PTH100
-    findings = [it for it in api.lint(root, specs) if os.path.normpath(it.file) in files]
+    files = {os.path.abspath(spec.file) for spec in imported}  # noqa: PTH100
+    findings = [finding for finding in api.lint(root, specs) if os.path.normpath(finding.file) in files]
     if format == "json":
         lost = {"notes": result.notes, "skipped": result.skipped, "failed": result.failed}
         show_json({"specs": imported, **lost, "findings": findings})
     else:
         show(_page(result, imported, findings, specs))
-    if result.failed or any(it.severity == "error" for it in findings):
+    if result.failed or any(finding.severity == "error" for finding in findings):
         raise SystemExit(1)
 
 
 def _nothing_found(result: "ImportResult", paths: Sequence[Path]) -> UserError:
-    reasons = "".join(f"\n  {it.source}: {it.message}" for it in (result.failed or result.skipped)[:10])
+    reasons = "".join(f"\n  {note.source}: {note.message}" for note in (result.failed or result.skipped)[:10])
     return UserError(
         f"Nothing in {short_list([str(path) for path in paths])} can be imported.{reasons}",
         "Give Claude Code subagent files, as in .claude/agents, or a crew's agents.yaml and tasks.yaml.",
@@ -72,7 +72,7 @@ def _save(draft: "ImportedSpec", specs: Path) -> Imported:
     from ...compiler.yaml.dumper import as_yaml
 
     outcome = create_spec(specs, draft.kind, draft.name, as_yaml(draft.keys))
-    # A file under the draft's name holds the same spec, if perhaps with other comments or layout.
+    # If a file has the draft's name, it holds the same spec, though its comments or layout may differ.
     state = "written" if outcome.state == "written" else "unchanged"
     return Imported(draft.kind, draft.name, outcome.file, state, draft.source)
 
@@ -80,29 +80,35 @@ def _save(draft: "ImportedSpec", specs: Path) -> Imported:
 def _page(
     result: "ImportResult", imported: list[Imported], findings: list[Diagnostic], specs: Path | None
 ) -> Iterator[Block]:
-    rows = [(Span(it.state, "good" if it.state == "written" else "faint"), it.file) for it in imported]
+    rows = [file_row(spec.state, spec.file) for spec in imported]
     yield Table(rows, indent=0)
-    yield from section("Not carried over as it was", _notes(result.notes))
+    yield from section("Not carried over as spec was", _notes(result.notes))
     yield from section("Skipped", _notes(result.skipped))
     yield from section(Span("Could not be read", "bad"), _notes(result.failed, most=None))
     if findings:
         yield from (BLANK, Verbatim(as_text(findings)))
-    yield from section("Next", _previews(list(result.drafts.values()), specs))
+    yield from section("Next", _preview_steps(list(result.drafts.values()), specs))
 
 
 def _notes(notes: "list[ImportNote]", most: int | None = 3) -> Iterator[Block]:
-    sources: dict[str, dict[str, None]] = {}
+    """Yields each message once, followed by the files that it is about."""
+    sources: dict[str, list[str]] = {}
     for note in notes:
-        sources.setdefault(note.message, {})[note.source] = None
+        sources.setdefault(note.message, []).append(note.source)
     for message, files in sources.items():
         yield Line(message, indent=2)
-        yield Line(Span(short_list(list(files), most), "faint"), indent=4)
+        yield Line(Span(short_list(list(dict.fromkeys(files)), most), "faint"), indent=4)
 
 
-def _previews(drafts: "list[ImportedSpec]", specs: Path | None) -> Iterator[Shell]:
-    teams: dict[Any, str] = {it.keys["blueprint"]: it.name for it in drafts if it.kind == "team"}
-    for blueprint in (it for it in drafts if it.kind == "blueprint"):
-        words = ["--team", teams[blueprint.name]] if blueprint.name in teams else [blueprint.name]
-        words += ["--specs", str(specs)] if specs else []
-        inputs = [word for name in blueprint.keys.get("inputs", ()) for word in ("--input", f"{name}=VALUE")]
-        yield step(f"Preview {blueprint.name}", *words, "--task", "Describe the job", *inputs)
+def _preview_steps(drafts: "list[ImportedSpec]", specs: Path | None) -> Iterator[Shell]:
+    teams: dict[Any, str] = {draft.keys["blueprint"]: draft.name for draft in drafts if draft.kind == "team"}
+    for draft in drafts:
+        if draft.kind != "blueprint":
+            continue
+        words = ["--team", teams[draft.name]] if draft.name in teams else [draft.name]
+        if specs:
+            words += ["--specs", str(specs)]
+        words += ["--task", "Describe the job"]
+        for name in draft.keys.get("inputs", ()):
+            words += ["--input", f"{name}=VALUE"]
+        yield step(f"Preview {draft.name}", *words)

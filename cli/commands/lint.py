@@ -1,4 +1,4 @@
-"""`orchestrate lint`."""
+"""`orchestrate lint`: checks the specs and prints the findings."""
 
 from pathlib import Path
 
@@ -19,8 +19,8 @@ def lint(files: tuple[Path, ...], strict: bool, specs: Path | None, format: str)
 
     With FILEs, check those and the specs that rest on them. Exits 1 if there is an error.
     """
-    found = api.lint(api.find_root(Path.cwd()), specs, files)
-    if shown := FORMATS[format](found):
-        click.echo(shown)
-    if any(strict or each.severity == "error" for each in found):
+    findings = api.lint(api.find_root(Path.cwd()), specs, files)
+    if output := FORMATS[format](findings):
+        click.echo(output)
+    if any(strict or finding.severity == "error" for finding in findings):
         raise SystemExit(1)

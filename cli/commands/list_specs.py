@@ -1,4 +1,4 @@
-"""`orchestrate list`."""
+"""`orchestrate list`: lists the repository's specs and the built-in ones."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 
 def kind_named(word: str) -> str:
-    """In the singular or the plural."""
+    """Returns the kind of spec that a word names, in the singular or the plural."""
     kind = word.lower().removesuffix("s")
     if kind not in KINDS:
         raise ValueError(f"`{word}` is no kind of spec{did_you_mean(kind, KINDS)}")
@@ -33,7 +33,7 @@ def complete_kind(_ctx: click.Context, _param: click.Parameter, incomplete: str)
     return [kind for kind in KINDS if kind.startswith(incomplete)]
 
 
-class Listed(Struct, frozen=True, kw_only=True):
+class ListedSpec(Struct, frozen=True, kw_only=True):
     kind: str
     name: str
     source: Literal["built-in", "repository"]
@@ -41,7 +41,7 @@ class Listed(Struct, frozen=True, kw_only=True):
     file: str | None
     replaces_built_in: bool
     broken: bool
-    """It cannot be read, or breaks its schema."""
+    """Whether the spec cannot be read, or does not match its schema."""
 
 
 @click.command("list")
@@ -55,15 +55,20 @@ def list_specs(kind: str | None, specs: Path | None, format: str) -> None:
     """
     catalog = api.open_catalog(api.find_root(Path.cwd()), specs)
     kinds = [kind] if kind else KINDS
-    found = {it: [_listed(catalog, spec) for spec in catalog.every(it)] for it in kinds}
+    listed: list[ListedSpec] = []
+    page: list[Block] = []
+    for listed_kind in kinds:
+        of_kind = [_describe(catalog, spec) for spec in catalog.every(listed_kind)]
+        listed += of_kind
+        page += _section(listed_kind, of_kind)
     if format == "json":
-        show_json([each for specs in found.values() for each in specs])
+        show_json(listed)
     else:
-        show([block for it, specs in found.items() for block in _section(it, specs)])
+        show(page)
 
 
-def _listed(catalog: "Catalog", spec: "Spec") -> Listed:
-    return Listed(
+def _describe(catalog: "Catalog", spec: "Spec") -> ListedSpec:
+    return ListedSpec(
         kind=spec.kind,
         name=spec.name,
         source="built-in" if spec.built_in else "repository",
@@ -74,13 +79,16 @@ def _listed(catalog: "Catalog", spec: "Spec") -> Listed:
     )
 
 
-def _section(kind: str, specs: Sequence[Listed]) -> Iterator[Block]:
+def _section(kind: str, specs: Sequence[ListedSpec]) -> Iterator[Block]:
     yield Heading(f"{kind.capitalize()}s")
-    own_first = sorted(specs, key=lambda it: it.source == "built-in")
-    yield Table([_row(each) for each in own_first], clip=True) if specs else Line("none", indent=2)
+    if specs:
+        own_first = sorted(specs, key=lambda spec: spec.source == "built-in")
+        yield Table([_row(spec) for spec in own_first], clip=True)
+    else:
+        yield Line("none", indent=2)
 
 
-def _row(spec: Listed) -> tuple[Text, ...]:
+def _row(spec: ListedSpec) -> tuple[Text, ...]:
     source = "replaces built-in" if spec.replaces_built_in else spec.source
     about = Span("has errors: see `orchestrate lint`", "bad") if spec.broken else first_line(spec.description)
     return spec.name, Span(source, "faint" if spec.source == "built-in" else "code"), about

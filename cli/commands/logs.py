@@ -1,4 +1,4 @@
-"""`orchestrate logs`."""
+"""`orchestrate logs`: prints the logs of a run's jobs."""
 
 from collections.abc import Iterator, Mapping
 
@@ -30,23 +30,23 @@ def logs(run: str | None, task: str | None, follow: bool, format: str) -> None:
     state = folder.read()
     _require_task(state, task, follow=follow)
     if state.jobs:
-        folder.kept_store()  # It refuses a run whose files, logs included, have been cleaned away.
+        folder.kept_store()  # This raises an error if `clean` has removed the run's logs.
     states = (state for state, _ in until_it_stops(folder)) if follow else [state]
     if format == "json":
-        *_, state = states
+        *_, state = states  # With --follow, this waits for the run to stop.
         jobs = (job for job in _jobs(state, task) if folder.log(job.started.job).exists())
-        show_json([_Record(folder, job) for job in jobs])
+        show_json([_JobRecord(folder, job) for job in jobs])
         return
     printer = LogPrinter(folder)
     for state in states:
         for job in _jobs(state, task):
             printer.catch_up(job, growing=follow and state.status == "running" and not job.ended_at)
-    if printer.last is None:
+    if printer.last_job is None:
         tell("Nothing has been logged.")
 
 
-class _Record(Mapping[str, object]):
-    """A job in JSON. Its log is read only as it is printed, so one log at a time is in memory."""
+class _JobRecord(Mapping[str, object]):
+    """A job and its log, for JSON. The log is read as it is printed, so only one is in memory at a time."""
 
     def __init__(self, folder: RunFolder, job: JobRun) -> None:
         started = job.started
@@ -64,11 +64,17 @@ class _Record(Mapping[str, object]):
 
 
 def _jobs(run: Run, task: str | None) -> list[JobRun]:
-    return [job for job in run.jobs.values() if not task or f"{job.started.task}/".startswith(f"{task}/")]
+    """`task` names a task, or a stage with all its tasks."""
+    if not task:
+        return list(run.jobs.values())
+    return [job for job in run.jobs.values() if f"{job.started.task}/".startswith(f"{task}/")]
 
 
 def _require_task(run: Run, task: str | None, *, follow: bool) -> None:
     known = dict.fromkeys([*run.tasks, *run.plan.stages])
-    may_come = follow and run.status == "running" and (task or "").partition("/")[0] in known
-    if task and task not in known and not may_come:
+    if not task or task in known:
+        return
+    stage = task.partition("/")[0]
+    may_appear_later = follow and run.status == "running" and stage in known
+    if not may_appear_later:
         raise UserError(f"Run {run.id} has no task {task!r}.", f"Its tasks are: {one_of(known)}.")

@@ -1,4 +1,4 @@
-"""`orchestrate quality-gate`."""
+"""`orchestrate quality-gate`: runs the gates on the working tree, without agents."""
 
 import sys
 from pathlib import Path
@@ -18,7 +18,8 @@ from ..views.page import BLANK, Heading, Line, Page, Quote, Span, Table, Text, f
 if TYPE_CHECKING:
     from ...runtime.quality.verdict import GateStatus, Verdict
 
-_MOST_TESTS, _MOST_LINES = 20, 40
+_MAX_TESTS = 20
+_MAX_LINES = 40
 
 
 @click.command("quality-gate")
@@ -60,8 +61,11 @@ def quality_gate(mode: str, profile: str, team: str | None, specs: Path | None, 
         specs=specs,
         announce=lambda name: tell([Line(marked("running", f"checking {name}"))]),
     )
-    show_json(verdict) if format == "json" else show(_page(verdict))
-    sys.exit(verdict.status != "passed")
+    if format == "json":
+        show_json(verdict)
+    else:
+        show(_page(verdict))
+    sys.exit(0 if verdict.status == "passed" else 1)
 
 
 def _page(verdict: "Verdict") -> Page:
@@ -70,8 +74,8 @@ def _page(verdict: "Verdict") -> Page:
     for gate in verdict.gates:
         if gate.passed is False and gate.output:
             yield Heading(f"{gate.name} failed ({gate.category})")
-            yield facts(("Failing tests", short_list(gate.failing_tests, _MOST_TESTS)))
-            yield Quote(excerpt(gate.output, _MOST_LINES))
+            yield facts(("Failing tests", short_list(gate.failing_tests, _MAX_TESTS)))
+            yield Quote(excerpt(gate.output, _MAX_LINES))
     yield BLANK
     if verdict.withheld and verdict.status == "failed":
         yield Line(
@@ -81,14 +85,15 @@ def _page(verdict: "Verdict") -> Page:
 
 
 def _row(gate: "GateStatus") -> list[Text]:
-    commands = [Span(first_line(text), "code") for text in map(shell, gate.commands) if text != gate.name]
-    notes = [
-        gate.note,
-        Span("flaky", "warning") if gate.flaky else "",
-        Span(f"known failures: {short_list(gate.known_failures)}", "warning") if gate.known_failures else "",
-    ]
+    commands = [command for command in map(shell, gate.commands) if command != gate.name]
+    notes: list[Text] = [Span(first_line(command), "code") for command in commands]
+    notes.append(gate.note)
+    if gate.flaky:
+        notes.append(Span("flaky", "warning"))
+    if gate.known_failures:
+        notes.append(Span(f"known failures: {short_list(gate.known_failures)}", "warning"))
     category = Span(gate.category, "bad") if gate.passed is False else ""
-    return [marked(RESULTS[gate.passed]), gate.name, category, joined([*commands, *notes])]
+    return [marked(RESULTS[gate.passed]), gate.name, category, joined(notes)]
 
 
 def _conclusion(verdict: "Verdict") -> Page:

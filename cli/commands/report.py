@@ -1,4 +1,4 @@
-"""`orchestrate report`."""
+"""`orchestrate report`: prints the evidence of a run."""
 
 import click
 

@@ -1,4 +1,4 @@
-"""`orchestrate resume`."""
+"""`orchestrate resume`: continues a run that has stopped."""
 
 import os
 import sys
@@ -43,17 +43,17 @@ def continue_run(
     format: str,
     tmux: bool,
     dispatch: str | None,
-    **tuned: Any,
+    **overrides: Any,
 ) -> None:
     from ...runtime.control import launch
 
     require_live(os.environ, command_line(*sys.argv[1:]))
     repository = Repository.find(Path.cwd())
     folder = Runs.of(repository.root).find(run)
-    runtime = (
-        read_runtime_again(repository.root, folder.read().settings.runtime, dispatch) if dispatch else None
-    )
-    options = RunOptions(attended=is_attended(), runtime=runtime, **tuned)
+    runtime = None
+    if dispatch:
+        runtime = read_runtime_again(repository.root, folder.read().settings.runtime, dispatch)
+    options = RunOptions(attended=is_attended(), runtime=runtime, **overrides)
     with progress_watcher(tmux) as watch:
         ended = launch.resume(
             repository,

@@ -23,7 +23,7 @@ from ..execution import finish, is_attended, run_live, show_preview
 from ..options import FILE, combine_options, existing_specs, formats, tuning
 from ..views.messages import command_line
 
-_FOR_PREVIEWS = {"execute", "dry_run", "format", "json", "show_briefs"}
+_PREVIEW_OPTIONS = {"execute", "dry_run", "format", "json", "show_briefs"}
 
 
 class Request(Struct, frozen=True, kw_only=True):
@@ -95,12 +95,15 @@ def run(execute: str, **options: Any) -> None:
       ORCHESTRATE_EXECUTE_LIVE=1 orchestrate bugfix --task-file bug.md --execute live
     """
     request = Request(**options)
-    words = ["run", *filter(None, [request.blueprint]), *given_options(), "--execute", "live"]
+    words = ["run"]
+    if request.blueprint:
+        words.append(request.blueprint)
+    words += [*given_options(), "--execute", "live"]
     preview_or_run(request, words, live=execute == "live")
 
 
 def preview_or_run(request: Request, words: list[str], *, live: bool) -> None:
-    """`words` are the arguments with which the same request goes live."""
+    """`words` are the arguments that would start this request live. Previews and errors show them."""
     if live:
         require_live(os.environ, command_line(*words))
         if request.show_briefs or request.format not in ("text", "json"):
@@ -109,37 +112,41 @@ def preview_or_run(request: Request, words: list[str], *, live: bool) -> None:
     plan = _compile(repository, request)
     declare(plan)
     plan = with_criteria(plan, [mask(criterion) for criterion in request.criteria])
-    settings = _settle(repository, plan, request, attended=live and is_attended())
+    settings = _resolve_settings(repository, plan, request, attended=live and is_attended())
     if live:
-        checked = request.preflight == "auto"
+        preflight = request.preflight == "auto"
         specs = request.specs or repository.root / "specs"
         ended = run_live(
-            repository, plan, settings, base=request.base, preflight=checked, specs=specs, tmux=request.tmux
+            repository, plan, settings, base=request.base, preflight=preflight, specs=specs, tmux=request.tmux
         )
         finish(ended, request.format)
-    placeholder = (
-        [] if settings.task or settings.worklist or not _has_agents(plan) else ["--task", "WHAT TO DO"]
-    )
+    if _has_agents(plan) and not settings.task and not settings.worklist:
+        words = [*words, "--task", "WHAT TO DO"]
     show_preview(
         repository,
         plan,
         settings,
         base=request.base,
-        command=command_line(*words, *placeholder, live=True),
+        command=command_line(*words, live=True),
         format=request.format,
         with_briefs=request.show_briefs,
     )
 
 
 def given_options() -> Iterator[str]:
-    """The options on this command line, less those that only shape a preview."""
+    """Yields the options on this command line as words, except those that only affect a preview."""
     ctx = click.get_current_context()
     for option in ctx.command.params:
         name = option.name or ""
-        given = ctx.get_parameter_source(name) == ParameterSource.COMMANDLINE
-        if isinstance(option, click.Option) and given and name not in _FOR_PREVIEWS:
-            for value in ctx.params[name] if option.multiple else [ctx.params[name]]:
-                yield from [option.opts[0]] if option.is_flag else [option.opts[0], str(value)]
+        if not isinstance(option, click.Option) or name in _PREVIEW_OPTIONS:
+            continue
+        if ctx.get_parameter_source(name) != ParameterSource.COMMANDLINE:
+            continue
+        values = ctx.params[name] if option.multiple else [ctx.params[name]]
+        for value in values:
+            yield option.opts[0]
+            if not option.is_flag:
+                yield str(value)
 
 
 def _has_agents(plan: Plan) -> bool:
@@ -156,47 +163,48 @@ def _compile(repository: Repository, request: Request) -> Plan:
         # A mistyped command arrives here as the name of a blueprint.
         name = request.blueprint
         if name and name not in spec_names("blueprints", request.specs, name):
-            near = closest(name, COMMANDS)
-            hint = (
-                f"Did you mean `orchestrate {near}`?" if near else "`orchestrate --help` lists the commands."
-            )
+            hint = "`orchestrate --help` lists the commands."
+            if command := closest(name, COMMANDS):
+                hint = f"Did you mean `orchestrate {command}`?"
             raise UserError(error.cause, f"{error.remedy}\n{hint}") from error
         raise
 
 
-def _settle(repository: Repository, plan: Plan, request: Request, *, attended: bool) -> Settings:
+def _resolve_settings(repository: Repository, plan: Plan, request: Request, *, attended: bool) -> Settings:
     from ...compiler.api import compile_runtime
 
+    task = _read_task(request)
+    worklist = _read_worklist(plan, request.worklist) if request.worklist else None
+    runtime = compile_runtime(repository.root, request.specs, request.dispatch) if request.dispatch else None
     options = RunOptions(
-        task=_task(request),
+        task=task,
         inputs=request.inputs,
         provider=request.provider,
         workers=request.workers,
         autonomy=request.autonomy,
         limits=request.limits,
         known_failures=request.known_failures,
-        worklist=_worklist(plan, request.worklist) if request.worklist else None,
+        worklist=worklist,
         attended=attended,
-        runtime=compile_runtime(repository.root, request.specs, request.dispatch)
-        if request.dispatch
-        else None,
+        runtime=runtime,
     )
     return resolve_settings(plan, options, os.environ)
 
 
-def _task(request: Request) -> str | None:
+def _read_task(request: Request) -> str | None:
     from ...compiler.arguments import read_text
 
     if not request.task_file:
         return request.task
     if request.task:
         raise click.UsageError("Give the task once: as text, or with --task-file.")
-    if not (text := read_text(request.task_file)).strip():
+    text = read_text(request.task_file)
+    if not text.strip():
         raise UserError(f"{request.task_file} is empty.", "Write the task in it, or give --task TEXT.")
     return text
 
 
-def _worklist(plan: Plan, path: Path) -> Json:
+def _read_worklist(plan: Plan, path: Path) -> Json:
     from ...runtime.model.worklists import given_worklist
 
     return given_worklist(plan, path)

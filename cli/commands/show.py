@@ -1,4 +1,4 @@
-"""`orchestrate show`."""
+"""`orchestrate show`: prints one spec."""
 
 import sys
 from pathlib import Path
@@ -70,13 +70,13 @@ def _built_in_only(catalog: "Catalog") -> "Catalog":
 
 
 def _is_being_written(catalog: "Catalog", kind: str, name: str) -> bool:
-    """For `> specs/roles/NAME.yaml` the shell makes an empty file first, which hides the built-in spec."""
+    """With `> specs/roles/NAME.yaml`, the shell first makes an empty file, which hides the built-in."""
     spec = catalog.find(kind, name)
     return bool(spec and spec.document.readable and not spec.document.text and catalog.built_in(kind, name))
 
 
 def _show_raw(spec: "Spec", format: str) -> None:
-    if not spec.document.readable and any(it.rule != "yaml" for it in spec.document.faults):
+    if not spec.document.readable and any(finding.rule != "yaml" for finding in spec.document.faults):
         raise BrokenSpecs(spec.document.faults)
     if format == "json":
         show_json({"kind": spec.kind, "name": spec.name, "text": spec.document.text})
@@ -85,5 +85,5 @@ def _show_raw(spec: "Spec", format: str) -> None:
 
 
 def _print(text: str) -> None:
-    """Exact, unless it goes to a terminal."""
+    """Prints the text unchanged, except that control characters are escaped for a terminal."""
     show_bytes((visible(text) if sys.stdout.isatty() else text).encode())

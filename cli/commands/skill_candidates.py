@@ -1,4 +1,4 @@
-"""`orchestrate skill-candidates`."""
+"""`orchestrate skill-candidates`: lists the lessons of a run's failures, or exports them as a patch."""
 
 from pathlib import Path
 
@@ -12,8 +12,10 @@ from ..views.lessons import export_page, lessons_page, why_no_patch
 
 class ListsByDefault(click.Group):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        named = args[0] in (*self.commands, *ctx.help_option_names) if args else False
-        return super().parse_args(ctx, args if named or ctx.resilient_parsing else ["list", *args])
+        has_command = bool(args) and args[0] in (*self.commands, *ctx.help_option_names)
+        if not has_command and not ctx.resilient_parsing:
+            args = ["list", *args]
+        return super().parse_args(ctx, args)
 
 
 @click.group("skill-candidates", cls=ListsByDefault)
@@ -31,8 +33,11 @@ def list_(run: str | None, format: str) -> None:
     """Show the lessons, by role. RUN defaults to the latest."""
     from ...runtime.lessons.collect import lessons_of
 
-    drawn = lessons_of(find_run(run).read())
-    show_json(drawn) if format == "json" else show(lessons_page(drawn))
+    found = lessons_of(find_run(run).read())
+    if format == "json":
+        show_json(found)
+    else:
+        show(lessons_page(found))
 
 
 @skill_candidates.command()
@@ -56,23 +61,28 @@ def export(run: str | None, output: Path | None, specs: Path | None, format: str
     from ...runtime.lessons.collect import lessons_of
     from ...runtime.lessons.patch import patch_for
 
-    state, output = find_run(run).read(), None if output == Path("-") else output
-    root, drawn = Path(state.repository), lessons_of(state)
+    if output == Path("-"):
+        output = None
+    state = find_run(run).read()
+    root = Path(state.repository)
+    found = lessons_of(state)
     if output and output.suffix.lower() in (".yaml", ".yml"):
         raise UserError(
             f"--output names the patch, and {output} could be a spec.", "Try --output lessons.patch."
         )
-    patch = patch_for(root, specs, state.plan.team.name, drawn.lessons)
-    # An older patch must not stay there to be taken for this one.
+    patch = patch_for(root, specs, state.plan.team.name, found.lessons)
+    # Even an empty patch overwrites an older one, which could otherwise be mistaken for this run's.
     if output and (patch.content or output.exists()):
         output.write_bytes(patch.content)
     if format == "json":
         written = str(output) if output and patch.content else None
         text = patch.content.decode(errors="replace")
         show_json(
-            {"run": drawn.run, "output": written, "files": patch.files, "lessons": patch.added, "patch": text}
+            {"run": found.run, "output": written, "files": patch.files, "lessons": patch.added, "patch": text}
         )
     elif output:
-        show(export_page(drawn, patch, root, output))
+        show(export_page(found, patch, root, output))
+    elif patch.content:
+        show_bytes(patch.content)
     else:
-        show_bytes(patch.content) if patch.content else tell(why_no_patch(drawn))
+        tell(why_no_patch(found))

@@ -1,4 +1,4 @@
-"""`orchestrate status`, also called `hud`."""
+"""`orchestrate status`, also called `hud`: shows where a run stands."""
 
 import sys
 from collections.abc import Callable
@@ -48,28 +48,32 @@ def status(
       orchestrate status --watch
       orchestrate hud --preset minimal
     """
-    folder = _latest_with(provider) if provider and not run else find_run(run)
-    if watch and format == "json":
-        _narrate(folder, preset, tell)
-    elif watch:
-        _redraw(folder, preset) if can_redraw(sys.stdout) else _narrate(folder, preset, show)
+    folder = _latest_run_with(provider) if provider and not run else find_run(run)
+    if watch:
+        if format == "json":
+            _watch_as_lines(folder, preset, tell)
+        elif can_redraw(sys.stdout):
+            _watch_in_place(folder, preset)
+        else:
+            _watch_as_lines(folder, preset, show)
     snapshot = take_snapshot(read_reviewed(folder), folder)
-    drawn = _lessons_of(snapshot.run) if lessons else None
+    found = _lessons_of(snapshot.run) if lessons else None
     if format == "json":
-        show_json(status_fields(snapshot) | ({"skill_candidates": drawn.lessons} if drawn else {}))
+        fields = status_fields(snapshot)
+        if found:
+            fields["skill_candidates"] = found.lessons
+        show_json(fields)
     else:
-        show(
-            [
-                *status_page(snapshot, preset),
-                *section("Skill candidates", lessons_page(drawn) if drawn else ()),
-            ]
-        )
+        page = list(status_page(snapshot, preset))
+        if found:
+            page += section("Skill candidates", lessons_page(found))
+        show(page)
 
 
 hud = click.Command("hud", params=status.params, callback=status.callback, help="Another name for status.")
 
 
-def _latest_with(provider: str) -> RunFolder:
+def _latest_run_with(provider: str) -> RunFolder:
     from .history import past_runs
 
     for folder, _ in past_runs(provider):
@@ -83,7 +87,7 @@ def _lessons_of(run: Run) -> "Lessons":
     return lessons_of(run)
 
 
-def _redraw(folder: RunFolder, preset: Preset) -> None:
+def _watch_in_place(folder: RunFolder, preset: Preset) -> None:
     from ..terminal.footer import Footer
 
     with Footer(sys.stdout) as footer:
@@ -91,11 +95,12 @@ def _redraw(folder: RunFolder, preset: Preset) -> None:
             footer.draw(status_page(take_snapshot(run, folder), preset))
 
 
-def _narrate(folder: RunFolder, preset: Preset, say: Callable[[Page], None]) -> None:
+def _watch_as_lines(folder: RunFolder, preset: Preset, say: Callable[[Page], None]) -> None:
+    """Prints the status of a running run once, and then a line for each new event."""
     from ..views.event_lines import narrate
 
-    for count, (run, news) in enumerate(until_it_stops(folder)):
-        if count:
-            say(narrate(run, news))
+    for index, (run, entries) in enumerate(until_it_stops(folder)):
+        if index > 0:
+            say(narrate(run, entries))
         elif run.status == "running":
             say(status_page(take_snapshot(run, folder), preset))

@@ -28,15 +28,15 @@ def say(words: tuple[str, ...], session: str | None, format: str) -> None:
     if len(named) > 1:
         raise click.UsageError('Put the message in quotes: say "Use tabs".')
     folder = find_run(one_run(named[0] if named else None, session))
-    if not named and any(text == it.id for it in folder.runs.all()):
+    if not named and any(text == run.id for run in folder.runs.all()):
         raise click.UsageError(f'That is a run, and the message is missing: say {text} "Use tabs".')
     steering.say(folder, text)
-    told = (
-        f"Every agent that run {folder.id} starts from now on will be told."
+    message = (
+        f"Every agent that run {folder.id} starts from now on will be message."
         if folder.is_running()
         else f"Run {folder.id} is not running. The message is kept for any agent that a resume starts."
     )
-    _confirm(folder.id, told, format)
+    _confirm(folder.id, message, format)
 
 
 @click.command()
@@ -67,4 +67,7 @@ def cancel(run: str | None, format: str) -> None:
 
 
 def _confirm(run: str, message: str, format: str) -> None:
-    show_json({"run": run, "message": message}) if format == "json" else show(message)
+    if format == "json":
+        show_json({"run": run, "message": message})
+    else:
+        show(message)

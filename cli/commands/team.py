@@ -1,8 +1,7 @@
-"""`orchestrate team`: the short way to a run."""
+"""`orchestrate team`: a shorter way to start or resume a run."""
 
 import os
 import re
-from itertools import pairwise, takewhile
 from typing import Any
 
 import click
@@ -14,9 +13,9 @@ from ..terminal.output import tell
 from . import SECTIONS
 from .run import Request, given_options, preview_or_run, request_options
 
-_CREW = re.compile(r"(\d+|auto)(?::([\w.-]+))?")
-_ABOUT_A_RUN = {"resume", *SECTIONS["Watch a run"], *SECTIONS["Steer a run"], *SECTIONS["Take the result"]}
-_FOR_RESUMING = (
+_WORKERS_AND_PROVIDER = re.compile(r"(\d+|auto)(?::([\w.-]+))?")
+_RUN_COMMANDS = {"resume", *SECTIONS["Watch a run"], *SECTIONS["Steer a run"], *SECTIONS["Take the result"]}
+_RESUME_OPTIONS = (
     "workers",
     "provider",
     "autonomy",
@@ -33,21 +32,28 @@ class TeamCommand(click.Command):
     def make_context(
         self, info_name: str | None, args: list[str], parent: click.Context | None = None, **extra: Any
     ) -> click.Context:
-        """`team status` is `status`, and so on: such a word must not start a run as its task."""
-        at = self._first_word(args)
-        if parent and at is not None and args[at] in _ABOUT_A_RUN and isinstance(parent.command, click.Group):
-            command = parent.command.get_command(parent, args[at])
+        """Forwards `team status` to `status`, and so on, so that such a word never starts a run."""
+        index = self._first_positional(args)
+        if index is not None and args[index] in _RUN_COMMANDS and parent:
+            assert isinstance(parent.command, click.Group)
+            command = parent.command.get_command(parent, args[index])
             assert command
-            return command.make_context(args[at], [*args[at + 1 :], *args[:at]], parent, **extra)
+            return command.make_context(args[index], args[index + 1 :] + args[:index], parent, **extra)
         return super().make_context(info_name, args, parent, **extra)
 
-    def _first_word(self, args: list[str]) -> int | None:
-        """The place of the first that is no option and no option's value. After `--`, all is the task."""
-        options = (it for it in self.params if isinstance(it, click.Option))
-        with_value = {name for it in options if not it.is_flag for name in it.opts}
-        for at, (before, word) in enumerate(pairwise(["", *takewhile(lambda it: it != "--", args)])):
-            if not word.startswith("-") and before not in with_value:
-                return at
+    def _first_positional(self, args: list[str]) -> int | None:
+        """Returns the index of the first word before any `--` that is not an option or its value."""
+        takes_value: set[str] = set()
+        for param in self.params:
+            if isinstance(param, click.Option) and not param.is_flag:
+                takes_value.update(param.opts)
+        previous = ""
+        for index, word in enumerate(args):
+            if word == "--":
+                break
+            if not word.startswith("-") and previous not in takes_value:
+                return index
+            previous = word
         return None
 
 
@@ -93,31 +99,38 @@ def team(
       orchestrate team --resume RUN --retry-blocked
     """
     dry_run = dry_run or execute == "dry-run"
-    options |= _read(words, options)
+    options |= _options_from_words(words, options)
     if resume is not None or session:
-        return _resume(one_run(resume, session), retry_blocked, options | {"dry_run": dry_run})
+        _resume(one_run(resume, session), retry_blocked, options | {"dry_run": dry_run})
+        return
     if retry_blocked:
         raise click.UsageError("--retry-blocked continues a run. Name it with --resume RUN.")
     live = not dry_run and (execute == "live" or live_allowed(os.environ))
-    dashed = ["--"] if any(word.startswith("-") for word in words) else []
-    again = [*given_options(), *dashed, *words] if dashed else [*words, *given_options()]
-    preview_or_run(Request(**options), ["team", *again], live=live)
+    if any(word.startswith("-") for word in words):
+        live_words = ["team", *given_options(), "--", *words]
+    else:
+        live_words = ["team", *words, *given_options()]
+    preview_or_run(Request(**options), live_words, live=live)
     if not dry_run:
         tell(f"This was only a preview, because {LIVE_FLAG}=1 is not set.")
-    return None
 
 
-def _read(words: tuple[str, ...], options: dict[str, Any]) -> dict[str, Any]:
-    """The options that `[N:PROVIDER] TASK` stands for."""
-    crew = _CREW.fullmatch(words[0]) if words else None
-    tasks = words[1:] if crew else words
-    if len(tasks) > 1:
+def _options_from_words(words: tuple[str, ...], options: dict[str, Any]) -> dict[str, Any]:
+    """Returns the options that `[N:PROVIDER] TASK` stands for."""
+    match = _WORKERS_AND_PROVIDER.fullmatch(words[0]) if words else None
+    task_words = words[1:] if match else words
+    if len(task_words) > 1:
         raise click.UsageError('Put the task in quotes, after any N:PROVIDER: team 3:codex "Add CSV export".')
-    try:
-        read = {"workers": worker_count(crew[1]), "provider": crew[2]} if crew else {}
-    except ValueError as error:
-        raise click.UsageError(str(error)) from error
-    given = {name: value for name, value in (read | {"task": "".join(tasks)}).items() if value}
+    given: dict[str, Any] = {}
+    if match:
+        try:
+            given["workers"] = worker_count(match[1])
+        except ValueError as error:
+            raise click.UsageError(str(error)) from error
+        if match[2]:
+            given["provider"] = match[2]
+    if task_words and task_words[0]:
+        given["task"] = task_words[0]
     for name, value in given.items():
         if options[name] not in (None, value):
             raise click.UsageError(f"{value!r} and --{name} disagree. Give one of them.")
@@ -127,8 +140,11 @@ def _read(words: tuple[str, ...], options: dict[str, Any]) -> dict[str, Any]:
 def _resume(run: str | None, retry_blocked: bool, options: dict[str, Any]) -> None:
     from .resume import continue_run
 
-    extra = [name for name, value in options.items() if value and name not in _FOR_RESUMING]
-    if extra or options["format"] not in ("text", "json"):
-        name = (extra or ["format"])[0].replace("_", "-")
+    unusable = [name for name, value in options.items() if value and name not in _RESUME_OPTIONS]
+    if options["format"] not in ("text", "json"):
+        unusable.append("format")
+    if unusable:
+        name = unusable[0].replace("_", "-")
         raise click.UsageError(f"A resumed run keeps what it started with. Leave out the {name}.")
-    continue_run(run, retry_blocked=retry_blocked, **{name: options[name] for name in _FOR_RESUMING})
+    resume_options = {name: options[name] for name in _RESUME_OPTIONS}
+    continue_run(run, retry_blocked=retry_blocked, **resume_options)

@@ -55,28 +55,35 @@ def _page(result: "ScenarioResult") -> Page:
     yield Line([marked("passed" if result.passed else "failed", result.name), took])
     if not result.passed:
         yield from (BLANK, Verbatim(as_text(mismatch.place for mismatch in result.mismatches)), BLANK)
-        yield from _what_happened(result.run) if result.run else ()
+        if result.run:
+            yield from _what_happened(result.run)
 
 
 def _what_happened(run: "Summary") -> Page:
-    """The scratch run is gone afterwards, so this is all there is to go on."""
+    """Shows the run's failures in detail, because a scenario's run is deleted afterwards."""
     yield Line(f"The run ended as {run.status}. {run.reason}", indent=2)
     for question in run.waiting_for:
         yield Line(f"{question.task or 'acceptance'} asks: {question.question}", indent=2)
-    last = ""
+    previous_detail = ""
     for title, detail in _failures(run):
         yield Line(title, indent=2)
-        if detail != last:
-            yield Quote(excerpt(last := detail, 10), indent=4)
+        if detail != previous_detail:
+            yield Quote(excerpt(detail, 10), indent=4)
+        previous_detail = detail
     yield BLANK
 
 
 def _failures(run: "Summary") -> Iterator[tuple[str, str]]:
-    yield from ((f"{red.gate} was red before the run", red.detail) for red in run.red_at_base)
+    """Yields a title and the detail of each failure."""
+    for red in run.red_at_base:
+        yield f"{red.gate} was red before the run", red.detail
     for task in run.tasks:
-        for it in task.failures:
-            yield f"{task.id}, cycle {task.cycle}, attempt {it.attempt}: {it.category}", it.detail
-    yield from ((f"The final check {it.name} failed", it.detail) for it in run.gates if it.passed is False)
+        for failure in task.failures:
+            title = f"{task.id}, cycle {task.cycle}, attempt {failure.attempt}: {failure.category}"
+            yield title, failure.detail
+    for gate in run.gates:
+        if gate.passed is False:
+            yield f"The final check {gate.name} failed", gate.detail
 
 
 def _as_json(result: "ScenarioResult") -> Json:

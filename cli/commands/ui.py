@@ -1,4 +1,4 @@
-"""`orchestrate ui`."""
+"""`orchestrate ui`: serves the web page."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""`orchestrate worker`."""
+"""`orchestrate worker`: does the jobs of runs that another machine dispatches."""
 
 import os
 import socket
@@ -53,34 +53,35 @@ def worker(dispatch: str | None, specs: Path | None, slots: int, name: str | Non
       orchestrate worker --address temporal.internal:7233 --git-remote git@host:jobs.git --slots 8
     """
     require_live(os.environ, command_line(*sys.argv[1:]))
-    runtime = _runtime(dispatch, specs, {key: value for key, value in given.items() if value is not None})
+    overrides = {key: value for key, value in given.items() if value is not None}
+    runtime = _resolve_runtime(dispatch, specs, overrides)
     extras.require("temporal", "temporalio")
     from ...runtime.dispatch.worker import serve
 
     name = name or f"{os.getpid()}@{socket.gethostname()}"
-    serve(runtime, name=name, slots=slots, home=state_folder(), say=_say)
+    serve(runtime, name=name, slots=slots, home=state_folder(), say=_print_progress)
 
 
-def _runtime(dispatch: str | None, specs: Path | None, given: dict[str, Any]) -> Runtime:
+def _resolve_runtime(dispatch: str | None, specs: Path | None, overrides: dict[str, Any]) -> Runtime:
     from ...compiler.api import compile_runtime, find_root
     from ...runtime.dispatch.remote import locate
 
     root = find_root(Path.cwd())
     if dispatch:
         runtime = compile_runtime(root, specs, dispatch)
-    elif {"address", "git_remote"} <= given.keys():
-        runtime = Runtime(name="", **given)
+    elif {"address", "git_remote"} <= overrides.keys():
+        runtime = Runtime(name="", **overrides)
     else:
         raise click.UsageError("Name a runtime with --dispatch, or give --address and --git-remote.")
     if not runtime:
         raise UserError(
             f"The runtime `{dispatch}` is local, and needs no worker.", "Name one of kind `temporal`."
         )
-    runtime = replace(runtime, **given)
+    runtime = replace(runtime, **overrides)
     repository = Repository(root) if (root / ".git").exists() else None
     return replace(runtime, git_remote=locate(runtime.git_remote, repository))
 
 
-def _say(line: str) -> None:
-    with suppress(OSError):  # A worker outlives a lost terminal.
+def _print_progress(line: str) -> None:
+    with suppress(OSError):  # A worker keeps going if its terminal is closed.
         tell(line)

@@ -1,4 +1,4 @@
-"""Tells a program's options from its operands."""
+"""Separates a program's options from its operands, and rejects options that are not on its allow-list."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -10,7 +10,7 @@ from .programs import Program
 
 
 class Match(str):
-    """A path that a glob or `find` may give. How many there are, and in what order, is not known."""
+    """A path that a glob or `find` may produce. The number and order of such paths are not known."""
 
 
 class Arguments(Struct):
@@ -21,24 +21,32 @@ class Arguments(Struct):
 
 
 def parse(program: Program, words: Sequence[str]) -> Arguments:
-    known, found, rest = program.options.split(), Arguments(), iter(words)
+    known = program.options.split()
+    arguments = Arguments()
+    rest = iter(words)
     for word in rest:
         if word == "--":
-            found.late += [word] if found.operands else []
-            found.operands += rest
+            if arguments.operands:
+                arguments.late.append(word)
+            arguments.operands += rest
         elif word == "-" or not word.startswith("-"):
-            found.operands.append(word)
+            arguments.operands.append(word)
         else:
-            names = list(_names(word, known))
-            found.options.update(name.rstrip(":") for name in names)
-            value = [next(rest, Match())] if names[-1].endswith(":") else []
-            require(not any(isinstance(it, Match) or it.startswith("-") for it in value), "an unsure value")
-            found.late += [word, *value] if found.operands else []
-    return found
+            names = list(_option_names(word, known))
+            arguments.options.update(name.rstrip(":") for name in names)
+            consumed = [word]
+            if names[-1].endswith(":"):
+                # A missing value is treated like an unknown one.
+                value = next(rest, Match())
+                require(not isinstance(value, Match) and not value.startswith("-"), "an unsure value")
+                consumed.append(value)
+            if arguments.operands:
+                arguments.late += consumed
+    return arguments
 
 
-def _names(word: str, known: list[str]) -> Iterator[str]:
-    """The options in one word. A colon after the last means that the next word is its value."""
+def _option_names(word: str, known: list[str]) -> Iterator[str]:
+    """Yields the options in one word. A colon after the last means that the next word is its value."""
     if word.startswith("--"):
         name, equals, _ = word.partition("=")
         require(name + equals in known or f"{name}:" in known, f"the option {name}")
@@ -47,10 +55,10 @@ def _names(word: str, known: list[str]) -> Iterator[str]:
         require("-#" in known, f"the option {word}")
         yield "-#"
     else:
-        for at, letter in enumerate(word[1:], 2):
+        for end, letter in enumerate(word[1:], 2):
             name = f"-{letter}"
             if f"{name}:" in known or f"{name}=" in known:
-                yield f"{name}:" if at == len(word) and f"{name}:" in known else name
+                yield f"{name}:" if end == len(word) and f"{name}:" in known else name
                 return
             require(name in known and letter.isalnum(), f"the option {name}")
             yield name

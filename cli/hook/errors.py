@@ -1,8 +1,8 @@
-"""How every check says that it cannot vouch for a command."""
+"""The exception with which every check reports that it cannot prove a command safe."""
 
 
 class NotProvablySafe(Exception):
-    """The command is left to the person."""
+    """The hook gives no answer, so Claude Code's usual permission rules decide."""
 
 
 def require(condition: object, reason: str) -> None:

@@ -1,4 +1,4 @@
-"""The programs that the hook knows, and the options with which each only reads. All else is in doubt.
+"""The allow-list: the programs that the hook knows, and the options with which each only reads.
 
 `-v` is a flag. `-n:` takes a value, attached or as the next word. `--color=` takes an attached value only.
 `-#` is a dash and a number.
@@ -17,7 +17,7 @@ class Program(Struct, frozen=True):
     operands: Operands
     options: str = ""
     scripts: str = ""
-    """A pattern of the scripts that only print."""
+    """A regular expression that matches only scripts which do nothing but print."""
 
 
 _MATCHING = """-F -P -i -v -w -x -c -l -n -H -o -q -s -a -e: -m: -A: -B: -C: --count --ignore-case
@@ -33,9 +33,9 @@ _CHANGES = """-p -s -w -b -M -U= --patch --no-patch --unified= --stat --stat= --
     --word-diff"""
 _COMMITS = f"""{_CHANGES} -# -n: --max-count= --oneline --format= --pretty --pretty= --date= --abbrev-commit
     --decorate --decorate= --no-decorate"""
-_CHOSEN = "--all --merges --no-merges --first-parent --author: --grep: --since: --until:"
+_COMMIT_FILTERS = "--all --merges --no-merges --first-parent --author: --grep: --since: --until:"
 
-# Versions of sed differ on a slash between brackets, so there is none.
+# Versions of sed disagree on a slash between brackets, so this does not allow one.
 _REGEX = r"/(?:[^/\\[\n]|\\.|\[\^?+[^][/\\\n]+\])*/"
 _ADDRESS = rf"(?:[0-9]+|\$|{_REGEX})"
 _SED_COMMAND = rf"(?:{_ADDRESS}(?:,{_ADDRESS})?)?(?:[pdq]|s{_REGEX}(?:[^/\\\n]|\\.)*/[gp]*)"
@@ -100,17 +100,17 @@ GIT = {
     "describe": Program("names", "--tags --always --abbrev="),
     "diff": Program("changes", f"{_CHANGES} --cached --staged --quiet --exit-code"),
     "grep": Program("search", _GIT_GREP),
-    "log": Program("changes", f"{_COMMITS} {_CHOSEN} --graph --reverse --follow"),
+    "log": Program("changes", f"{_COMMITS} {_COMMIT_FILTERS} --graph --reverse --follow"),
     "ls-files": Program("names", "-c -d -m -o -z --cached --modified --others --exclude-standard"),
     "ls-tree": Program("names", "-d -l -r --name-only"),
     "merge-base": Program("names", "--is-ancestor"),
     "reflog": Program("none", "-#"),
     "remote": Program("none", "-v"),
-    "rev-list": Program("names", f"{_CHOSEN} --count --left-right"),
+    "rev-list": Program("names", f"{_COMMIT_FILTERS} --count --left-right"),
     "rev-parse": Program(
         "names", "--short --abbrev-ref --verify --show-toplevel --is-inside-work-tree --git-dir"
     ),
-    "shortlog": Program("names", f"{_CHOSEN} -s -n -e"),
+    "shortlog": Program("names", f"{_COMMIT_FILTERS} -s -n -e"),
     "show": Program("changes", _COMMITS),
     "stash list": Program("none"),
     "status": Program(
@@ -126,7 +126,7 @@ FIND = {
     **dict.fromkeys(("-name", "-iname", "-path", "-ipath", "-type", "-size", "-mtime", "-mmin"), 1),
     **dict.fromkeys(("-maxdepth", "-mindepth", "-regex", "-iregex", "-perm", "-printf"), 1),
 }
-"""How many values each takes."""
+"""Maps each word that is allowed in a `find` expression to the number of values that it takes."""
 
 XARGS = ("-0", "-r", "-n1")
 AFTER_XARGS = ("cat", "grep", "head", "ls", "tail", "wc")

@@ -1,7 +1,7 @@
-"""A command line as the simple commands in it, provided that it holds nothing else.
+"""Splits a command line into simple commands, and rejects a line that holds anything else.
 
-Tree-sitter's grammar is made for editors: it forgives what a shell refuses, and groups operators in its
-own way. So it only finds the parts, and every byte, between them too, must then be of a known kind.
+Tree-sitter's grammar is made for editors: it accepts what a shell rejects, and groups operators in its own
+way. So it is used only to find the parts. Every byte in and between them must then be of a known kind.
 """
 
 import re
@@ -14,7 +14,7 @@ from tree_sitter import Language, Node, Parser
 
 from .errors import require
 
-LONGEST = 4096
+MAX_LINE_LENGTH = 4096
 _GROUPS = ("program", "list", "pipeline", "redirected_statement")
 _OPERATORS = (";", "&&", "||", "|")
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f]")
@@ -40,11 +40,11 @@ class SimpleCommand(Struct):
     words: list[Word]
     inputs: list[Word] = []
     prints_errors: bool = False
-    """Its errors go where its output goes."""
+    """Whether `2>&1` mixes its stderr into its stdout."""
 
 
 def simple_commands(line: str) -> list[SimpleCommand]:
-    require(len(line) <= LONGEST and not _CONTROLS.search(line), "too long, or not plain text")
+    require(len(line) <= MAX_LINE_LENGTH and not _CONTROLS.search(line), "too long, or not plain text")
     source = line.encode()
     tree = Parser(Language(tree_sitter_bash.language())).parse(source).root_node
     require(not tree.has_error, "it does not parse")
@@ -55,13 +55,14 @@ def simple_commands(line: str) -> list[SimpleCommand]:
         require(not gap.strip("\n") and (node.type == "command" or not gap), "unparsed text")
         if node.type == "command":
             require(operator or gap, "two commands with nothing between them")
-            found.append(SimpleCommand(operator or ";", _words(node, source)))
+            found.append(SimpleCommand(operator or ";", _parse_words(node, source)))
         elif node.type == "file_redirect":
             require(not operator and node.start_byte > end, "a redirection of no command")
-            _redirect(found[-1], node, source)
+            _add_redirect(found[-1], node, source)
         else:
             require(node.type in _OPERATORS and not operator, node.type)
-        operator, end = node.type if node.type in _OPERATORS else "", node.end_byte
+        operator = node.type if node.type in _OPERATORS else ""
+        end = node.end_byte
     require(found and operator in ("", ";") and not source[end:].strip(), "an unfinished line")
     return found
 
@@ -74,25 +75,25 @@ def _parts(node: Node) -> Iterator[Node]:
         yield node
 
 
-def _words(command: Node, source: bytes) -> list[Word]:
+def _parse_words(command: Node, source: bytes) -> list[Word]:
     nodes = command.children
     require(nodes[0].type == "command_name", "something comes before the program")
     for left, right in pairwise(nodes):
         require(_BLANKS.fullmatch(source[left.end_byte : right.start_byte].decode()), "words run together")
-    return [_word(_text(node, source)) for node in nodes]
+    return [_parse_word(_text(node, source)) for node in nodes]
 
 
-def _redirect(command: SimpleCommand, node: Node, source: bytes) -> None:
+def _add_redirect(command: SimpleCommand, node: Node, source: bytes) -> None:
     text = _text(node, source)
     if text.startswith("<"):
-        command.inputs.append(_word(text[1:].lstrip(" ")))
+        command.inputs.append(_parse_word(text[1:].lstrip(" ")))
     else:
         require(_DISCARD.fullmatch(text), "it writes a file")
         command.prints_errors |= text == "2>&1"
 
 
-def _word(text: str) -> Word:
-    """Nothing in it is expanded, but for `*` and `?`."""
+def _parse_word(text: str) -> Word:
+    """Removes the quotes from a word. It rejects any expansion other than the globs `*` and `?`."""
     pieces = list(_PIECE.finditer(text))
     require(pieces and "".join(piece[0] for piece in pieces) == text, "a word that the shell expands")
     is_glob = any(set(piece["bare"] or "") & {"*", "?"} for piece in pieces)

@@ -1,4 +1,4 @@
-"""A page as lines for a terminal. It needs no more than click, so commands that only read start fast."""
+"""Draws a page as lines for a terminal. It avoids rich's console, so that commands start fast."""
 
 from collections.abc import Iterator
 from itertools import zip_longest
@@ -23,8 +23,8 @@ from ..views.page import (
 from .wrapping import Row, clipped, column_widths, width_of, wrap_command, wrapped
 
 _GAP = 2
-_WIDEST_PADDING = 60
-_NARROWEST_LAST = 16
+_MAX_PADDED_WIDTH = 60
+_MIN_LAST_COLUMN = 16
 _STYLES: dict[Tone, str] = {
     "plain": "{}",
     "strong": click.style("{}", bold=True),
@@ -38,12 +38,18 @@ _STYLES: dict[Tone, str] = {
 
 def draw(page: Page, width: int | None = None, *, colour: bool = False) -> list[str]:
     """Without a width nothing is wrapped, which keeps piped output easy to search."""
-    return [_paint(row, colour) for block in page for row in _rows(block, width)]
+    lines: list[str] = []
+    for block in page:
+        lines += [_paint(row, colour) for row in _rows(block, width)]
+    return lines
 
 
 def _paint(row: Row, colour: bool) -> str:
-    pieces = (_STYLES[span.tone].format(span.text) if colour else span.text for span in row if span.text)
-    return "".join(pieces).rstrip(" ")
+    line = ""
+    for span in row:
+        if span.text:
+            line += _STYLES[span.tone].format(span.text) if colour else span.text
+    return line.rstrip(" ")
 
 
 def _rows(block: Block, width: int | None) -> Iterator[Row]:
@@ -63,41 +69,56 @@ def _rows(block: Block, width: int | None) -> Iterator[Row]:
             if purpose:
                 yield from _indented(list(spans(Span(purpose, "faint"))), Span("  "), width)
             margin = "    " if purpose else "  "
-            for line in wrap_command(visible(command), width and width - len(margin)):
+            for line in wrap_command(visible(command), _width_after(margin, width)):
                 yield [Span(margin), Span(line, "code")]
         case Table():
-            yield from _table(block, width)
+            yield from _table_rows(block, width)
 
 
 def _indented(row: Row, margin: Span, width: int | None) -> Iterator[Row]:
-    return ([margin, *line] for line in wrapped(row, width and width - len(margin.text)))
+    for line in wrapped(row, _width_after(margin.text, width)):
+        yield [margin, *line]
 
 
-def _table(table: Table, width: int | None) -> Iterator[Row]:
-    body = [[list(spans(cell)) for cell in row] for row in table.rows]
-    header = [[Span(title, "faint")] for title in table.header]
-    columns = _columns(table, body, width)
-    rows = [[row[index] for index in columns] for row in ([header, *body] if header and body else body)]
+def _width_after(margin: str, width: int | None) -> int | None:
+    return None if width is None else width - len(margin)
+
+
+def _table_rows(table: Table, width: int | None) -> Iterator[Row]:
+    rows: list[list[Row]] = []
+    for row in table.rows:
+        rows.append([list(spans(cell)) for cell in row])
+    columns = _visible_columns(table, rows, width)
+    if table.header and rows:
+        rows.insert(0, [[Span(title, "faint")] for title in table.header])
     wanted = list(columns.values())
     if width is None:
-        widths = [min(it, _WIDEST_PADDING) for it in wanted]
+        widths = [min(cells, _MAX_PADDED_WIDTH) for cells in wanted]
     else:
         widths = column_widths(wanted, width - table.indent - _GAP * (len(wanted) - 1))
     for row in rows:
-        fitted = ((cell, width and room) for cell, room in zip(row, widths, strict=True))
-        cells = [[clipped(*it)] if table.clip else wrapped(*it) for it in fitted]
-        for line in zip_longest(*cells, fillvalue=()):
+        cell_lines: list[list[Row]] = []
+        for index, column_width in zip(columns, widths, strict=True):
+            limit = None if width is None else column_width
+            cell_lines.append([clipped(row[index], limit)] if table.clip else wrapped(row[index], limit))
+        for line in zip_longest(*cell_lines, fillvalue=()):
             yield [Span(" " * table.indent), *_padded(line, widths)]
 
 
-def _columns(table: Table, body: list[list[list[Span]]], width: int | None) -> dict[int, int]:
-    """Those that are shown, each with the width that it wants."""
-    widest = (max(map(width_of, column)) for column in zip(*body, strict=True))
-    titled = zip_longest(widest, map(len, table.header), fillvalue=0)
-    columns = {index: max(cells, title) for index, (cells, title) in enumerate(titled) if cells}
+def _visible_columns(table: Table, body: list[list[Row]], width: int | None) -> dict[int, int]:
+    """Maps the index of each column that is shown to the width that it needs without wrapping."""
+    columns: dict[int, int] = {}
+    for index, cells in enumerate(zip(*body, strict=True)):
+        widest = max(map(width_of, cells))
+        title = table.header[index] if index < len(table.header) else ""
+        if widest:
+            columns[index] = max(widest, len(title))
     for index in table.spare:
-        *leading, last = list(columns.values()) or [0]
-        if width and table.indent + sum(leading) + _GAP * len(leading) + min(last, _NARROWEST_LAST) > width:
+        if not width or not columns:
+            break
+        *leading, last = columns.values()
+        needed = table.indent + sum(leading) + _GAP * len(leading) + min(last, _MIN_LAST_COLUMN)
+        if needed > width:
             columns.pop(index, None)
     return columns
 

@@ -1,4 +1,4 @@
-"""Printing the logs of jobs, also while they grow."""
+"""Prints the logs of jobs, including logs that are still growing."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -16,7 +16,7 @@ class LogPrinter:
 
     def __init__(self, folder: RunFolder) -> None:
         self.folder = folder
-        self.last: int | None = None
+        self.last_job: int | None = None
         self._offsets: dict[int, int] = {}
         self._finished: set[int] = set()
 
@@ -27,29 +27,33 @@ class LogPrinter:
         for chunk in _chunks(self.folder.log(id), self._offsets.get(id, 0), growing):
             self._offsets[id] = self._offsets.get(id, 0) + len(chunk)
             text = readable(chunk.decode(errors="replace")).removesuffix("\n")
-            show([*([_heading(job)] if self.last != id else []), Verbatim(text)])
-            self.last = id
+            if self.last_job != id:
+                show([_heading(job)])
+                self.last_job = id
+            show([Verbatim(text)])
         if not growing:
             self._finished.add(id)
 
 
 def _chunks(log: Path, offset: int, growing: bool) -> Iterator[bytes]:
-    """Whole lines, so that no character is cut in two, unless a line is longer than a chunk."""
+    """Yields whole lines, so that no character is cut in two, unless one line is longer than a chunk."""
     if not log.exists():
         return
     with log.open("rb") as file:
         file.seek(offset)
         while chunk := file.read(_CHUNK_BYTES) + file.readline(_CHUNK_BYTES):
             if growing and len(chunk) < _CHUNK_BYTES:
-                yield from filter(None, [chunk[: chunk.rfind(b"\n") + 1]])
+                # The last line may be half written, so it is left for the next call.
+                complete = chunk[: chunk.rfind(b"\n") + 1]
+                if complete:
+                    yield complete
                 return
             yield chunk
 
 
 def _heading(job: JobRun) -> Heading:
     started = job.started
-    about = dict.fromkeys(
-        (started.role or started.kind, started.label if started.task else "", f"job {started.job}")
-    )
     name = started.task or started.label
-    return Heading(["── ", joined([name, *(Span(it, "faint") for it in about if it and it != name)])])
+    details = dict.fromkeys([started.role or started.kind, started.label, f"job {started.job}"])
+    notes = [Span(detail, "faint") for detail in details if detail and detail != name]
+    return Heading(["── ", joined([name, *notes])])

@@ -1,4 +1,4 @@
-"""Results go to stdout, and progress to stderr."""
+"""Prints for the commands. `show` and its variants write results to stdout; `tell` writes to stderr."""
 
 import os
 import re
@@ -11,7 +11,7 @@ from msgspec import json, to_builtins
 from ..views.page import Line, Page
 from .drawing import draw
 
-# JSON escapes the first 32 control characters only.
+# JSON escapes only the first 32 control characters, but these can also affect a terminal.
 _RAW_CONTROLS = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 
 
@@ -20,7 +20,7 @@ def show(page: Page | str) -> None:
 
 
 def tell(page: Page | str) -> None:
-    """A command outlives the reader of its progress."""
+    """Prints progress or an error. The command goes on even if nobody reads stderr any more."""
     try:
         write(sys.stderr, lines_for(sys.stderr, page))
     except OSError:
@@ -28,12 +28,16 @@ def tell(page: Page | str) -> None:
 
 
 def abandon(stream: TextIO) -> None:
-    """What is still in its buffer would otherwise fail once more at exit, and change the exit status."""
+    """Points a broken stream at /dev/null, or its final flush would fail and change the exit status."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def show_json(value: object) -> None:
-    """A mapping that is no dict, such as a large handoff, is read and written on its own, to save memory."""
+    """Prints one JSON document.
+
+    A mapping that is not a dict, such as a large handoff or a log, loads its content on demand. To keep only
+    one in memory, each is encoded as a marker, and is read when the output reaches that marker.
+    """
     marker = os.urandom(16).hex()
     postponed: list[Mapping[str, object]] = []
 
@@ -41,16 +45,17 @@ def show_json(value: object) -> None:
         postponed.append(mapping)
         return marker
 
-    *parts, end = _formatted(_encoded(to_builtins(value, enc_hook=postpone))).split(f'"{marker}"'.encode())
+    document = _indent_json(_encode_json(to_builtins(value, enc_hook=postpone)))
+    *parts, end = document.split(f'"{marker}"'.encode())
     for part, mapping in zip(parts, postponed, strict=True):
         last_line = part.rpartition(b"\n")[2]
         indent = last_line.removesuffix(last_line.lstrip())
         show_bytes(part)
-        show_bytes(_formatted(json.encode(dict(mapping))).replace(b"\n", b"\n" + indent))
+        show_bytes(_indent_json(json.encode(dict(mapping))).replace(b"\n", b"\n" + indent))
     show_bytes(end + b"\n")
 
 
-def _encoded(value: object) -> bytes:
+def _encode_json(value: object) -> bytes:
     try:
         return json.encode(value)
     except UnicodeEncodeError:
@@ -60,7 +65,7 @@ def _encoded(value: object) -> bytes:
         return dumps(value, ensure_ascii=False).encode(errors="replace")
 
 
-def _formatted(compact: bytes) -> bytes:
+def _indent_json(compact: bytes) -> bytes:
     text = json.format(compact, indent=2).decode()
     return _RAW_CONTROLS.sub(lambda found: f"\\u{ord(found[0]):04x}", text).encode()
 
@@ -77,7 +82,9 @@ def write(stream: TextIO, lines: list[str]) -> None:
 
 
 def lines_for(stream: TextIO, page: Page | str) -> list[str]:
-    return draw([Line(page)] if isinstance(page, str) else page, columns(stream), colour=has_colour(stream))
+    if isinstance(page, str):
+        page = [Line(page)]
+    return draw(page, terminal_width(stream), colour=has_colour(stream))
 
 
 def can_redraw(stream: TextIO) -> bool:
@@ -88,9 +95,11 @@ def has_colour(stream: TextIO) -> bool:
     return can_redraw(stream) and not os.environ.get("NO_COLOR")
 
 
-def columns(stream: TextIO) -> int | None:
-    """COLUMNS holds for a pipe too: that is how `watch` tells its width."""
-    named = os.environ.get("COLUMNS", "")
-    if named.isdecimal() and int(named):
-        return max(int(named), 20)
-    return max(os.get_terminal_size(stream.fileno()).columns or 80, 20) if stream.isatty() else None
+def terminal_width(stream: TextIO) -> int | None:
+    """Returns None for a pipe, unless COLUMNS is set, which is how `watch` passes on its width."""
+    variable = os.environ.get("COLUMNS", "")
+    if variable.isdecimal() and int(variable):
+        return max(int(variable), 20)
+    if stream.isatty():
+        return max(os.get_terminal_size(stream.fileno()).columns or 80, 20)
+    return None

@@ -1,7 +1,7 @@
-"""The program in a tmux pane: it follows the log of the job that one worker is on.
+"""The program that runs in a tmux pane. It follows the log of the job that one worker is doing.
 
-The run writes the worker's jobs to a file, which it keeps locked. This ends once the lock is free, so the
-pane goes away with the run, however the run ends.
+The run appends the worker's jobs to a file, which it keeps locked. This program exits when the lock is
+released, so the pane closes however the run ends.
 """
 
 import fcntl
@@ -30,21 +30,26 @@ class PaneJob(Struct, frozen=True):
 
 
 def show_worker(path: Path) -> None:
-    turn, printer = PaneJob(), None
+    current, printer = PaneJob(), None
     _set_title(f"worker {path.name} · idle")
-    for next_turn in _turns(path):
-        if printer and turn.job:
-            printer.catch_up(turn.job, growing=not next_turn)
-        if next_turn:
-            turn, printer = next_turn, LogPrinter(RunFolder(Path(next_turn.run)))
-            _set_title(f"worker {path.name} · {_about(turn.job)}")
+    for next_job in _poll_jobs(path):
+        if printer and current.job:
+            printer.catch_up(current.job, growing=not next_job)
+        if next_job:
+            current = next_job
+            printer = LogPrinter(RunFolder(Path(current.run)))
+            _set_title(f"worker {path.name} · {_describe(current.job)}")
 
 
-def _turns(path: Path) -> Generator[PaneJob | None]:
-    """Each new turn, and None a few times a second. After a kill nobody else is left to tidy up."""
+def _poll_jobs(path: Path) -> Generator[PaneJob | None]:
+    """Yields each new job, and None a few times a second.
+
+    It removes the file at the end, because a run that was killed cannot.
+    """
     with path.open("rb") as file:
         while _is_locked(file):
-            yield from (json.decode(line, type=PaneJob) for line in file)
+            for line in file:
+                yield json.decode(line, type=PaneJob)
             yield None
             time.sleep(_POLL_SECONDS)
     path.unlink()
@@ -59,14 +64,14 @@ def _is_locked(file: BinaryIO) -> bool:
     return False
 
 
-def _about(job: JobRun | None) -> str:
+def _describe(job: JobRun | None) -> str:
     if not job:
         return "idle"
     return " · ".join(filter(None, (job.started.task or job.started.label, job.started.role)))
 
 
 def _set_title(title: str) -> None:
-    """An agent may have named the task, and tmux reads `#` in a title."""
+    """Unusual characters are replaced, because an agent may have named the task and tmux expands `#`."""
     plain = re.sub(r"[^\w /.·-]", "_", title)[:100]
     print(f"\x1b]2;{plain}\x1b\\", end="", flush=True)
 

@@ -1,4 +1,4 @@
-"""A live run on stderr: a table at a terminal, plain lines elsewhere, and the questions in between."""
+"""Shows a live run on stderr: a line for each event, a footer at a terminal, and the run's questions."""
 
 import sys
 import time
@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from threading import Timer
 from typing import TYPE_CHECKING
 
-from ...runtime.model.events import Asked, AttemptStarted, Question
+from ...runtime.model.events import Asked, AttemptStarted, Event, Question
 from ...runtime.model.state import Run
 from ...runtime.storage.journal import JournalEntry
 from ...runtime.storage.run_folders import RunFolder
@@ -23,11 +23,11 @@ if TYPE_CHECKING:
 
 Watch = Callable[[Run, RunFolder, Sequence[JournalEntry]], None]
 
-# Drawing happens on the engine's thread, so it gets about a twentieth of the time.
+# Drawing happens on the engine's thread, so after each draw it rests for 20 times as long as that took.
 _REST_PER_DRAW = 20
 _GETTING_READY = Line(Span("Getting a checkout ready…", "faint"))
-_LONG_SILENCE = 3
-"""Seconds. Where a line cannot be taken back, it is printed only after so long."""
+_NOTICE_DELAY_SECONDS = 3
+"""Without a footer a line cannot be erased, so the start-up notice is printed only after this long."""
 
 
 @contextmanager
@@ -45,65 +45,75 @@ class Progress:
         self._footer = footer
         self._prompt: QuestionPrompt | None = None
         self._asked: set[str] = set()
-        self._unsaid: list[Block] = []
+        self._pending: list[Block] = []
         self._next_draw = 0.0
-        self._silence = Timer(_LONG_SILENCE, tell, [[_GETTING_READY]])
+        self._startup_notice = Timer(_NOTICE_DELAY_SECONDS, tell, [[_GETTING_READY]])
         if footer:
             footer.draw([_GETTING_READY])
         else:
-            self._silence.start()
+            self._startup_notice.start()
 
     def watch(self, run: Run, folder: RunFolder, entries: Sequence[JournalEntry]) -> None:
-        self._silence.cancel()
-        in_table = (AttemptStarted,) if self._footer else ()
-        self._unsaid += narrate(run, entries, (*in_table, Asked) if run.settings.attended else in_table)
-        # A run outlives a lost terminal.
+        self._startup_notice.cancel()
+        shown_otherwise: list[type[Event]] = []
+        if self._footer:
+            shown_otherwise.append(AttemptStarted)
+        if run.settings.attended:
+            shown_otherwise.append(Asked)
+        self._pending += narrate(run, entries, tuple(shown_otherwise))
+        # A run keeps going if its terminal is closed.
         with suppress(OSError):
-            if not self._is_asking(run, folder) and time.monotonic() >= self._next_draw:
+            is_asking = self._update_prompt(run, folder)
+            if not is_asking and time.monotonic() >= self._next_draw:
                 self._draw(run, folder)
 
     def close(self) -> None:
-        self._silence.cancel()
+        self._startup_notice.cancel()
         if self._prompt:
             self._prompt.withdraw("the run has stopped")
             self._prompt.join()
-        self._give_way()
+        self._clear_footer()
 
-    def _is_asking(self, run: Run, folder: RunFolder) -> bool:
+    def _update_prompt(self, run: Run, folder: RunFolder) -> bool:
+        """Opens or withdraws a prompt as needed, and returns whether one is using the terminal."""
         if self._prompt and self._prompt.is_alive():
             if self._prompt.question.id not in run.waiting_for:
                 self._prompt.withdraw("it has been answered elsewhere")
             return True
         if not run.settings.attended or run.pause_asked or run.status != "running":
             return False
-        unasked = (it.question for id, it in run.waiting_for.items() if id not in self._asked)
-        if question := next(unasked, None):
-            self._ask(folder, question)
-        return question is not None
+        for id, asked in run.waiting_for.items():
+            if id not in self._asked:
+                self._ask(folder, asked.question)
+                return True
+        return False
 
     def _ask(self, folder: RunFolder, question: Question) -> None:
         from .prompt import QuestionPrompt
 
-        self._give_way()
+        self._clear_footer()
         self._asked.add(question.id)
         self._prompt = QuestionPrompt(folder, question)
         self._prompt.start()
 
     def _draw(self, run: Run, folder: RunFolder) -> None:
         began = time.monotonic()
-        self._say()
+        self._print_pending()
         if self._footer:
             self._footer.draw(live_page(take_snapshot(run, folder), rows=max(self._footer.height - 8, 3)))
             self._next_draw = began + min((time.monotonic() - began) * _REST_PER_DRAW, 0.5)
 
-    def _say(self) -> None:
-        lines, self._unsaid = self._unsaid, []
-        (self._footer.print if self._footer else tell)(lines)
+    def _print_pending(self) -> None:
+        lines, self._pending = self._pending, []
+        if self._footer:
+            self._footer.print(lines)
+        else:
+            tell(lines)
 
-    def _give_way(self) -> None:
+    def _clear_footer(self) -> None:
         if self._footer:
             self._footer.erase()
-        self._say()
+        self._print_pending()
 
 
 def _footer() -> "Footer":

@@ -46,16 +46,19 @@ def wrap_command(command: str, width: int | None) -> list[str]:
 
 
 def column_widths(wanted: Sequence[int], room: int) -> list[int]:
-    """Narrow columns get what they want, and the wide ones share the rest evenly.
+    """Shares `room` cells among columns. Narrow ones get what they want, and wide ones split the rest.
 
-    The first column names the row, so it may take up to half.
+    The first column names the row, so it is not shortened unless it wants more than half.
     """
     widths = list(wanted)
-    first = 1 if wanted and wanted[0] <= room // 2 else 0
-    room -= sum(wanted[:first])
-    others = sorted(range(first, len(wanted)), key=wanted.__getitem__)
-    for served, column in enumerate(others):
-        widths[column] = min(wanted[column], max(room // (len(others) - served), 2))
+    flexible = list(range(len(wanted)))
+    if wanted and wanted[0] <= room // 2:
+        room -= wanted[0]
+        flexible.remove(0)
+    flexible.sort(key=lambda column: wanted[column])
+    for done, column in enumerate(flexible):
+        even_share = room // (len(flexible) - done)
+        widths[column] = min(wanted[column], max(even_share, 2))
         room -= widths[column]
     return widths
 

@@ -41,6 +41,11 @@ def marked(state: str, text: str = "") -> Span:
     return Span(f"{sign} {text or state.replace('_', ' ')}", tone)
 
 
+def file_row(state: str, file: str) -> tuple[Span, str]:
+    """Returns the table row for a file that a command wrote or left alone."""
+    return Span(state, "good" if state == "written" else "faint"), file
+
+
 def count(number: int, noun: str, plural: str = "") -> str:
     if number == 1:
         return f"1 {noun}"

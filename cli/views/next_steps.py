@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ...runtime.engine.cycles import retry_options
+from ...runtime.model.retry import retry_options
 from ...runtime.model.state import Run
 from .messages import step
 from .page import Page, Shell, section

@@ -1,1 +1,5 @@
-"""The web page: a view of the specs and the journals, over the same commands as the terminal."""
+"""The web page of `orchestrate ui`. It reads the same specs and journals as the terminal's commands.
+
+Start at `app.py`, which lists the routes. `guard.py` checks every request, and `static/main.js` is the entry
+point in the browser.
+"""

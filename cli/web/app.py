@@ -1,4 +1,4 @@
-"""The page's requests, each a thin call on what the terminal's commands use."""
+"""The routes of the page's API. Each is a thin call to the code that the terminal's commands use."""
 
 import os
 from collections.abc import Awaitable, Callable
@@ -33,7 +33,7 @@ T = TypeVar("T")
 
 
 class Query(msgspec.Struct, frozen=True):
-    """All that a request's address can hold."""
+    """The parameters that any request can have in its path or its query string."""
 
     run: str = ""
     preset: str = ""
@@ -57,31 +57,40 @@ class ResumeRequest(msgspec.Struct, frozen=True):
 
 
 def create_app(repository: Repository) -> Starlette:
-    run_index, control = RunIndex(Runs.of(repository.root), repository.git), Control(repository)
+    run_index = RunIndex(Runs.of(repository.root), repository.git)
+    control = Control(repository)
 
     def folder(query: Query) -> RunFolder:
         return run_index.folder(query.run)
 
     def start(draft: TeamDraft) -> object:
         require_live(os.environ, "orchestrate ui")
-        team_drafts.plan_of(repository.root, draft)
+        team_drafts.plan_of(repository.root, draft)  # A team that does not compile is not saved.
         team_drafts.save(repository.root, draft)
         return {"run": control.start(draft)}
 
     def task(query: Query) -> task_details.TaskDetails:
-        return run_index.ask(query.run, lambda it: task_details.task_details(it.run, query.task))
+        return run_index.ask(query.run, lambda follower: task_details.task_details(follower.run, query.task))
 
     def diff(query: Query) -> object:
         if query.task:
             ends = task_details.task_ends(folder(query), task(query))
         else:
-            ends = run_index.ask(query.run, lambda it: task_details.diff_ends(it.run, query.question))
+            ends = run_index.ask(
+                query.run, lambda follower: task_details.diff_ends(follower.run, query.question)
+            )
         if query.download:
             return _download(f"{query.run}.patch", Store(folder(query).kept_store()).exact_patch(*ends))
         return task_details.start_of_diff(folder(query), *ends)
 
     def artifact(query: Query) -> Response:
         return _download(query.path, task_details.artifact(folder(query), task(query), query.path))
+
+    def changes(query: Query) -> object:
+        return run_index.ask(query.run, lambda follower: follower.since(query.since))
+
+    def resume(query: Query, body: ResumeRequest) -> None:
+        control.resume(folder(query), body.limits, retry_blocked=body.retry_blocked)
 
     return Starlette(
         routes=[
@@ -93,20 +102,16 @@ def create_app(repository: Repository) -> Starlette:
             _post("save", TeamDraft, lambda _, draft: team_drafts.save(repository.root, draft)),
             _post("start", TeamDraft, lambda _, draft: start(draft)),
             _get("runs", lambda query: run_index.listing(query.search, query.limit)),
-            _get("runs/{run}", lambda query: run_index.ask(query.run, lambda it: it.since(query.since))),
+            _get("runs/{run}", changes),
             _get("runs/{run}/task", task),
             _get("runs/{run}/diff", diff),
             _get("runs/{run}/artifact", artifact),
             _get("runs/{run}/log", lambda query: task_details.end_of_log(folder(query), query.job)),
-            _post("runs/{run}/decide", Decision, lambda query, it: control.decide(folder(query), it)),
-            _post("runs/{run}/say", SayRequest, lambda query, it: steering.say(folder(query), it.text)),
+            _post("runs/{run}/decide", Decision, lambda query, body: control.decide(folder(query), body)),
+            _post("runs/{run}/say", SayRequest, lambda query, body: steering.say(folder(query), body.text)),
             _post("runs/{run}/pause", object, lambda query, _: steering.pause(folder(query))),
             _post("runs/{run}/cancel", object, lambda query, _: control.cancel(folder(query))),
-            _post(
-                "runs/{run}/resume",
-                ResumeRequest,
-                lambda query, it: control.resume(folder(query), it.limits, retry_blocked=it.retry_blocked),
-            ),
+            _post("runs/{run}/resume", ResumeRequest, resume),
         ]
     )
 
@@ -115,20 +120,20 @@ def _index(_: Request) -> Response:
     return FileResponse(STATIC / "index.html")
 
 
-def _get(path: str, answer: Callable[[Query], object]) -> Route:
-    return Route(f"/api/{path}", _endpoint(lambda query, _: answer(query)))
+def _get(path: str, handler: Callable[[Query], object]) -> Route:
+    return Route(f"/api/{path}", _endpoint(lambda query, _: handler(query)))
 
 
-def _post(path: str, body: type[T], answer: Callable[[Query, T], object]) -> Route:
-    endpoint = _endpoint(lambda query, sent: answer(query, msgspec.json.decode(sent, type=body)))
+def _post(path: str, body: type[T], handler: Callable[[Query, T], object]) -> Route:
+    endpoint = _endpoint(lambda query, sent: handler(query, msgspec.json.decode(sent, type=body)))
     return Route(f"/api/{path}", endpoint, methods=["POST"])
 
 
-def _endpoint(answer: Callable[[Query, bytes], object]) -> Callable[[Request], Awaitable[Response]]:
+def _endpoint(handler: Callable[[Query, bytes], object]) -> Callable[[Request], Awaitable[Response]]:
     async def respond(request: Request) -> Response:
         try:
             query = msgspec.convert({**request.query_params, **request.path_params}, Query, strict=False)
-            result = await run_in_threadpool(answer, query, await _body(request))
+            result = await run_in_threadpool(handler, query, await _body(request))
         except UserError as user_error:
             return _json(Problem.of(user_error), 409)
         except OSError as error:
@@ -154,6 +159,6 @@ def _json(value: Any, status: int = 200) -> Response:
 
 
 def _download(path: str, content: bytes) -> Response:
-    """Never a type that a browser would show or run."""
+    """The type is always `octet-stream`, so a browser never shows or runs what an agent wrote."""
     disposition = f"attachment; filename*=UTF-8''{quote(path.rpartition('/')[2], safe='')}"
     return Response(content, 200, {"Content-Disposition": disposition}, "application/octet-stream")

@@ -1,4 +1,4 @@
-"""Starting and steering runs. Each is an `orchestrate` process of its own, which outlives the server."""
+"""Starts and steers runs for the page. Each run is a separate process, so it outlives the server."""
 
 import os
 import subprocess
@@ -37,32 +37,37 @@ class Decision(Struct, frozen=True):
     approved: bool
     reason: str = ""
     tasks: list[Json] | None = None
-    """In place of those that a plan proposes."""
+    """The edited tasks, which replace those that the plan proposes."""
 
 
 class Control:
     def __init__(self, repository: Repository) -> None:
         self.root = repository.root
-        self._turns: defaultdict[str, threading.RLock] = defaultdict(threading.RLock)
+        self._run_locks: defaultdict[str, threading.RLock] = defaultdict(threading.RLock)
 
     def start(self, draft: TeamDraft) -> str:
-        """The id of the run, once it has passed its preflight."""
+        """Starts a run, and returns its id once it has passed its preflight."""
         flags = {"provider": draft.team.get("executor"), "workers": draft.team.get("workers")}
         words = ["run", "--execute=live", f"--team={draft.name}"]
-        words += (f"--{flag}={value}" for flag, value in flags.items() if value)
-        words += (f"--input={pair}" for pair in draft.input_pairs())
+        words += [f"--{flag}={value}" for flag, value in flags.items() if value]
+        words += [f"--input={pair}" for pair in draft.input_pairs()]
         runs = Runs.of(self.root)
 
-        def announced(output: str) -> str:
-            return next((it.id for it in runs.all() if it.id in output), "") if output else ""
+        def run_id_in(output: str) -> str:
+            if output:
+                for folder in runs.all():
+                    if folder.id in output:
+                        return folder.id
+            return ""
 
-        return announced(self._orchestrate(words, announced))
+        return run_id_in(self._orchestrate(words, run_id_in))
 
     def decide(self, folder: RunFolder, decision: Decision) -> Problem | None:
-        """Records it, and resumes a run that stopped for it. Gives what keeps the run from going on."""
-        _record(folder, decision)
-        with self._turns[folder.id]:
-            # A run reads the news and records its stop in one transaction, so one that runs will see this.
+        """Records a decision and resumes the run if it waited. Returns what stops it from going on."""
+        _record_decision(folder, decision)
+        with self._run_locks[folder.id]:
+            # A run reads new entries and records its stop in one transaction, so a run that is still
+            # going cannot miss the decision.
             status = _settled_status(folder)
             if status in ("paused", "interrupted"):
                 return Problem(f"The run is {status}.", "It goes on when you resume it.")
@@ -74,34 +79,42 @@ class Control:
         return None
 
     def resume(self, folder: RunFolder, limits: Sequence[str] = (), *, retry_blocked: bool = False) -> None:
-        words = ["resume", folder.id, *["--retry-blocked"] * retry_blocked]
-        words += (f"--limit={pair}" for pair in limits)
+        words = ["resume", folder.id]
+        if retry_blocked:
+            words.append("--retry-blocked")
+        words += [f"--limit={pair}" for pair in limits]
         require_live(os.environ, command_line(*words))
-        with self._turns[folder.id], closing(Journal(folder.journal)) as journal:
+        with self._run_locks[folder.id], closing(Journal(folder.journal)) as journal:
+
+            def has_resumed(_output: str) -> bool:
+                return any(isinstance(entry.event, Resumed) for entry in journal.read_new())
+
             if _settled_status(folder) != "running":
-                journal.read_new()
-                self._orchestrate(words, lambda _: Resumed in {type(it.event) for it in journal.read_new()})
+                journal.read_new()  # This skips the entries of earlier resumes.
+                self._orchestrate(words, has_resumed)
 
     def cancel(self, folder: RunFolder) -> None:
-        with self._turns[folder.id]:
+        with self._run_locks[folder.id]:
             self._orchestrate(["cancel", folder.id])
 
-    def _orchestrate(self, words: list[str], is_under_way: Callable[[str], object] = lambda _: False) -> str:
-        """What the command has said by the time that it is under way, or has ended."""
-        with TemporaryFile() as said:
+    def _orchestrate(self, words: list[str], has_started: Callable[[str], object] = lambda _: False) -> str:
+        """Runs `orchestrate`, and returns its stderr once `has_started` accepts it or the command ends."""
+        with TemporaryFile() as stderr:
             process = subprocess.Popen(
                 # Without -P, the repository's own modules would come before ours.
                 [sys.executable, "-P", "-m", "teamwright.cli", *words],
                 cwd=self.root,
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
-                stderr=said,
+                stderr=stderr,
                 start_new_session=True,
             )
             threading.Thread(target=process.wait, daemon=True).start()
             while True:
-                code, output = process.returncode, os.pread(said.fileno(), 2**16, 0).decode(errors="replace")
-                if code == 0 or (code != REFUSED and is_under_way(output)):
+                # The exit code is read first, so the output of a process that has ended is complete.
+                code = process.returncode
+                output = os.pread(stderr.fileno(), 2**16, 0).decode(errors="replace")
+                if code == 0 or (code != REFUSED and has_started(output)):
                     return output
                 if code is not None:
                     cause, _, remedy = output.strip().removeprefix("Error: ").partition("\n")
@@ -109,7 +122,7 @@ class Control:
                 time.sleep(_POLL_SECONDS)
 
 
-def _record(folder: RunFolder, decision: Decision) -> None:
+def _record_decision(folder: RunFolder, decision: Decision) -> None:
     with TemporaryDirectory() as scratch:
         edit = None if decision.tasks is None else Path(scratch, "the edited plan")
         if edit:
@@ -123,17 +136,19 @@ def _record(folder: RunFolder, decision: Decision) -> None:
                 edit=edit,
             )
         except BrokenSpecs as broken:
-            cause = "\n".join(it.message for it in broken.diagnostics)
+            cause = "\n".join(finding.message for finding in broken.diagnostics)
             raise UserError(cause, "Nothing was decided. Mend the plan, and approve it again.") from None
         except UserError as error:
             raise UserError(error.cause.replace(f"{scratch}/the", "The"), error.remedy) from None
 
 
 def _settled_status(folder: RunFolder) -> Status:
-    """A run that has recorded its stop holds its lock for a moment more, and cannot yet be resumed."""
+    """Returns the run's status once it can be acted on: a stopped run holds its lock a moment longer."""
     with closing(Journal(folder.journal)) as journal:
         run = journal.load()
         while run.status != "running" and folder.is_live():
             time.sleep(_POLL_SECONDS)
             journal.catch_up(run)
-    return "running" if run.status == "running" and folder.is_live() else folder.read().status
+    if run.status == "running" and folder.is_live():
+        return "running"
+    return folder.read().status

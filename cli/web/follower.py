@@ -1,4 +1,4 @@
-"""One run, kept up to date from its journal, so that the page can ask for just what has changed."""
+"""Keeps one run up to date from its journal, so that the page can ask for only what has changed."""
 
 import time
 from collections import deque
@@ -20,9 +20,9 @@ from ..views.page import Line, Span, spans
 from ..watching import take_snapshot
 from .rows import Activity, JobRow, Overview, StageRow, TaskRow, activities, overview, stage_rows, task_rows
 
-MOST_EVENTS = 500
+MAX_EVENTS = 500
 _versions = count(1)
-"""Shared, so that all that a new follower holds is news to a page that knew an earlier one."""
+"""All followers share this counter, so a new follower's rows are newer than any version that a page has."""
 Row = TypeVar("Row")
 
 
@@ -51,7 +51,7 @@ class VersionedRows(Generic[Row]):
     def __init__(self) -> None:
         self._rows: dict[str, tuple[int, Row]] = {}
 
-    def enter(self, version: int, rows: Iterable[tuple[str, Row]]) -> None:
+    def update(self, version: int, rows: Iterable[tuple[str, Row]]) -> None:
         for key, row in rows:
             if key not in self._rows or self._rows[key][1] != row:
                 self._rows[key] = version, row
@@ -63,37 +63,40 @@ class VersionedRows(Generic[Row]):
 class Follower:
     def __init__(self, folder: RunFolder, git: Git) -> None:
         self._git = git
-        self.folder, self._journal = folder, Journal(folder.journal)
-        self._version, self._drawn, self._read = next(_versions), 0, 0
-        self._overview, self._order = VersionedRows[Overview](), VersionedRows[list[str]]()
-        self._stages, self._tasks, self._jobs = (
-            VersionedRows[StageRow](),
-            VersionedRows[TaskRow](),
-            VersionedRows[JobRow](),
-        )
-        self._events: deque[tuple[int, EventRow]] = deque(maxlen=MOST_EVENTS)
+        self.folder = folder
+        self._journal = Journal(folder.journal)
+        self._version = next(_versions)
+        self._rows_version = 0
+        self._event_count = 0
+        self._overview = VersionedRows[Overview]()
+        self._order = VersionedRows[list[str]]()
+        self._stages = VersionedRows[StageRow]()
+        self._tasks = VersionedRows[TaskRow]()
+        self._jobs = VersionedRows[JobRow]()
+        self._events: deque[tuple[int, EventRow]] = deque(maxlen=MAX_EVENTS)
         self._starts: dict[int, float] = {}
         first, *rest = self._journal.read_new()
         assert isinstance(first.event, e.RunStarted)
         self.run = fold.begin(first.event, first.at)
-        self._narrate(first)
-        self._take(rest)
+        self._add_event_rows(first)
+        self._apply(rest)
 
     def catch_up(self) -> None:
-        # Asked first: a run that ends in between is then seen as ended, not as interrupted.
+        # The lock is checked before the journal, or a run that ends in between would look interrupted.
         live = self.folder.is_live()
         if entries := self._journal.read_new():
             self._version = next(_versions)
-            self._take(entries)
+            self._apply(entries)
         if self.run.status == "running" and not live and not self.folder.is_live():
-            self._version, self.run.status = next(_versions), "interrupted"
+            self._version = next(_versions)
+            self.run.status = "interrupted"
         reasons = self.run.unverified
         if Branches(self._git).review(self.run).unverified != reasons:
             self._version = next(_versions)
 
     def since(self, version: int) -> Update:
-        if self._drawn != self._version:
-            self._draw()
+        if self._rows_version != self._version:
+            self._rebuild_rows()
         return Update(
             version=self._version,
             now=time.time(),
@@ -103,34 +106,35 @@ class Follower:
             stages=self._stages.since(version),
             tasks=self._tasks.since(version),
             jobs=self._jobs.since(version),
-            events=[row for told, row in self._events if told > version],
+            events=[row for added_in, row in self._events if added_in > version],
         )
 
     def close(self) -> None:
         self._journal.close()
 
-    def _draw(self) -> None:
+    def _rebuild_rows(self) -> None:
         self._snapshot = snapshot = take_snapshot(self.run, self.folder)
-        self._drawn, tasks = self._version, task_rows(snapshot)
-        self._overview.enter(self._version, [("", overview(snapshot))])
-        self._order.enter(self._version, [("", list(tasks))])
-        self._stages.enter(self._version, stage_rows(self.run).items())
-        self._tasks.enter(self._version, tasks.items())
+        self._rows_version = self._version
+        tasks = task_rows(snapshot)
+        self._overview.update(self._version, [("", overview(snapshot))])
+        self._order.update(self._version, [("", list(tasks))])
+        self._stages.update(self._version, stage_rows(self.run).items())
+        self._tasks.update(self._version, tasks.items())
 
-    def _take(self, entries: list[JournalEntry]) -> None:
-        for place, entry in enumerate(entries):
+    def _apply(self, entries: list[JournalEntry]) -> None:
+        for index, entry in enumerate(entries):
             job = self._job_of(entry.event)
             try:
                 fold.apply(self.run, entry.event, entry.at)
             except (LookupError, AssertionError, ValueError):
-                self.folder.read()  # If the journal is damaged, this raises the Refusal that says how.
+                self.folder.read()  # If the journal is damaged, this raises a UserError that says how.
                 raise
             if job is not None:
                 start = self._starts.setdefault(job, self.run.elapsed)
-                self._jobs.enter(self._version, [(str(job), JobRow.of(self.run, job, start))])
-            # Earlier lines would only be pushed out again.
-            if len(entries) - place < MOST_EVENTS * 10:
-                self._narrate(entry)
+                self._jobs.update(self._version, [(str(job), JobRow.of(self.run, job, start))])
+            # Only the last MAX_EVENTS lines are kept, so much older entries are not worth wording.
+            if len(entries) - index < MAX_EVENTS * 10:
+                self._add_event_rows(entry)
 
     def _job_of(self, event: e.Event) -> int | None:
         match event:
@@ -141,10 +145,11 @@ class Follower:
             case _:
                 return None
 
-    def _narrate(self, entry: JournalEntry) -> None:
+    def _add_event_rows(self, entry: JournalEntry) -> None:
         texts = [block.text for block in narrate(self.run, [entry]) if isinstance(block, Line)]
-        if isinstance(stop := entry.event, e.RunStopped):
-            texts.append([marked(stop.status, f"The run stops: {stop.status}")])
+        if isinstance(entry.event, e.RunStopped):
+            status = entry.event.status
+            texts.append([marked(status, f"The run stops: {status}")])
         for text in texts:
-            self._read += 1
-            self._events.append((self._version, EventRow(self._read, entry.at, tuple(spans(text)))))
+            self._event_count += 1
+            self._events.append((self._version, EventRow(self._event_count, entry.at, tuple(spans(text)))))

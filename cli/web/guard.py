@@ -1,4 +1,4 @@
-"""Who may reach the page, and what a browser may do with it."""
+"""Checks who may reach the page, and sets the headers that restrict what a browser may do with it."""
 
 import secrets
 
@@ -22,9 +22,9 @@ HEADERS = {
 
 
 class Guard:
-    """The token does everything, and its cookie only reads.
+    """ASGI middleware. The token allows every request, and the cookie allows only reading.
 
-    A browser sends a cookie to every port of a host, so to a server that an agent wrote as well.
+    A browser sends a cookie to every port of a host, so a server that an agent wrote could receive it too.
     """
 
     def __init__(self, app: ASGIApp, port: int) -> None:
@@ -39,7 +39,7 @@ class Guard:
         return f"http://127.0.0.1:{self._port}/?token={self._token}"
 
     def one_time_address(self) -> str:
-        """For a browser's command line, which any process can read for as long as the browser lives."""
+        """Returns an address that works once, since any process can read a browser's command line."""
         self._ticket = secrets.token_urlsafe(32)
         return f"http://127.0.0.1:{self._port}/?ticket={self._ticket}"
 
@@ -50,7 +50,9 @@ class Guard:
             if message["type"] == "http.response.start":
                 headers = MutableHeaders(scope=message)
                 headers.update(HEADERS)
-                if self._is_ours(request) and _same(request.query_params.get("token"), self._token):
+                if self._is_same_origin(request) and _matches_secret(
+                    request.query_params.get("token"), self._token
+                ):
                     cookie = f"{self._cookie_name}={self._cookie}; Path=/; HttpOnly; SameSite=Strict"
                     headers.append("Set-Cookie", cookie)
             await send(message)
@@ -58,28 +60,29 @@ class Guard:
         await self._responder(request)(scope, receive, send_guarded)
 
     def _responder(self, request: Request) -> ASGIApp:
-        if not self._is_ours(request):
+        if not self._is_same_origin(request):
             return PlainTextResponse("This server answers only its own page, on loopback.\n", 403)
-        if _same(request.query_params.get("ticket"), self._ticket):
+        if _matches_secret(request.query_params.get("ticket"), self._ticket):
             self._ticket = ""
             return RedirectResponse(self.address, 303)
         if self._has_token(request) or self._reads_with_cookie(request):
             return self._app
         return PlainTextResponse("Open the address that `orchestrate ui` printed, with its token.\n", 401)
 
-    def _is_ours(self, request: Request) -> bool:
+    def _is_same_origin(self, request: Request) -> bool:
         host = request.headers.get("host")
         return host in self._hosts and request.headers.get("origin") in (None, f"http://{host}")
 
     def _has_token(self, request: Request) -> bool:
         bearer = request.headers.get("authorization", "").removeprefix("Bearer ")
-        return _same(bearer, self._token) or _same(request.query_params.get("token"), self._token)
-
-    def _reads_with_cookie(self, request: Request) -> bool:
-        return request.method in ("GET", "HEAD") and _same(
-            request.cookies.get(self._cookie_name), self._cookie
+        return _matches_secret(bearer, self._token) or _matches_secret(
+            request.query_params.get("token"), self._token
         )
 
+    def _reads_with_cookie(self, request: Request) -> bool:
+        cookie = request.cookies.get(self._cookie_name)
+        return request.method in ("GET", "HEAD") and _matches_secret(cookie, self._cookie)
 
-def _same(given: str | None, secret: str) -> bool:
+
+def _matches_secret(given: str | None, secret: str) -> bool:
     return bool(given) and secrets.compare_digest(given.encode(), secret.encode())

@@ -1,4 +1,4 @@
-"""A run as the rows that the page draws. What is long, such as a handoff, is asked for separately."""
+"""Turns a run into the rows that the page draws. Long content, such as a handoff, is fetched separately."""
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -19,7 +19,7 @@ from ..views.status import StatusSnapshot
 
 class Overview(Struct, frozen=True, kw_only=True):
     summary: Summary
-    """Without its tasks."""
+    """The summary without its tasks, which are sent as rows."""
     updated_at: float
     stopping: str
     limits: Limits
@@ -28,7 +28,7 @@ class Overview(Struct, frozen=True, kw_only=True):
     cycle_failure: str
     questions: list[Question]
     roles: list[str]
-    """Those that a task of a plan may name."""
+    """The roles that a task in a plan may name."""
     verification: str
     caveats: list[list[str]]
     steps: list[Shell]
@@ -46,7 +46,7 @@ class TaskRow(Struct, frozen=True, kw_only=True):
     stage: str
     cycle: int
     current: bool
-    """No later cycle has replaced it."""
+    """Whether this is the task's latest cycle."""
     role: str | None
     state: TaskState
     title: str
@@ -69,18 +69,20 @@ class JobRow(Struct, frozen=True, kw_only=True, omit_defaults=True):
     cycle: int
     start: float
     end: float | None
-    """Both count the seconds that the run was live, so a night's wait takes no room on a timeline."""
+    """`start` and `end` count only the seconds that the run was live, so a pause is not on the timeline."""
     failed: bool = False
     usage: Usage | None = None
     verdict: Json | None = None
 
     @classmethod
     def of(cls, run: Run, id: int, start: float) -> "JobRow":
-        """As the job stands just after an event of its own."""
+        """Builds the row from the run as it is just after the job started or ended."""
         job = run.jobs[id]
         started, outcome = job.started, job.outcome
         call = outcome if isinstance(outcome, Worked) and started.executor else None
-        handoff = (call.handoff if call else None) or {}
+        verdict = None
+        if call and call.handoff and "verdict" in call.handoff:
+            verdict = call.handoff
         return cls(
             kind=started.kind,
             task=started.task,
@@ -90,7 +92,7 @@ class JobRow(Struct, frozen=True, kw_only=True, omit_defaults=True):
             end=None if job.ended_at is None else run.elapsed,
             failed=outcome is not None and has_failed(outcome),
             usage=call.usage if call else None,
-            verdict=handoff if "verdict" in handoff else None,
+            verdict=verdict,
         )
 
 
@@ -101,11 +103,12 @@ class Activity(Struct, frozen=True):
     started_at: float
     latest_line: str
     worker: str | None
-    """None on this machine."""
+    """The remote worker's name, or None for a job on this machine."""
 
 
 def overview(snapshot: StatusSnapshot) -> Overview:
     run, summary = snapshot.run, snapshot.summary
+    caveat_rows = [[plain(label), plain(names)] for label, names in caveats(summary, 20).rows]
     return Overview(
         summary=replace(summary, tasks=(), waiting_for=(), left_off_branch=()),
         updated_at=run.updated_at,
@@ -114,10 +117,10 @@ def overview(snapshot: StatusSnapshot) -> Overview:
         eval_rounds=run.eval_rounds,
         fruitless_cycles=run.fruitless_cycles,
         cycle_failure=run.cycle_failure,
-        questions=[replace(it.question, proposed={}) for it in run.waiting_for.values()],
+        questions=[replace(asked.question, proposed={}) for asked in run.waiting_for.values()],
         roles=assignable_roles(run.plan),
         verification=plain(verification(summary, item_gaps(run))),
-        caveats=[[plain(cell) for cell in row] for row in caveats(summary, 20).rows],
+        caveats=caveat_rows,
         steps=[block for block in steps_page(run) if isinstance(block, Shell)],
     )
 
@@ -140,13 +143,18 @@ def task_key(task: TaskSummary) -> str:
 
 def task_rows(snapshot: StatusSnapshot) -> dict[str, TaskRow]:
     run = snapshot.run
-    asking = {it.question.task for it in run.waiting_for.values()}
-    proposed = (it.question.proposed.values() for it in run.waiting_for.values())
     assignments = {id: task.assignment for id, task in run.tasks.items()}
-    assignments |= {it.id: it for stages in proposed for tasks in stages for it in tasks}
+    asking: set[str | None] = set()
+    for asked in run.waiting_for.values():
+        asking.add(asked.question.task)
+        for proposed in asked.question.proposed.values():
+            assignments.update({assignment.id: assignment for assignment in proposed})
     current = set(map(task_key, snapshot.tasks))
-    return {
-        (key := task_key(task)): TaskRow(
+    rows: dict[str, TaskRow] = {}
+    for task in snapshot.summary.tasks:
+        key = task_key(task)
+        assignment = assignments.get(task.id)
+        rows[key] = TaskRow(
             id=task.id,
             stage=task.stage,
             cycle=task.cycle,
@@ -154,9 +162,9 @@ def task_rows(snapshot: StatusSnapshot) -> dict[str, TaskRow]:
             role=task.role,
             state=task.state,
             title=first_line(task.title),
-            note="waits for you" if task.id in asking and key in current else _note(run, task),
-            needs=assignments[task.id].needs if task.id in assignments else (),
-            repair=task.id in assignments and assignments[task.id].repair,
+            note="waits for you" if task.id in asking and key in current else _task_note(run, task),
+            needs=assignment.needs if assignment else (),
+            repair=assignment.repair if assignment else False,
             attempts=task.attempts,
             files=len(task.files),
             added=task.added,
@@ -165,8 +173,7 @@ def task_rows(snapshot: StatusSnapshot) -> dict[str, TaskRow]:
             started_at=task.started_at,
             ended_at=task.ended_at,
         )
-        for task in snapshot.summary.tasks
-    }
+    return rows
 
 
 def activities(snapshot: StatusSnapshot) -> list[Activity]:
@@ -177,7 +184,7 @@ def activities(snapshot: StatusSnapshot) -> list[Activity]:
     ]
 
 
-def _note(run: Run, task: TaskSummary) -> str:
+def _task_note(run: Run, task: TaskSummary) -> str:
     if task.state == "pending":
         return wait_reason(run, task.id)
     if task.failures and task.state != "done":

@@ -1,4 +1,4 @@
-"""The repository's runs. A journal is read once, and after that only for what is new."""
+"""Lists and caches the repository's runs. A journal is read in full once, and then only for new entries."""
 
 import time
 from collections.abc import Callable
@@ -19,9 +19,9 @@ from ..views.formatting import first_line
 from ..views.next_steps import UNFINISHED
 from .follower import Follower
 
-MOST_FOLLOWED = 16
+MAX_FOLLOWERS = 16
 READING_SECONDS = 0.15
-"""For one listing. The page asks again while runs are unread, so the latest show at once."""
+"""How long one listing may spend on unread runs. The page asks again for the rest, so it opens at once."""
 T = TypeVar("T")
 
 
@@ -39,7 +39,7 @@ class RunRow(Struct, frozen=True, kw_only=True):
     cost_usd: float | None = None
     questions: int = 0
 
-    def fits(self, search: str) -> bool:
+    def matches(self, search: str) -> bool:
         text = f"{self.run} {self.status} {self.task} {self.blueprint} {self.team} {self.provider or ''}"
         return all(word in text.casefold() for word in search.casefold().split())
 
@@ -68,12 +68,13 @@ class RunIndex:
         return folder
 
     def ask(self, id: str, question: Callable[[Follower], T]) -> T:
+        """Calls `question` with the run's up-to-date follower, on the thread that owns its journal."""
         return self._reader.submit(lambda: question(self._follow(self.folder(id)))).result()
 
     def listing(self, search: str, limit: int) -> RunListing:
         folders = self._runs.all()
-        rows = self._reader.submit(self._read, folders).result()
-        matching = [row for row in rows if row.fits(search)] if search else rows
+        rows = self._reader.submit(self._read_rows, folders).result()
+        matching = [row for row in rows if row.matches(search)] if search else rows
         return RunListing(
             runs=matching[:limit],
             matching=len(matching),
@@ -82,35 +83,39 @@ class RunIndex:
         )
 
     def _follow(self, folder: RunFolder) -> Follower:
+        """Returns the run's follower, and closes the least recently used one if there are too many."""
         follower = self._followers.pop(folder.id, None) or Follower(folder, self._git)
         self._followers[folder.id] = follower
-        if len(self._followers) > MOST_FOLLOWED:
+        if len(self._followers) > MAX_FOLLOWERS:
             self._followers.pop(next(iter(self._followers))).close()
         follower.catch_up()
         return follower
 
-    def _read(self, folders: list[RunFolder]) -> list[RunRow]:
+    def _read_rows(self, folders: list[RunFolder]) -> list[RunRow]:
         spent = 0.0
         for folder in folders:
-            stamp, row = self._rows.get(folder.id, (None, None))
+            cached_stamp, row = self._rows.get(folder.id, (None, None))
             if row is None and spent > READING_SECONDS:
                 break
-            if (now := _stamp(folder)) != stamp or (row and row.status == "running"):
+            stamp = _journal_stamp(folder)
+            # A running run can be killed without any change to its journal.
+            if stamp != cached_stamp or (row and row.status == "running"):
                 began = time.monotonic()
-                self._rows[folder.id] = now, self._row(folder)
-                spent += time.monotonic() - began if row is None else 0
+                self._rows[folder.id] = stamp, self._read_row(folder)
+                if row is None:
+                    spent += time.monotonic() - began
         branches = Branches(self._git)
-        rows = (self._rows[folder.id][1] for folder in folders if folder.id in self._rows)
-        return [self._reviewed(row, branches) for row in rows]
+        rows = [self._rows[folder.id][1] for folder in folders if folder.id in self._rows]
+        return [self._review_branch(row, branches) for row in rows]
 
-    def _reviewed(self, row: RunRow, branches: Branches) -> RunRow:
+    def _review_branch(self, row: RunRow, branches: Branches) -> RunRow:
         """A branch can change while the journal does not."""
         if row.status != "passed":
             return row
         reasons = branches.unverified(row.unverified, self._branches[row.run])
         return replace(row, verified=not reasons, unverified=reasons)
 
-    def _row(self, folder: RunFolder) -> RunRow:
+    def _read_row(self, folder: RunFolder) -> RunRow:
         try:
             followed = folder.id in self._followers or folder.is_live()
             run = self._follow(folder).run if followed else folder.read()
@@ -120,13 +125,14 @@ class RunIndex:
         return _row_of(run)
 
 
-def _stamp(folder: RunFolder) -> object:
-    """It changes with each entry, which goes to the write-ahead log first."""
+def _journal_stamp(folder: RunFolder) -> object:
+    """Returns a value that changes with each new entry. SQLite writes to the `-wal` file first."""
     marks: list[tuple[int, int]] = []
     for path in (folder.journal, folder.journal.with_suffix(".db-wal")):
         with suppress(FileNotFoundError):
             status = path.stat()
-            marks += [(status.st_size, status.st_mtime_ns)] if status.st_size else []
+            if status.st_size:
+                marks.append((status.st_size, status.st_mtime_ns))
     return marks
 
 

@@ -1,4 +1,4 @@
-"""Listening on loopback, until Ctrl-C."""
+"""Serves the page on loopback until Ctrl-C."""
 
 import os
 import socket

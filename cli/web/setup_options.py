@@ -1,4 +1,4 @@
-"""What the Setup tab can choose from: all of it comes from the catalog and the schemas."""
+"""The choices that the Setup tab offers, all taken from the catalog and the schemas."""
 
 import os
 from pathlib import Path
@@ -31,7 +31,7 @@ class SetupOptions(Struct, frozen=True, kw_only=True):
     default_tools: tuple[str, ...]
     roles: list[Role]
     schema: Json
-    """Of a team."""
+    """The JSON Schema of a team."""
 
 
 def setup_options(root: Path) -> SetupOptions:
@@ -51,4 +51,4 @@ def setup_options(root: Path) -> SetupOptions:
 
 
 def _choices(catalog: Catalog, kind: str) -> list[Choice]:
-    return [Choice(it.name, it["description"].value or "", it.built_in) for it in catalog.every(kind)]
+    return [Choice(spec.name, spec["description"].value or "", spec.built_in) for spec in catalog.every(kind)]

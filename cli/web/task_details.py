@@ -1,4 +1,4 @@
-"""What stands behind a row: a task's record, its diff, its logs and its artifacts."""
+"""The details that the page fetches for a task: its record, diff, logs and artifacts."""
 
 from msgspec import Struct
 
@@ -13,8 +13,8 @@ from ...runtime.storage.run_folders import RunFolder
 from .. import watching
 from .rows import task_key
 
-MOST_SHOWN = 200_000
-"""Characters of a diff, or bytes of a log."""
+MAX_SHOWN = 200_000
+"""The page is sent at most this many characters of a diff, or bytes of a log."""
 
 
 class TaskDetails(Struct, frozen=True, kw_only=True):
@@ -31,26 +31,34 @@ class Excerpt(Struct, frozen=True):
 
 
 def task_details(run: Run, key: str) -> TaskDetails:
-    summary = {task_key(it): it for it in summarise(run).tasks}.get(key)
+    summaries = {task_key(task): task for task in summarise(run).tasks}
+    summary = summaries.get(key)
     if not summary:
         raise UserError(f"Run {run.id} has no such task now.", "Choose one from its list.")
-    task = {(it.cycle, it.id): it for it in run.all_tasks()}.get((summary.cycle, summary.id))
-    first, last = summary.started_at or float("inf"), summary.ended_at or float("inf")
-    jobs = (it for it in run.jobs.values() if it.started.task == summary.id and it.started.kind != "merge")
+    tasks = {(task.cycle, task.id): task for task in run.all_tasks()}
+    task = tasks.get((summary.cycle, summary.id))
+    # A task has the same id in each cycle, so its jobs are told apart by when they started.
+    start = summary.started_at or float("inf")
+    end = summary.ended_at or float("inf")
+    jobs: list[JobStarted] = []
+    for job in run.jobs.values():
+        if job.started.task == summary.id and job.started.kind != "merge" and start <= job.started_at <= end:
+            jobs.append(job.started)
     return TaskDetails(
         task=summary,
         item=task.assignment.item if task else None,
         change=Pick(task.change.commit, task.change.files) if task and task.change else None,
         artifacts=task.artifacts if task else None,
-        jobs=[job.started for job in jobs if first <= job.started_at <= last],
+        jobs=jobs,
     )
 
 
 def diff_ends(run: Run, question: str) -> tuple[str, str]:
-    """The commits that a question is about or, without one, all that has landed."""
+    """Returns the two commits that a question compares or, without a question, the base and the tip."""
     if not question:
         return run.base.commit.id, run.tip.id
-    if not (asked := run.waiting_for.get(question)) or not asked.question.diff:
+    asked = run.waiting_for.get(question)
+    if not asked or not asked.question.diff:
         raise UserError(f"No open question named {question!r} has a diff.", "It may have been decided.")
     return asked.question.diff
 
@@ -63,7 +71,7 @@ def task_ends(folder: RunFolder, task: TaskDetails) -> tuple[str, str]:
 
 def start_of_diff(folder: RunFolder, old: str, new: str) -> Excerpt:
     patch = diff_between(folder, old, new)
-    return Excerpt(patch[:MOST_SHOWN], whole=len(patch) <= MOST_SHOWN)
+    return Excerpt(patch[:MAX_SHOWN], whole=len(patch) <= MAX_SHOWN)
 
 
 def artifact(folder: RunFolder, task: TaskDetails, path: str) -> bytes:
@@ -73,4 +81,4 @@ def artifact(folder: RunFolder, task: TaskDetails, path: str) -> bytes:
 
 
 def end_of_log(folder: RunFolder, job: int) -> Excerpt:
-    return Excerpt(*watching.end_of_log(folder, job, MOST_SHOWN))
+    return Excerpt(*watching.end_of_log(folder, job, MAX_SHOWN))

@@ -1,4 +1,4 @@
-"""A team as the Setup tab holds it: checked before it is a file, and saved without harm to any other."""
+"""Checks and saves the team that is being edited in the Setup tab."""
 
 import hashlib
 import os
@@ -25,7 +25,7 @@ from ...compiler.planning import plan_for, require_spec
 from ...compiler.resolve.catalog import Catalog
 from ...compiler.schema import spec_format
 from ...compiler.yaml.dumper import as_yaml
-from ...compiler.yaml.edit_values import data_of, rewritten
+from ...compiler.yaml.editor import read_values, set_values
 from ...runtime.control.preflight import Problem
 from ...runtime.control.run_options import RunOptions, resolve_settings
 from ...runtime.git.repository import Repository
@@ -38,7 +38,7 @@ T = TypeVar("T")
 class TeamDraft(Struct, frozen=True, kw_only=True):
     name: str
     preset: str
-    """The team that it was made from."""
+    """The name of the team that the draft was opened from."""
     seen: str
     """The digest of the preset's text when it was opened."""
     team: Json
@@ -63,39 +63,39 @@ def open_preset(root: Path, name: str) -> TeamDraft:
     if spec.faults:
         raise BrokenSpecs(spec.faults)
     text = spec.document.text
-    return TeamDraft(name=name, preset=name, seen=_digest(text), team=data_of(text))
+    return TeamDraft(name=name, preset=name, seen=_digest(text), team=read_values(text))
 
 
 def review(repository: Repository, draft: TeamDraft) -> Review:
     root = repository.root
-    text = _text(root, draft)
-    found = _compiled(root, draft, list[Diagnostic], partial(findings, chosen={("team", draft.name)}))
-    result = Review(text=text, findings=_from_root(root, found))
+    text = _draft_yaml(root, draft)
+    found = _compile_draft(root, draft, list[Diagnostic], partial(findings, chosen={("team", draft.name)}))
+    result = Review(text=text, findings=_with_relative_paths(root, found))
     try:
         plan = plan_of(root, draft)
         result = replace(result, inputs=plan.inputs)
-        # As Start passes them: what the form says beats the server's variables.
+        # As in `Control.start`, the form's values override the server's environment variables.
         chosen = RunOptions(
             inputs=draft.input_pairs(), provider=draft.team.get("executor"), workers=draft.team.get("workers")
         )
         settings = resolve_settings(plan, chosen, os.environ)
         preview = build_preview(repository, plan, settings, base=None, command="", with_briefs=False)
     except BrokenSpecs as broken:
-        return replace(result, findings=_from_root(root, [*found, *broken.diagnostics]))
+        return replace(result, findings=_with_relative_paths(root, [*found, *broken.diagnostics]))
     except UserError as error:
         return replace(result, problem=Problem.of(error))
     return replace(result, preview=preview)
 
 
 def plan_of(root: Path, draft: TeamDraft) -> Plan:
-    return _compiled(root, draft, Plan, partial(plan_for, blueprint_name=None, team_name=draft.name))
+    return _compile_draft(root, draft, Plan, partial(plan_for, blueprint_name=None, team_name=draft.name))
 
 
 def save(root: Path, draft: TeamDraft) -> TeamDraft:
-    """Only the file that the draft was opened from is ever changed, and only if nobody else changed it."""
-    path, text = _path(root, draft.name), _text(root, draft)
+    """Writes the draft. It overwrites only the file that it was opened from, and only if that is unchanged."""
+    path, text = _team_path(root, draft.name), _draft_yaml(root, draft)
     if draft.name == draft.preset and path.exists():
-        _update(path.resolve(), draft.seen, text)
+        _overwrite(path.resolve(), draft.seen, text)
     elif create(path, text).state == "kept":
         raise UserError(
             f"{path.relative_to(root)} is there already, and was left as it is.",
@@ -104,9 +104,10 @@ def save(root: Path, draft: TeamDraft) -> TeamDraft:
     return replace(draft, preset=draft.name, seen=_digest(text))
 
 
-def _update(path: Path, seen: str, text: str) -> None:
+def _overwrite(path: Path, seen: str, text: str) -> None:
     before = path.read_bytes()
-    if (old := sources.decode(before)) == text:
+    old = sources.decode(before)
+    if old == text:
         return
     if _digest(old) != seen:
         raise UserError(
@@ -120,11 +121,11 @@ def _update(path: Path, seen: str, text: str) -> None:
         new.replace(path)
 
 
-def _text(root: Path, draft: TeamDraft) -> str:
+def _draft_yaml(root: Path, draft: TeamDraft) -> str:
     order = spec_format.schema("team")["properties"]
     team = {key: draft.team[key] for key in (*order, *draft.team) if key in draft.team}
     preset = open_catalog(root).find("team", draft.preset)
-    text = rewritten(preset.document.text if preset else "", team)
+    text = set_values(preset.document.text if preset else "", team)
     if text is None and draft.name == draft.preset:
         raise UserError(
             f"This change would disturb the anchors or the layout of the team `{draft.name}`.",
@@ -133,7 +134,7 @@ def _text(root: Path, draft: TeamDraft) -> str:
     return text or as_yaml(team)
 
 
-def _path(root: Path, name: str) -> Path:
+def _team_path(root: Path, name: str) -> Path:
     spec = open_catalog(root).find("team", name)
     if spec and not spec.built_in:
         return Path(spec.document.path)
@@ -142,22 +143,28 @@ def _path(root: Path, name: str) -> Path:
     return root / "specs/teams" / f"{name}.yaml"
 
 
-def _compiled(root: Path, draft: TeamDraft, form: type[T], work: Callable[[Catalog, IsFolder], T]) -> T:
-    """What a pass of the compiler would give if the draft were saved."""
+def _compile_draft(
+    root: Path, draft: TeamDraft, result_type: type[T], work: Callable[[Catalog, IsFolder], T]
+) -> T:
+    """Returns what the compiler pass `work` would return if the draft were saved."""
     own = sources.read_spec_directory(root / "specs")
     others = (source for source in own.files["team"] if source.name != draft.name)
-    teams = (*others, sources.Source(str(_path(root, draft.name)), _text(root, draft).encode()))
+    teams = (*others, sources.Source(str(_team_path(root, draft.name)), _draft_yaml(root, draft).encode()))
     directories = (
         replace(own, files=own.files | {"team": teams}),
         sources.read_spec_directory(sources.BUILT_IN),
     )
     return cached(
-        root, ("draft", draft.name, str(form)), directories, form, partial(work, Catalog(*directories))
+        root,
+        ("draft", draft.name, str(result_type)),
+        directories,
+        result_type,
+        partial(work, Catalog(*directories)),
     )
 
 
-def _from_root(root: Path, found: list[Diagnostic]) -> list[Diagnostic]:
-    return [replace(it, file=os.path.relpath(it.file, root)) for it in dict.fromkeys(found)]
+def _with_relative_paths(root: Path, found: list[Diagnostic]) -> list[Diagnostic]:
+    return [replace(finding, file=os.path.relpath(finding.file, root)) for finding in dict.fromkeys(found)]
 
 
 def _digest(text: str) -> str:

@@ -37,7 +37,7 @@ def demo(format: str) -> None:
     from ...exit_status import EXIT_STATUS
     from .sample import create
 
-    # With JSON, stdout is kept for the run.
+    # With --json, stdout holds only the run's summary, so the narration goes to stderr.
     narrate = show if format == "text" else tell
     folder = Path(mkdtemp(prefix="teamwright-demo-")).resolve()
     with isolated(folder / "state"):
@@ -46,7 +46,7 @@ def demo(format: str) -> None:
         narrate(_lint(repository))
         run = _preview_and_run(repository, format)
         show_report(run, format, next_steps=False)
-        narrate([*_caught(run), *_look_around(run, repository.root, folder / "state")])
+        narrate([*_caught_page(run), *_look_around_page(run, repository.root, folder / "state")])
     sys.exit(EXIT_STATUS[run.status])
 
 
@@ -68,7 +68,7 @@ def _preview_and_run(repository: "Repository", format: str) -> "Run":
 
     plan = compile_plan(repository.root)
     if sandbox.problem(plan.team.workspace):
-        # The demo runs only code that came with Teamwright.
+        # The demo can do without a sandbox, because it runs only code that came with Teamwright.
         workspace = replace(plan.team.workspace, sandbox=False)
         plan = replace(plan, team=replace(plan.team, workspace=workspace))
     settings = resolve_settings(plan, RunOptions(), {})
@@ -79,7 +79,7 @@ def _preview_and_run(repository: "Repository", format: str) -> "Run":
     return run_live(repository, plan, settings)
 
 
-def _caught(run: "Run") -> Page:
+def _caught_page(run: "Run") -> Page:
     for task in run.all_tasks():
         if task.state == "done" and task.failures:
             yield Heading("What was caught")
@@ -95,15 +95,17 @@ def _caught(run: "Run") -> Page:
 def _first_claim(run: "Run", task: str) -> str:
     from ....runtime.model.jobs import Worked
 
-    answers = (job.outcome for job in run.jobs.values() if job.started.task == task)
-    return next(it.handoff["summary"] for it in answers if isinstance(it, Worked) and it.handoff)
+    for job in run.jobs.values():
+        if job.started.task == task and isinstance(job.outcome, Worked) and job.outcome.handoff:
+            return job.outcome.handoff["summary"]
+    return ""
 
 
 def _failed_assertions(output: str) -> str:
     return "\n".join(line for line in output.splitlines() if line.startswith(("FAIL:", "AssertionError")))
 
 
-def _look_around(run: "Run", root: Path, home: Path) -> Page:
+def _look_around_page(run: "Run", root: Path, home: Path) -> Page:
     yield Heading("Look around")
     yield Shell(shlex.join(["cd", str(root)]), "Go to the project")
     if run.branch:

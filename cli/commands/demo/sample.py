@@ -18,14 +18,14 @@ def create(folder: Path) -> Repository:
     for path, text in _files().items():
         (folder / path).parent.mkdir(parents=True, exist_ok=True)
         (folder / path).write_text(text, encoding="utf-8")
-    # Forced, because the user's global ignore rules have no say over the sample.
+    # --force keeps the user's global ignore rules from leaving out a file of the sample.
     repository.git.run("add", "--force", ".")
     repository.git.using(_AUTHOR).run("commit", "--quiet", "--message", "Read a timesheet's entries")
     return repository
 
 
 def _files() -> dict[str, str]:
-    # This interpreter and unittest are there in any install, which pytest is not.
+    # Every install has this interpreter and unittest, but it may lack pytest.
     command = json.dumps([sys.executable, "-m", "unittest"], ensure_ascii=False)
     return Document(sources.read(_HERE / "project.yaml")).data | {
         "specs/executors/scripted.yaml": (_HERE / "agents.yaml").read_text(encoding="utf-8"),
