@@ -5,6 +5,7 @@ Each task sleeps, writes a file of its own, and lands. `temporal` must be on PAT
 Usage: python benchmarks/dispatch.py [TASKS] [SECONDS] [AT_ONCE]...
 """
 
+import math
 import os
 import shutil
 import sys
@@ -24,17 +25,25 @@ from scratch import Project
 AGENT = """cat >/dev/null; sleep {seconds}; file="${{ORCHESTRATE_TASK#*/}}.txt"; echo done >"$file"
 echo '{{"status": "done", "summary": "Slept.", "files": ["'"$file"'"]}}'"""
 COLUMNS = (
-    *("at once", "floor (s)", "local (s)", "dispatched (s)", "tasks/s", "pushes"),
-    *("CPU: coordinator (s)", "workers (s)", "server (s)"),
+    "at once",
+    "floor (s)",
+    "local (s)",
+    "dispatched (s)",
+    "tasks/s",
+    "pushes",
+    "CPU: coordinator (s)",
+    "workers (s)",
+    "server (s)",
 )
 
 
 def cpu(pid):
-    """With that of the children that it has waited for."""
+    """Returns the CPU seconds of a process, including the children that it has waited for."""
     return sum(psutil.Process(pid).cpu_times()[:4])
 
 
 def timed(start, tasks):
+    """Runs `start`, and returns the seconds that the run took and the CPU seconds that it used."""
     began, spent = time.monotonic(), sum(os.times()[2:4])
     ended = start().finish(3600).passed()
     seconds, spent = time.monotonic() - began, sum(os.times()[2:4]) - spent
@@ -48,16 +57,18 @@ def measure(folder, tasks, seconds, at_once):
         stack.callback(server.kill)
         project = stack.enter_context(closing(Project(folder)))
         farm = Farm(project, server)
-        (hook := farm.remote / "hooks/post-receive").write_text(f"#!/bin/sh\necho >>{folder}/pushes\n")
+        hook = farm.remote / "hooks/post-receive"
+        hook.write_text(f"#!/bin/sh\necho >>{folder}/pushes\n")
         hook.chmod(0o755)
         agent = {"kind": "command", "command": ["sh", "-c", AGENT.format(seconds=seconds)]}
         project.spec("executors", "stand-in", agent)
         project.blueprint(stage("work", for_each=[f"t{n}" for n in range(tasks)], owns=["{{ item }}.txt"]))
         local, _ = timed(lambda: project.start_live("--workers", at_once), tasks)
-        farm.hire("one", "two", options=("--slots", -(-at_once // 2)))
+        farm.hire("one", "two", options=("--slots", math.ceil(at_once / 2)))
         dispatched, coordinator = timed(lambda: farm.start("--workers", at_once), tasks)
         workers = sum(cpu(worker.process.pid) for worker in farm.workers.values())
-        floor, pushes = -(-tasks // at_once) * seconds, (folder / "pushes").stat().st_size
+        floor = math.ceil(tasks / at_once) * seconds
+        pushes = (folder / "pushes").stat().st_size  # The hook appends one byte for each push.
         return (
             at_once,
             floor,

@@ -24,72 +24,77 @@ from teamwright.runtime.storage.journal import Journal
 from teamwright.runtime.storage.run_folders import Runs
 
 SIGNALS = [signal.SIGKILL] * 4 + [signal.SIGTERM, signal.SIGINT]
-FAULTS = ("runs lost", "changes doubled", "finished jobs repeated", "processes left", "user's files changed")
+PROBLEMS = (
+    "runs lost",
+    "changes doubled",
+    "finished jobs repeated",
+    "processes left",
+    "user's files changed",
+)
 
 
-def set_scene(project, dice):
+def write_specs(project, rng):
     """Each task appends one line to its own file, so a change that lands twice shows."""
-    names = [f"t{n}" for n in range(dice.randint(3, 7))]
+    names = [f"t{n}" for n in range(rng.randint(3, 7))]
     gate = [{"run": "sleep 0.05"}]
-    project.blueprint(
-        *(
-            stage(name, owns=[name], retries=0, gates=gate * dice.randint(0, 1))
-            | {"needs": [earlier for earlier in names[:at] if dice.random() < 0.3]}
-            for at, name in enumerate(names)
-        ),
-        gates=gate,
-    )
+    stages = []
+    for index, name in enumerate(names):
+        gates = gate if rng.randint(0, 1) else []
+        needs = [earlier for earlier in names[:index] if rng.random() < 0.3]
+        stages.append(stage(name, owns=[name], retries=0, gates=gates) | {"needs": needs})
+    project.blueprint(*stages, gates=gate)
     daemon = "setsid sleep 600 > /dev/null 2>&1 &"
-    turn = "{0} sleep {1:.2f}; echo once >> {2}"
-    project.script(
-        {
-            name: {
-                "sh": turn.format(daemon * dice.randint(0, 1), dice.random() / 5, name),
-                "handoff": {"files": [name]},
-            }
-            for name in names
-        }
-    )
+    turns = {}
+    for name in names:
+        background = daemon if rng.randint(0, 1) else ""
+        command = f"{background} sleep {rng.random() / 5:.2f}; echo once >> {name}"
+        turns[name] = {"sh": command, "handoff": {"files": [name]}}
+    project.script(turns)
     return names
 
 
 def survivors(project):
-    """The processes that carry this project's HOME, once they have had five seconds to end."""
+    """Returns the processes that still have this project's HOME after five seconds in which to end."""
     mark, deadline = f"HOME={project.env['HOME']}\0".encode(), time.monotonic() + 5
     while True:
         found = []
         for environ in Path("/proc").glob("[0-9]*/environ"):
             with suppress(OSError):
-                found += [environ.parent.name] * (mark in environ.read_bytes())
+                if mark in environ.read_bytes():
+                    found.append(environ.parent.name)
         if not found or time.monotonic() > deadline:
             return found
         time.sleep(0.05)
 
 
 def repeated_work(project):
+    """Counts the agent jobs that finished for a task which already had a finished one."""
     folder = Runs.of(project.root, project.folder / "state").find()
     with closing(Journal(folder.journal)) as journal:
-        facts = [entry.event for entry in journal.read_new()]
-    task_of = {it.job: it.task for it in facts if isinstance(it, events.JobStarted) and it.kind == "agent"}
-    finished = Counter(
-        task_of[it.job] for it in facts if isinstance(it, events.JobFinished) and it.job in task_of
-    )
+        recorded = [entry.event for entry in journal.read_new()]
+    task_of = {}
+    finished = Counter()
+    for event in recorded:
+        if isinstance(event, events.JobStarted) and event.kind == "agent":
+            task_of[event.job] = event.task
+        elif isinstance(event, events.JobFinished) and event.job in task_of:
+            finished[task_of[event.job]] += 1
     return sum(count - 1 for count in finished.values())
 
 
 def soak(seed):
-    dice, tally = random.Random(seed), Counter()
+    rng, tally = random.Random(seed), Counter()
     with tempfile.TemporaryDirectory() as folder, closing(Project(Path(folder))) as project:
-        names = set_scene(project, dice)
+        names = write_specs(project, rng)
         before = project.fingerprint()
         runs = Runs.of(project.root, project.folder / "state")
         started = project.start_live()
-        for _ in range(dice.randint(1, 3)):
-            while not runs.all() and started.process.poll() is None and dice.random() < 0.999:
+        for _ in range(rng.randint(1, 3)):
+            while not runs.all() and started.process.poll() is None and rng.random() < 0.999:
                 time.sleep(0.005)
-            time.sleep(dice.random() * 0.25 * len(names))
+            time.sleep(rng.random() * 0.25 * len(names))
             tally["kills"] += started.process.poll() is None
-            started.process.send_signal(dice.choice(SIGNALS))
+            started.process.send_signal(rng.choice(SIGNALS))
             started.finish()
             tally["processes left"] += len(survivors(project))
             started = project.start("resume", "--json", env=LIVE) if runs.all() else project.start_live()
@@ -110,9 +115,9 @@ def main(runs=200, first_seed=0):
     with ThreadPoolExecutor(2) as pool:
         total = sum(pool.map(soak, range(first_seed, first_seed + runs)), Counter())
     print(f"{runs} runs, killed {total['kills']} times while live")
-    for fault in FAULTS:
-        print(f"{fault}: {total[fault]}")
-    return any(total[fault] for fault in FAULTS)
+    for problem in PROBLEMS:
+        print(f"{problem}: {total[problem]}")
+    return any(total[problem] for problem in PROBLEMS)
 
 
 if __name__ == "__main__":

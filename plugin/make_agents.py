@@ -24,12 +24,12 @@ cannot stand alone then blocks. Hold it against the goal, the code as it is, and
 """
 
 
-def spec(kind: str, name: str) -> dict[str, str]:
+def load_spec(kind: str, name: str) -> dict[str, str]:
     return yaml.safe_load((SPECS / kind / f"{name}.yaml").read_text("utf-8"))
 
 
-def agent(name: str, role: str, handoff: str, addition: str = "") -> str:
-    card = spec("roles", role)
+def agent_file(name: str, role: str, handoff: str, addition: str = "") -> str:
+    card = load_spec("roles", role)
     front = {"name": name, "description": card["description"], "tools": "Read, Grep, Glob, Bash"}
     return AGENT.format(
         role=role,
@@ -40,9 +40,14 @@ def agent(name: str, role: str, handoff: str, addition: str = "") -> str:
 
 
 def main(folder: Path) -> None:
-    rules = "".join(f"> {line}".rstrip() + "\n" for line in spec("roles", "planner")["prompt"].splitlines())
-    (folder / "planner.md").write_text(agent("planner", "planner", "worklist"), "utf-8")
-    (folder / "critic.md").write_text(agent("critic", "reviewer", "verdict", ON_WORKLISTS + rules), "utf-8")
+    # The critic is shown the planner's prompt as a quotation.
+    rules = ""
+    for line in load_spec("roles", "planner")["prompt"].splitlines():
+        rules += f"> {line}".rstrip() + "\n"
+    (folder / "planner.md").write_text(agent_file("planner", "planner", "worklist"), "utf-8")
+    (folder / "critic.md").write_text(
+        agent_file("critic", "reviewer", "verdict", ON_WORKLISTS + rules), "utf-8"
+    )
 
 
 if __name__ == "__main__":

@@ -9,9 +9,7 @@ from . import commands, landing, operating, specs, table
 from .project import Project
 
 ROWS = {
-    row.__name__.replace("_", "-"): row
-    for module in (specs, commands, landing, operating)
-    for row in module.ROWS
+    row.__name__.replace("_", "-"): row for row in specs.ROWS + commands.ROWS + landing.ROWS + operating.ROWS
 }
 
 

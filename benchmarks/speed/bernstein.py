@@ -11,17 +11,17 @@ from . import inputs
 from .timing import PROGRAMS, Trial
 
 PROGRAM = os.environ.get("BERNSTEIN")
-"""It needs Python 3.12, so it is timed only where it has been installed by hand."""
+"""Bernstein needs Python 3.12, so it is timed only where it has been installed by hand."""
 NEEDS = ("curl", "git", "ip", "mkdir", "sed", "sh", "sleep", "unshare")
-# It would fetch a catalog, and its servers outlive it. Here it has only loopback, and they end with the run.
+# Bernstein would fetch a catalog and leave servers running. These namespaces prevent both.
 CONFINED = ("unshare", "--map-root-user", "--net", "--pid", "--mount-proc", "--kill-child")
-# It starts at most two agents in 10 s, each with two tasks, and no setting changes that. More agents
+# Bernstein starts at most two agents in 10 s, each with two tasks, and no setting changes that. More agents
 # or a shorter tick make it slower: a start over the limit fails its tasks, which wait to be retried.
 PACE = {"max_agents": 2, "tuning": {"orchestrator": {"tick_interval_s": 10}}}
 
 
 def writing(project, count):
-    files = sorted(f"out/{name}.txt" for name in inputs.names(project.dice, count))
+    files = sorted(f"out/{name}.txt" for name in inputs.names(project.rng, count))
     steps = [{"title": f"Write {file}", "files": [file]} for file in files]
     project.write("plan.yaml", yaml.dump({"name": "Work", "stages": [{"name": "work", "steps": steps}]}))
     project.write("bernstein.yaml", yaml.dump({"goal": "Work", "cli": "generic", **PACE}))
@@ -36,10 +36,13 @@ def writing(project, count):
 
 
 def _path(folder):
-    """Links to just what it needs, so that it can find no real agent."""
+    """Returns a PATH with only the programs that Bernstein needs, so that it cannot find a real agent."""
     folder.mkdir()
     for name in NEEDS:
-        (folder / name).symlink_to(shutil.which(name) or sys.exit(f"Timing Bernstein needs {name} on PATH."))
+        program = shutil.which(name)
+        if not program:
+            sys.exit(f"Timing Bernstein needs {name} on PATH.")
+        (folder / name).symlink_to(program)
     for name in ("generic", "generic-cli"):  # It checks for the first, and runs the second.
         (folder / name).symlink_to(PROGRAMS / "bernstein_agent.sh")
     return str(folder)

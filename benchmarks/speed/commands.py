@@ -11,22 +11,24 @@ CHAINS, LINKS = 4, 6
 
 
 def chain(project):
-    yield from _trues(project, "a chain of 200 `true`", inputs.chain(project.dice, [["true"]] * 200), 200, 1)
+    yield from _trues(project, "a chain of 200 `true`", inputs.chain(project.rng, [["true"]] * 200), 200, 1)
 
 
 def fan(project):
-    yield from _trues(project, "1,000 `true`, 8 at once", inputs.fan(project.dice, 1000), 1000, 8)
+    yield from _trues(project, "1,000 `true`, 8 at once", inputs.fan(project.rng, 1000), 1000, 8)
 
 
 def sleeps(project):
     """Each round has a long sleep in another chain, so an engine that works in rounds waits for them all."""
-    dice = project.dice
-    longest = dice.sample([link % CHAINS for link in range(LINKS)], LINKS)
-    chains = [
-        [round((1 if long == at else 0.1) * dice.uniform(0.9, 1.1), 3) for long in longest]
-        for at in range(CHAINS)
-    ]
-    stages = [stage for it in chains for stage in inputs.chain(dice, [["sleep", str(nap)] for nap in it])]
+    rng = project.rng
+    longest = rng.sample([link % CHAINS for link in range(LINKS)], LINKS)
+    chains = []
+    for index in range(CHAINS):
+        nominal = [1 if slow_chain == index else 0.1 for slow_chain in longest]
+        chains.append([round(seconds * rng.uniform(0.9, 1.1), 3) for seconds in nominal])
+    stages = []
+    for durations in chains:
+        stages += inputs.chain(rng, [["sleep", str(seconds)] for seconds in durations])
     ours, peer, default = race(*_contenders(project, stages, len(stages)), rounds=3, warm_up=False)
     job, goal = "24 uneven sleeps in 4 chains", faster(ours, 2, "LangGraph", peer)
     yield Result(job, ours, goal, _without_start_up(ours, peer))
@@ -38,14 +40,14 @@ def many_commands(project):
     def trial(name, stages, count):
         return bare_run(project.another(name), stages, count)
 
-    small, large = (trial(f"fan{n}", inputs.fan(project.dice, n), n) for n in (1000, 10_000))
+    small, large = (trial(f"fan{n}", inputs.fan(project.rng, n), n) for n in (1000, 10_000))
     yield growth("10,000 `true`, 8 at once", *race(small, large, rounds=1, warm_up=False))
-    chains = (trial(f"chain{n}", inputs.chain(project.dice, [["true"]] * n), n) for n in (300, 3000))
+    chains = (trial(f"chain{n}", inputs.chain(project.rng, [["true"]] * n), n) for n in (300, 3000))
     yield growth("a chain of 3,000 `true`", *race(*chains, rounds=1))
 
 
 def bare_run(project, stages, tasks, **options):
-    """With no checkout and no sandbox, as the peer runs its commands."""
+    """Returns a trial without checkouts or a sandbox, which is how the peer runs its commands."""
     project.spec("blueprints/bare", {"stages": [stage | {"checkout": False} for stage in stages]})
     project.spec("teams/bare", {"executor": "stand-in", "workspace": {"sandbox": False}})
     project.commit()
@@ -62,7 +64,7 @@ def _trues(project, job, stages, count, at_once):
 
 
 def _contenders(project, stages, tasks):
-    """Ours as bare as the peer, the peer, and ours with the default settings."""
+    """Returns three trials: Teamwright as bare as the peer, the peer, and Teamwright's defaults."""
     project.spec("blueprints/default", {"stages": stages})
     graph = project.write("../stages.json", json.dumps(stages))
     argv = [PEERS / "python", PROGRAMS / "langgraph_commands.py", graph]

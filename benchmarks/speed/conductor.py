@@ -7,11 +7,11 @@ import yaml
 from .timing import Trial
 
 PROGRAM = os.environ.get("CONDUCTOR")
-"""It is on no package index, so it is timed only where it has been installed by hand."""
+"""Conductor is on no package index, so it is timed only where it has been installed by hand."""
 
 
 def validate(project, stages):
-    """Its steps form a route, not a graph, and have no ownership or gates, so it has less to check."""
+    """Conductor's steps form a route and have no ownership or gates, so it has less to check."""
     ids = [stage["id"] for stage in stages]
     steps = [
         _step(stage) | {"routes": [{"to": to}]} for stage, to in zip(stages, [*ids[1:], "$end"], strict=True)

@@ -1,4 +1,4 @@
-"""Tasks by a stand-in agent, each isolated, measured and merged, with the default settings."""
+"""Times tasks by a stand-in agent, each isolated, measured and merged, with the default settings."""
 
 import shutil
 
@@ -16,7 +16,8 @@ def agents(project):
     (ours,) = race(writing(project, 12, workers=3))
     peer, theirs = "Bernstein, not run here,", BERNSTEIN
     if bernstein.PROGRAM:
-        inputs.source_files(other := project.another("bernstein"), 200)
+        other = project.another("bernstein")
+        inputs.source_files(other, 200)
         # Only its time counts: the CPU and memory of its detached servers are not measured.
         peer, theirs = "Bernstein", Figure(bernstein.writing(other, 12).run().seconds)
     notes = "Bernstein starts at most two agents in 10 s"
@@ -30,7 +31,8 @@ def many_agents(project):
 
 def big_repository(project):
     """A task's cycle is what it adds to a run with one worker."""
-    inputs.source_files(small := project.another("small"), 2000)
+    small = project.another("small")
+    inputs.source_files(small, 2000)
     inputs.source_files(project, 20_000)
     one, eleven, tenth = writing(project, 1), writing(project, 11, workers=1), writing(small, 11, workers=1)
     worktree = project.trial(["sh", "-c", WORKTREE], lambda output: "src" in output.split())
@@ -61,7 +63,7 @@ def long_history(project):
 
 
 def writing(project, count, workers=8, **keys):
-    project.spec(f"blueprints/write{count}", {"stages": inputs.writers(project.dice, count, **keys)})
+    project.spec(f"blueprints/write{count}", {"stages": inputs.writers(project.rng, count, **keys)})
     project.commit()
     return project.live(f"write{count}", count, workers=workers, files=count)
 

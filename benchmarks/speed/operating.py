@@ -47,8 +47,8 @@ def status(project):
 
 
 def big_suite(project):
-    tests = inputs.names(project.dice, 10_000)
-    cases = "".join(f'<testcase classname="tests.test_{it[:2]}" name="test_{it}"/>' for it in tests)
+    tests = inputs.names(project.rng, 10_000)
+    cases = "".join(f'<testcase classname="tests.test_{name[:2]}" name="test_{name}"/>' for name in tests)
     project.write("suite.xml", f"<testsuite>{cases}</testsuite>")
     gate = {"run": "cp suite.xml report.xml", "junit": "report.xml"}
     run = writing(project, 100, workers=1, gates=[gate]).run()
@@ -62,7 +62,8 @@ def history(project):
     writing(project, 12).run()
     real = Runs.of(project.root.resolve(), project.state).find()
     for number in range(999):
-        (copy := real.path.with_name(f"20200101-000000-{number:04}")).mkdir()
+        copy = real.path.with_name(f"20200101-000000-{number:04}")
+        copy.mkdir()
         shutil.copy(real.journal, copy)
     trial = project.trial([ORCHESTRATE, "history"], lambda output: output.count("write12") == 1000)
     yield Result("`history`, 1,000 runs of 12 tasks", *race(trial, rounds=3))
@@ -71,7 +72,7 @@ def history(project):
 def resume(project):
     """The run does 10,000 tasks, and then waits for a person."""
     last = {"id": "last", "needs": ["work"], "run": ["true"], "gates": [{"approval": "Go on?"}]}
-    waiting = bare_run(project, [*inputs.fan(project.dice, 10_000), last], 10_000, status=3).run()
+    waiting = bare_run(project, [*inputs.fan(project.rng, 10_000), last], 10_000, status=3).run()
     yield Result("the web page's data, 10,000 tasks", _page_data(project, json.loads(waiting.output)["run"]))
     project.trial([ORCHESTRATE, "approve"], lambda output: "resume" in output).run()
     approved = shutil.copytree(project.state, project.folder / "approved")
@@ -85,8 +86,8 @@ def resume(project):
 
 
 def import_agents(project):
-    for name in inputs.names(project.dice, 200):
-        about, prompt = inputs.prose(project.dice, 12), inputs.prose(project.dice, 300)
+    for name in inputs.names(project.rng, 200):
+        about, prompt = inputs.prose(project.rng, 12), inputs.prose(project.rng, 300)
         project.write(
             f".claude/agents/{name}.md", f"---\nname: {name}\ndescription: {about}\n---\n{prompt}\n"
         )
@@ -101,22 +102,22 @@ def import_agents(project):
 def scenarios(project):
     stage = {"id": "notes", "role": "implementer", "gates": [{"run": "! grep -q TODO NOTES.md"}]}
     project.spec("blueprints/notes", {"stages": [stage]})
-    for name in inputs.names(project.dice, 10):
-        turns = [{"write": {"NOTES.md": text}} for text in ("TODO", inputs.prose(project.dice, 9))]
+    for name in inputs.names(project.rng, 10):
+        turns = [{"write": {"NOTES.md": text}} for text in ("TODO", inputs.prose(project.rng, 9))]
         expect = {"verified": True, "tasks": {"notes": {"failures": ["gate"]}}}
         scenario = {"blueprint": "notes", "task": name, "agents": {"notes": turns}, "expect": expect}
         project.spec(f"scenarios/{name}", scenario)
     project.commit()
-    trial = project.orchestrate("test", lambda report: sum(it["passed"] for it in report["scenarios"]) == 10)
+    trial = project.orchestrate(
+        "test", lambda report: sum(played["passed"] for played in report["scenarios"]) == 10
+    )
     yield Result("`test`, 10 scenarios with a retry", *race(trial, rounds=3))
 
 
 def _page_data(project, run):
     """The first request to a server that has started: it reads the whole journal."""
-    argv, streams = (
-        [ORCHESTRATE, "ui", "--no-browser"],
-        {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE},
-    )
+    argv = [ORCHESTRATE, "ui", "--no-browser"]
+    streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     with subprocess.Popen(argv, cwd=project.root, env=project.env, text=True, **streams) as server:
         try:
             address, fetch = server.stdout.readline().strip(), build_opener(ProxyHandler({})).open

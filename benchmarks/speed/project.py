@@ -17,7 +17,7 @@ ORCHESTRATE = Path(sys.executable).with_name("orchestrate")
 
 class Project:
     def __init__(self, folder, seed):
-        self.folder, self.seed, self.dice = folder, seed, random.Random(seed)
+        self.folder, self.seed, self.rng = folder, seed, random.Random(seed)
         self.root, self.state = folder / "repository", folder / "state"
         self.root.mkdir(parents=True)
         # Nothing else is inherited, so bytecode is cached and none of the user's settings apply.
@@ -37,7 +37,8 @@ class Project:
         return Project(self.folder / name, self.seed)
 
     def write(self, path, text):
-        (file := self.root / path).parent.mkdir(parents=True, exist_ok=True)
+        file = self.root / path
+        file.parent.mkdir(parents=True, exist_ok=True)
         file.write_text(text)
         return file
 
@@ -61,7 +62,7 @@ class Project:
         return self.trial(argv, lambda output: is_right(json.loads(output)), **options)
 
     def live(self, blueprint, tasks, *, workers=8, files=0, team="default", **options):
-        """A run that must finish so many tasks, and put so many of the stand-in's files on its branch."""
+        """Returns a trial of a run that must finish `tasks` tasks and put `files` files on its branch."""
 
         def is_right(run):
             landed = self.git("ls-tree", "-r", run["branch"], "out").splitlines() if run["branch"] else []

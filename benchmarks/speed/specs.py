@@ -1,4 +1,4 @@
-"""Lint and preview, beside check-jsonschema, which holds the same files to our schemas and does no more."""
+"""Times lint and preview beside check-jsonschema, which only validates the same files against our schemas."""
 
 import json
 import shutil
@@ -39,7 +39,7 @@ def unchanged(project):
     project.commit()
     *ours, peer, floor = race(
         project.orchestrate("lint", lambda found: not _errors(found)),
-        project.trial([ORCHESTRATE, "ship", "--task", "Work"], lambda page: all(it in page for it in ids)),
+        project.trial([ORCHESTRATE, "ship", "--task", "Work"], lambda page: all(id in page for id in ids)),
         _schema_check(project, "blueprint", [file]),
         _importing(project, "click"),
         rounds=9,
@@ -51,7 +51,8 @@ def unchanged(project):
 
 def lint_stages(project):
     def edited(count):
-        file = _blueprint(other := project.another(str(count)), count, MISTAKE)
+        other = project.another(str(count))
+        file = _blueprint(other, count, MISTAKE)
         return _lint(other, before=lambda: _edit(other, file)), *_conductor(other, file)
 
     large, *rival = edited(1000)
@@ -68,7 +69,8 @@ def lint_stages(project):
 def lint_roles(project):
     def first_time(count):
         other = project.another(str(count))
-        files = [other.spec(f"roles/{it}", inputs.role(other.dice)) for it in inputs.names(other.dice, count)]
+        names = inputs.names(other.rng, count)
+        files = [other.spec(f"roles/{name}", inputs.role(other.rng)) for name in names]
         _blueprint(other, 1, MISTAKE)
         lint = _lint(other, before=lambda: shutil.rmtree(other.state, ignore_errors=True))
         return lint, _schema_check(other, "role", files)
@@ -79,21 +81,21 @@ def lint_roles(project):
 
 
 def _blueprint(project, count, *last):
-    stages = [*inputs.mixed_stages(project.dice, count - len(last)), *last]
+    stages = [*inputs.mixed_stages(project.rng, count - len(last)), *last]
     return project.spec("blueprints/ship", {"stages": stages})
 
 
 def _edit(project, file):
-    file.write_text(f"# {inputs.prose(project.dice, 5)}\n{file.read_text()}")
+    file.write_text(f"# {inputs.prose(project.rng, 5)}\n{file.read_text()}")
 
 
 def _lint(project, **options):
-    """It must find the mistake in the last stage, and no other."""
+    """Lint must find the mistake in the last stage, and no other."""
     return project.orchestrate("lint", lambda found: _errors(found) == ["unknown-role"], status=1, **options)
 
 
 def _errors(found):
-    return [it["rule"] for it in found if it["severity"] == "error"]
+    return [finding["rule"] for finding in found if finding["severity"] == "error"]
 
 
 def _conductor(project, file):
@@ -109,7 +111,9 @@ def _schema_check(project, kind, files):
 
 
 def _importing(project, modules):
-    return project.trial([sys.executable, "-c", f"import {modules}; print('ok')"], "ok\n".__eq__)
+    return project.trial(
+        [sys.executable, "-c", f"import {modules}; print('ok')"], lambda output: output == "ok\n"
+    )
 
 
 ROWS = (lint_small, unchanged, lint_stages, lint_roles)

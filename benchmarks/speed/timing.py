@@ -1,4 +1,4 @@
-"""Times whole processes, in turns, and believes no time until the output is right."""
+"""Times whole processes in turns. A time counts only if the process's output is right."""
 
 import json
 import subprocess
@@ -26,9 +26,9 @@ class Trial:
     folder: Path
     env: Mapping[str, str]
     did_its_job: Callable[[str], bool]
-    """Is given what the process printed."""
+    """Checks what the process printed."""
     before: Callable[[], object] = lambda: None
-    """Is not timed."""
+    """Runs before each trial, and is not timed."""
     status: int = 0
     stdin: str = ""
 
@@ -48,14 +48,17 @@ class Trial:
 
 
 def race(*trials, rounds=5, warm_up=True):
-    """The medians of each trial. They take turns, so that a busy moment slows them all."""
-    for trial in trials if warm_up else ():
-        trial.run()
-    laps = [[trial.run() for trial in trials] for _ in range(rounds)]
-    return [_middle(figures) for figures in zip(*laps, strict=True)]
+    """Returns the median figure of each trial. The trials take turns, so a busy moment slows them all."""
+    if warm_up:
+        for trial in trials:
+            trial.run()
+    laps = []
+    for _ in range(rounds):
+        laps.append([trial.run() for trial in trials])
+    return [_median_figure(figures) for figures in zip(*laps, strict=True)]
 
 
-def _middle(figures):
-    middle = sorted(figures, key=lambda it: it.seconds)[len(figures) // 2]
-    cpu, megabytes = median(it.cpu for it in figures), max(it.megabytes for it in figures)
+def _median_figure(figures):
+    middle = sorted(figures, key=lambda figure: figure.seconds)[len(figures) // 2]
+    cpu, megabytes = median(figure.cpu for figure in figures), max(figure.megabytes for figure in figures)
     return Figure(middle.seconds, cpu, megabytes, middle.output)

@@ -82,7 +82,7 @@ def _page(
 ) -> Iterator[Block]:
     rows = [file_row(spec.state, spec.file) for spec in imported]
     yield Table(rows, indent=0)
-    yield from section("Not carried over as spec was", _notes(result.notes))
+    yield from section("Not carried over as it was", _notes(result.notes))
     yield from section("Skipped", _notes(result.skipped))
     yield from section(Span("Could not be read", "bad"), _notes(result.failed, most=None))
     if findings:

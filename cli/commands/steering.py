@@ -32,7 +32,7 @@ def say(words: tuple[str, ...], session: str | None, format: str) -> None:
         raise click.UsageError(f'That is a run, and the message is missing: say {text} "Use tabs".')
     steering.say(folder, text)
     message = (
-        f"Every agent that run {folder.id} starts from now on will be message."
+        f"Every agent that run {folder.id} starts from now on will be told."
         if folder.is_running()
         else f"Run {folder.id} is not running. The message is kept for any agent that a resume starts."
     )

@@ -82,7 +82,7 @@ class WorkingDirectory:
         for segment in re.split("(?<=/)", glob):
             pattern = segment.rstrip("/")
             if set(pattern) & {"*", "?"}:
-                require(not pattern.startswith("."), "token may match `..`")
+                require(not pattern.startswith("."), "it may match `..`")
                 slash = segment.removeprefix(pattern)
                 starts, found = found, []
                 for start in starts:

@@ -92,7 +92,7 @@ def plan_of(root: Path, draft: TeamDraft) -> Plan:
 
 
 def save(root: Path, draft: TeamDraft) -> TeamDraft:
-    """Writes the draft. It overwrites only the file that it was opened from, and only if that is unchanged."""
+    """Writes the draft. It overwrites only the file it was opened from, and only if that is unchanged."""
     path, text = _team_path(root, draft.name), _draft_yaml(root, draft)
     if draft.name == draft.preset and path.exists():
         _overwrite(path.resolve(), draft.seen, text)

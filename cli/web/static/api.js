@@ -1,10 +1,10 @@
-// Talking to the server. The cookie lets a browser read; to change anything takes the token.
+// Requests to the server. The cookie allows only reading; every change needs the token.
 
 import { h, paint } from "./dom.js";
 
 const given = new URLSearchParams(location.search).get("token");
 if (given) {
-  // Unlike a cookie, this is kept apart for each port.
+  // Unlike a cookie, browser storage is separate for each port.
   localStorage.setItem("token", given);
   history.replaceState(null, "", location.pathname + location.hash);
 }
@@ -37,7 +37,7 @@ async function request(url, options) {
   throw new Problem(await response.json().catch(() => unexplained));
 }
 
-/** Calls `step` again and again while `element` is on the page. A step that gives a number sets the next pause. */
+/** Calls `step` repeatedly while `element` is on the page. If it returns a number, that is the next pause. */
 export function poll(element, milliseconds, step) {
   let timer;
   let busy = false;
@@ -46,7 +46,7 @@ export function poll(element, milliseconds, step) {
     if (busy) return void (again = true);
     clearTimeout(timer);
     busy = true;
-    const pause = await step().catch((it) => it instanceof Problem || reportError(it));
+    const pause = await step().catch((error) => error instanceof Problem || reportError(error));
     if (element.isConnected)
       timer = setTimeout(turn, again ? 0 : Number.isFinite(pause) ? pause : milliseconds);
     busy = again = false;

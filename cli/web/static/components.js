@@ -1,4 +1,4 @@
-// The pieces that every tab is made of.
+// Small components that all tabs share.
 
 import { Problem } from "./api.js";
 import { fill, h } from "./dom.js";
@@ -21,7 +21,7 @@ export const notice = ({ cause, remedy }, tone = "bad") =>
 
 export const failure = (error) => (error instanceof Problem ? notice(error) : reportError(error));
 
-/** A button that shows in `output` how its work went, and takes no second press meanwhile. */
+/** A button that shows the result of its work in `output`, and ignores clicks while it works. */
 export function action(text, output, work, kind = "") {
   return button(
     text,
@@ -36,7 +36,7 @@ export function action(text, output, work, kind = "") {
   );
 }
 
-/** `columns` maps a heading to what gives a row's cell. A column that is empty throughout is left out. */
+/** `columns` maps each heading to a function that returns a row's cell. Empty columns are left out. */
 export function table(columns, rows, key = () => null) {
   const filled = Object.entries(columns)
     .map(([heading, cell]) => [heading, rows.map((row) => cell(row))])
@@ -69,14 +69,14 @@ export function facts(pairs) {
 export const more = (left, onclick) =>
   left > 0 && h("p.more", button(`Show more (${number(left)} left)`, onclick));
 
-/** Its content is made when it is first opened. */
+/** A collapsed section, whose content is built when it is first opened. */
 export function folded(summary, make, open = false) {
   const body = h("div.folded");
   const load = async () => body.hasChildNodes() || fill(body, await Promise.resolve(make()).catch(failure));
   return h("details", { open, ontoggle: ({ target }) => target.open && load() }, h("summary", summary), body);
 }
 
-/** Any JSON value, such as an agent's handoff. */
+/** Shows any JSON value, such as an agent's handoff. */
 export function data(value) {
   if (Array.isArray(value))
     return (
@@ -98,11 +98,11 @@ export const gateTable = (gates) =>
       Gate: (gate) => gate.name,
       Result: (gate) => badge({ true: "passed", false: "failed", null: "not run" }[gate.passed]),
       Evidence: (gate) => {
-        const commands = (gate.commands ?? []).map(command).filter((it) => it !== gate.name);
+        const commands = (gate.commands ?? []).map(command).filter((text) => text !== gate.name);
         const detail =
           gate.detail && (gate.passed === false ? block(unfenced(gate.detail)) : h("div.faint", gate.detail));
         const parts = [
-          ...commands.map((it) => h("code", it)),
+          ...commands.map((text) => h("code", text)),
           gate.flaky && badge("warning", "flaky"),
           detail,
         ];

@@ -1,4 +1,4 @@
-// What steers a run. `steer(verb, body)` sends a command, and `output` shows how it went.
+// The controls that steer a run. `steer(verb, body)` sends a command, and `output` shows the result.
 
 import { fill, h } from "./dom.js";
 import { action, button, notice } from "./components.js";

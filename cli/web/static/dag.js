@@ -1,4 +1,4 @@
-// Drawing a graph in layers, from left to right.
+// Draws a graph in layers, from left to right.
 
 import { h, svg } from "./dom.js";
 import { clipped, count, look, spaced, countByState } from "./formatting.js";
@@ -7,7 +7,7 @@ const [WIDTH, HEIGHT, ACROSS, DOWN, MARGIN, LANE] = [176, 58, 44, 14, 6, 14];
 const MOST_NODES = 120;
 const MOST_GROUPS = 6;
 
-/** Nodes are `{id, needs, label, detail, state, stacked, tally, backTo, open}`; all but the first two optional. */
+/** Nodes are `{id, needs, label, detail, state, stacked, tally, backTo, open}`. Only the first two are required. */
 export function dag(given) {
   const nodes = given.length > MOST_NODES ? grouped(given) : given;
   const { places, routes, width, height } = layout(nodes);
@@ -30,7 +30,7 @@ export function dag(given) {
       head,
       backEdges(loops, height),
       routes.map(edge),
-      nodes.map((it) => box(it, places.get(it.id))),
+      nodes.map((node) => box(node, places.get(node.id))),
     ),
   );
 }
@@ -41,7 +41,7 @@ function depths(nodes) {
   const dependents = new Map(nodes.map((node) => [node.id, []]));
   for (const [id, needs] of waiting) for (const need of needs) dependents.get(need).push(id);
   const depth = new Map(nodes.filter((node) => !waiting.get(node.id).size).map((node) => [node.id, 0]));
-  // A Map's iterator reaches what is added meanwhile, in order of depth.
+  // A Map's iterator also visits entries that are added during the loop, so this goes in order of depth.
   for (const [id, level] of depth) {
     for (const next of dependents.get(id)) {
       waiting.get(next).delete(id);
@@ -51,7 +51,7 @@ function depths(nodes) {
   return depth;
 }
 
-/** Too many nodes to read become one for each run of waves. */
+/** Shrinks a graph that is too big to read: consecutive waves of stages become one node. */
 function grouped(nodes) {
   const depth = depths(nodes);
   const waves = [...depth.values()].at(-1) + 1;
@@ -66,7 +66,7 @@ function grouped(nodes) {
       label: first === last ? `wave ${first}` : `waves ${first} to ${last}`,
       detail: count(members.length, "stage"),
       state:
-        tally && ["stuck", "in_progress", "waiting", "pending", "done", "cancelled"].find((it) => tally[it]),
+        tally && ["stuck", "in_progress", "waiting", "pending", "done", "cancelled"].find((state) => tally[state]),
       stacked: true,
       tally,
     };
@@ -94,10 +94,10 @@ function layout(nodes) {
         return { stops: [...stops, end], active: node.state === "in_progress" };
       }),
   );
-  const layers = Object.values(Object.groupBy([...places.values(), ...slots.values()], (it) => it.layer));
-  const extent = (layer) => layer.reduce((sum, it) => sum + it.size + DOWN, -DOWN);
+  const layers = Object.values(Object.groupBy([...places.values(), ...slots.values()], (slot) => slot.layer));
+  const extent = (layer) => layer.reduce((sum, slot) => sum + slot.size + DOWN, -DOWN);
   const height = Math.max(0, ...layers.map(extent)) + 2 * MARGIN;
-  const pull = ({ before }) => before.reduce((sum, it) => sum + it.y, 0) / (before.length || 1);
+  const pull = ({ before }) => before.reduce((sum, slot) => sum + slot.y, 0) / (before.length || 1);
   for (const layer of layers) {
     let top = (height - extent(layer)) / 2;
     for (const place of layer.sort((one, other) => pull(one) - pull(other))) {
@@ -123,7 +123,7 @@ function edge({ stops: [first, ...rest], active }) {
   return svg(`path.edge.${active ? "active" : ""}`, { d, "marker-end": "url(#arrow)" });
 }
 
-/** Where a new cycle starts. The lines run down behind the nodes, and join below them. */
+/** Draws the edges to where a new cycle starts. They run down behind the nodes, and join below them. */
 function backEdges(loops, height) {
   const floor = height + 12;
   const real = loops.filter(([from, to]) => from && to);

@@ -1,4 +1,4 @@
-// A patch, file by file.
+// Shows a patch, file by file.
 
 import { address, get } from "./api.js";
 import { h } from "./dom.js";
@@ -11,8 +11,8 @@ export async function diff(run, query = {}) {
   const path = `runs/${run}/diff`;
   const { text, whole } = await get(path, query);
   if (!text) return empty("Nothing changed.");
-  // Only git's own headings start like this: a file's lines all start with a sign or a space.
-  const files = text.split(/(?<=\n)(?=diff --git )/).map((it) => it.replace(/\r?\n$/, "").split(/\r?\n/));
+  // Only git's own headings match: each line of a file's content starts with a sign or a space.
+  const files = text.split(/(?<=\n)(?=diff --git )/).map((section) => section.replace(/\r?\n$/, "").split(/\r?\n/));
   let shown = 0;
   return [
     files.map((lines) => file(lines, (shown += lines.length) <= OPEN_LINES)),

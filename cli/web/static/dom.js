@@ -1,8 +1,8 @@
-// Building and updating elements. Strings only ever become text nodes.
+// Builds and updates elements. Strings always become text nodes, never markup.
 
 const SVG = "http://www.w3.org/2000/svg";
 const HANDLERS = ["onclick", "oninput", "onchange", "onkeydown", "onsubmit", "ontoggle", "onclose"];
-// Control characters, and those that reorder a line unseen.
+// These are the control characters, and the invisible ones that reorder a line.
 const UNSEEN = /[\0-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]/g;
 
 const spelt = (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`;
@@ -23,7 +23,7 @@ function build(create, selector, children) {
   return element;
 }
 
-/** `h("a.button", {href}, "text")`. The attributes may be left out. */
+/** Builds an element, as in `h("a.button", {href}, "text")`. The attributes may be left out. */
 export const h = (selector, ...children) => build((tag) => document.createElement(tag), selector, children);
 export const svg = (selector, ...children) =>
   build((tag) => document.createElementNS(SVG, tag), selector, children);
@@ -33,7 +33,7 @@ export function fill(parent, ...children) {
   for (const node of nodes(children)) parent.append(node);
 }
 
-/** Like `fill`, but what is there already stays, and with it the focus, the selection and the scroll. */
+/** Like `fill`, but reuses existing nodes, which keeps the focus, the selection and the scroll position. */
 export function paint(parent, ...children) {
   const wanted = nodes(children);
   const present = [...parent.childNodes];

@@ -1,4 +1,4 @@
-// One run, as far as the page knows it. Each refresh brings only what has changed.
+// The page's copy of one run. Each refresh fetches only what has changed.
 
 import { get } from "./api.js";
 
@@ -17,7 +17,7 @@ export class Feed {
     this.id = id;
   }
 
-  /** Gives whether the journal had news. */
+  /** Returns whether the run has changed. */
   async refresh() {
     const update = await get(`runs/${this.id}`, { since: this.version });
     Object.assign(this, { now: update.now, activities: update.activities });
@@ -33,7 +33,7 @@ export class Feed {
       for (const [key, row] of Object.entries(rows)) map.set(key, row);
     }
     this.tasks = this.#order.map((key) => this.#rows.get(key));
-    // A server that has read the journal anew tells it anew.
+    // A server that has reread the journal sends its events again, so ours are dropped.
     const kept = update.events[0]?.number <= this.events.at(-1)?.number ? [] : this.events;
     this.events = [...kept, ...update.events].slice(-MOST_EVENTS);
     return true;

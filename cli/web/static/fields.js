@@ -1,4 +1,4 @@
-// Form controls. Each is bound to a place, `{get, set}`, and sets `undefined` when it is emptied.
+// Form controls. Each takes a binding, `{get, set}`, and sets it to `undefined` when it is emptied.
 
 import { h } from "./dom.js";
 
@@ -15,53 +15,53 @@ export function field(label, control, hint = "", kind = "") {
   );
 }
 
-function typed(place, attributes, read, shown = place.get() ?? "") {
-  const oninput = ({ target }) => place.set(target.value.trim() ? read(target.value.trim()) : undefined);
+function typed(binding, attributes, read, shown = binding.get() ?? "") {
+  const oninput = ({ target }) => binding.set(target.value.trim() ? read(target.value.trim()) : undefined);
   const control = h(attributes.rows ? "textarea" : "input", { autocomplete: "off", ...attributes, oninput });
   control.value = shown;
   return control;
 }
 
-export const text = (place, attributes = {}) => typed(place, attributes, String);
+export const text = (binding, attributes = {}) => typed(binding, attributes, String);
 
-/** What is no number stays text, such as `10m` or `auto`. The compiler says whether it fits. */
-export const amount = (place, placeholder) =>
-  typed(place, { placeholder }, (value) => (/^-?\d{1,15}(\.\d+)?$/.test(value) ? Number(value) : value));
+/** Input that is not a number, such as `10m` or `auto`, stays text. The compiler validates it. */
+export const amount = (binding, placeholder) =>
+  typed(binding, { placeholder }, (value) => (/^-?\d{1,15}(\.\d+)?$/.test(value) ? Number(value) : value));
 
-export function list(place) {
+export function list(binding) {
   const lines = (value) =>
     value
       .split("\n")
       .map((line) => line.trim())
       .filter(Boolean);
-  return typed(place, { rows: 2, spellcheck: "false" }, lines, (place.get() ?? []).join("\n"));
+  return typed(binding, { rows: 2, spellcheck: "false" }, lines, (binding.get() ?? []).join("\n"));
 }
 
-export function select(place, names, blank) {
-  const options = [...new Set([...names, place.get()].filter(Boolean))].map((name) =>
+export function select(binding, names, blank) {
+  const options = [...new Set([...names, binding.get()].filter(Boolean))].map((name) =>
     h("option", { value: name }, name),
   );
-  const onchange = ({ target }) => place.set(target.value || undefined);
+  const onchange = ({ target }) => binding.set(target.value || undefined);
   const control = h("select", { onchange }, blank && h("option", blank), options);
   if (blank) control.firstChild.value = "";
-  control.value = place.get() ?? "";
+  control.value = binding.get() ?? "";
   return control;
 }
 
-/** Boxes to tick, or with `radio`, to choose one of. */
+/** A group of checkboxes or, with `radio`, of radio buttons. */
 export function choices(legend, options, isChosen, choose, type = "checkbox") {
   const name = `choices-${++serial}`;
-  const option = (it) =>
+  const option = (choice) =>
     h(
       "label.choice",
-      { title: it.description },
+      { title: choice.description },
       h("input", {
         type,
         name,
-        checked: isChosen(it.name),
-        onchange: ({ target }) => choose(it.name, target.checked),
+        checked: isChosen(choice.name),
+        onchange: ({ target }) => choose(choice.name, target.checked),
       }),
-      it.name,
+      choice.name,
     );
   return h("fieldset.field", h("legend", legend), h("div.choices", options.map(option)));
 }

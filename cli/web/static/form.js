@@ -1,11 +1,11 @@
-// The Setup tab's fields, but for those of the roles. `at(...path)` is a place in the team.
+// The Setup tab's fields, except the roles'. `at(...path)` returns the binding for a key of the team.
 
 import { h, paint } from "./dom.js";
 import { amount, choices, field, select, text } from "./fields.js";
 import { button, card, folded } from "./components.js";
 import { command, spaced } from "./formatting.js";
 
-const names = (options) => options.map((it) => it.name);
+const names = (options) => options.map((option) => option.name);
 const plain = (description) => description.replaceAll("`", "");
 const AUTONOMY = {
   approve: "You approve each plan before it starts.",
@@ -35,16 +35,16 @@ export function goalCard(setupOptions, at, inputs) {
   );
 }
 
-function acceptance(setupOptions, place) {
-  const gates = () => place.get() ?? [];
-  const set = (changed) => (place.set(changed.length ? changed : undefined), show());
-  const toggle = (name, on) => set(on ? [...gates(), name] : gates().filter((it) => it !== name));
+function acceptance(setupOptions, binding) {
+  const gates = () => binding.get() ?? [];
+  const set = (changed) => (binding.set(changed.length ? changed : undefined), show());
+  const toggle = (name, on) => set(on ? [...gates(), name] : gates().filter((gate) => gate !== name));
   const listed = h("ul.criteria");
   const criterion = (gate) => {
     const [kind, detail] = gate.critic
       ? [gate.critic, gate.ask]
       : (Object.entries(gate).find(([key]) => ["run", "require", "approval"].includes(key)) ?? []);
-    const remove = () => (set(gates().filter((it) => it !== gate)), input.focus());
+    const remove = () => (set(gates().filter((other) => other !== gate)), input.focus());
     return h(
       "li",
       h("span.badge.idle", kind),
@@ -56,7 +56,7 @@ function acceptance(setupOptions, place) {
     paint(
       listed,
       gates()
-        .filter((it) => typeof it === "object")
+        .filter((gate) => typeof gate === "object")
         .map(criterion),
     );
 
@@ -69,7 +69,7 @@ function acceptance(setupOptions, place) {
   const kind = h(
     "select",
     { "aria-label": "Kind of criterion" },
-    [...kinds.keys()].map((it) => h("option", it)),
+    [...kinds.keys()].map((kind) => h("option", kind)),
   );
   const input = h("input", { "aria-label": "Criterion", placeholder: "A criterion of your own" });
   const add = () => {
@@ -77,7 +77,7 @@ function acceptance(setupOptions, place) {
     input.value = "";
   };
   input.onkeydown = (event) => void (event.key === "Enter" && !event.isComposing && add());
-  // What is typed and never added must not be left out of the run.
+  // A criterion that was typed but not yet added must still be part of the run.
   const row = h("div.actions", kind, input, button("Add", add));
   row.addEventListener(
     "focusout",

@@ -1,4 +1,4 @@
-// How numbers, times and states are worded and counted.
+// Formats numbers, times, commands and states.
 
 export const number = (value) => value.toLocaleString("en");
 export const count = (value, noun) => `${number(value)} ${noun}${value === 1 ? "" : "s"}`;
@@ -10,9 +10,9 @@ export const date = (seconds) =>
   new Date(seconds * 1000).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
 
 const quoted = (word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${String(word).replaceAll("'", `'"'"'`)}'`);
-/** A shell string, or a list of arguments as a shell would take it. */
+/** Formats a command, which is a shell string or a list of arguments, as one would type it. */
 export const command = (words) => (Array.isArray(words) ? words.map(quoted).join(" ") : words);
-/** Evidence is written for an agent's brief, where Markdown fences set a program's output apart. */
+/** Removes Markdown fences. Evidence has them because it is written for an agent's brief. */
 export const unfenced = (text) => text.replace(/^`{3,}\w*(\n|$)/gm, "");
 
 export function duration(seconds) {
@@ -38,13 +38,13 @@ const LOOKS = [
   ["idle", "–", ["skipped", "cancelled"]],
 ];
 
-/** A state has a sign as well as a colour. */
+/** Returns a state's colour and sign. The sign is for readers who cannot tell the colours apart. */
 export function look(state) {
   const [tone, sign] = LOOKS.find(([, , states]) => states.includes(state)) ?? ["idle", "○"];
   return { tone, sign };
 }
 
-/** How many of them are in each state. */
+/** Counts the tasks in each state. */
 export function countByState(items) {
   const tally = {};
   for (const { state } of items) tally[state] = (tally[state] ?? 0) + 1;

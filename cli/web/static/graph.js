@@ -1,4 +1,4 @@
-// A run as the nodes of its DAG: a node for each task where they are few, else one for the stage.
+// Turns a run into DAG nodes: one for each task if a stage has few tasks, and otherwise one for the stage.
 
 import { dag } from "./dag.js";
 import { count, number, countByState } from "./formatting.js";
@@ -21,15 +21,15 @@ export function runGraph(run, { openTask, showStage }) {
     return byStage
       .get(id)
       .map((task) => task.id)
-      .filter((it) => !needed.has(it));
+      .filter((id) => !needed.has(id));
   };
   // A repair follows all the other tasks of its stage.
   const needsOf = (task) =>
     task.repair
       ? byStage
           .get(task.stage)
-          .filter((it) => !it.repair)
-          .map((it) => it.id)
+          .filter((other) => !other.repair)
+          .map((other) => other.id)
       : task.needs;
 
   const spread = (stage, before) =>

@@ -7,7 +7,7 @@ import { runPage } from "./run.js";
 import { cost, count, date, duration } from "./formatting.js";
 
 const PAGE = 50;
-// They outlast a visit to one run.
+// These are module state, so that they survive a visit to a run's page.
 let [search, limit] = ["", PAGE];
 
 const COLUMNS = {

@@ -1,4 +1,4 @@
-// The tabs, and the address that says which is shown: #setup, #active/RUN, #history/RUN.
+// The page's entry point. The address selects the tab: #setup, #active/RUN or #history/RUN.
 
 import { get, poll } from "./api.js";
 import { fill, h, paint } from "./dom.js";
@@ -81,7 +81,7 @@ function shortcut(event) {
   const target =
     event.key === "/"
       ? main.querySelector("[type=search]")
-      : links.find((it) => it.ariaKeyShortcuts === event.key);
+      : links.find((link) => link.ariaKeyShortcuts === event.key);
   if (!target) return;
   event.preventDefault();
   target.focus();

@@ -1,24 +1,24 @@
-// The Setup tab's cards for roles: what a team sets for each, over the role's own card.
+// The Setup tab's cards for roles, which hold the team's overrides of each role.
 
 import { fill, h } from "./dom.js";
 import { amount, choices, field, select, text } from "./fields.js";
 import { button, card, folded } from "./components.js";
 
-/** `at(...path)` is a place in the team. `update(names)` takes the roles that the blueprint calls on. */
+/** `at(...path)` returns the binding for a key of the team. `update(names)` takes the blueprint's roles. */
 export function memberCards(setupOptions, at) {
   const roles = new Map(setupOptions.roles.map((role) => [role.name, role]));
   const [planners, workers, critics] = [h("div.stack"), h("div.stack"), h("div.stack")];
   const cards = new Map();
-  let cast = [];
+  let blueprintRoles = [];
 
-  function update(called = cast) {
-    cast = called;
+  function update(called = blueprintRoles) {
+    blueprintRoles = called;
     const members = Object.keys(at("members").get() ?? {});
-    const names = [...new Set([...cards.keys(), ...members, ...cast])].filter(
-      (it) => members.includes(it) || cast.includes(it),
+    const names = [...new Set([...cards.keys(), ...members, ...blueprintRoles])].filter(
+      (name) => members.includes(name) || blueprintRoles.includes(name),
     );
     for (const [name, element] of cards) if (!names.includes(name) && cards.delete(name)) element.remove();
-    for (const name of names.filter((it) => !cards.has(it))) {
+    for (const name of names.filter((name) => !cards.has(name))) {
       const role = roles.get(name) ?? { name, function: "worker" };
       const holder = { planner: planners, worker: workers, critic: critics }[role.function];
       cards.set(name, holder.appendChild(memberCard(role, members.includes(name))));
@@ -38,11 +38,11 @@ export function memberCards(setupOptions, at) {
     const toolSets = [
       ...setupOptions.tools,
       ...tools()
-        .filter((name) => !setupOptions.tools.some((it) => it.name === name))
+        .filter((name) => !setupOptions.tools.some((tool) => tool.name === name))
         .map((name) => ({ name })),
     ];
     const toggle = (name, on) =>
-      own("tools").set(on ? [...tools(), name] : tools().filter((it) => it !== name));
+      own("tools").set(on ? [...tools(), name] : tools().filter((tool) => tool !== name));
     const remove = () => {
       at("members", role.name).set(undefined);
       cards.get(role.name).remove();
@@ -63,7 +63,7 @@ export function memberCards(setupOptions, at) {
           "Executor",
           select(
             own("executor"),
-            setupOptions.executors.map((it) => it.name),
+            setupOptions.executors.map((executor) => executor.name),
             role.executor ?? "the team's",
           ),
         ),

@@ -1,4 +1,4 @@
-// The parts of a run's page that only show. Each takes the run's feed.
+// The read-only panels of a run's page. Each takes the run's feed.
 
 import { artifactLink } from "./task_details.js";
 import { h } from "./dom.js";

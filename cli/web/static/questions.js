@@ -8,7 +8,7 @@ import { action, badge, button, data, folded, more, notice, table } from "./comp
 
 const PAGE = 50;
 
-/** A card stays as it is for as long as its question is open, with whatever is typed in it. */
+/** A card is not redrawn while its question is open, so that nothing typed in it is lost. */
 export function questionCards(run, decided) {
   const [element, cards] = [h("div.stack"), new Map()];
   function update({ questions, roles }) {
@@ -75,7 +75,7 @@ function questionCard(run, question, roles, decided) {
 
 function planTable(tasks) {
   const element = h("div");
-  const words = (values) => values?.length > 0 && values.map((it) => h("code", it));
+  const words = (values) => values?.length > 0 && values.map((value) => h("code", value));
   const columns = {
     Task: (task) => h("strong", task.id),
     Plan: ({ id, title, owns, needs, role, retires, ...rest }) => folded(title || "Brief", () => data(rest)),
@@ -94,7 +94,7 @@ function planTable(tasks) {
   return element;
 }
 
-/** Changes `tasks` in place. Fields that it does not show stay as they are. */
+/** Edits `tasks` in place. Fields that the editor does not show are left unchanged. */
 function planEditor(tasks, roles) {
   const rows = h("div.editor");
   const name = (task) => `${task.id || "new task"} · ${task.title}`;

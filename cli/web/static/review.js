@@ -1,4 +1,4 @@
-// What the compiler makes of the team in the Setup tab.
+// Shows the compiler's findings and preview for the team in the Setup tab.
 
 import { dag } from "./dag.js";
 import { h } from "./dom.js";
@@ -27,7 +27,7 @@ export function previewFacts({ provider, workers, gates, bounds, setup }) {
         : [
             name,
             " ",
-            checks.length ? checks.map((it) => h("code", it)) : badge("not run", "no command found"),
+            checks.length ? checks.map((check) => h("code", check)) : badge("not run", "no command found"),
           ],
     );
   return facts([
@@ -42,18 +42,18 @@ export function previewFacts({ provider, workers, gates, bounds, setup }) {
 }
 
 export function problems({ findings, problem, preview }, live) {
-  const finding = (it) =>
+  const finding = (found) =>
     h(
       "div.finding",
-      h("p", badge(it.severity), it.message),
-      h("small", `${it.file}:${it.line} · ${it.rule}`),
-      it.source.trim() && h("code", it.source.trim()),
+      h("p", badge(found.severity), found.message),
+      h("small", `${found.file}:${found.line} · ${found.rule}`),
+      found.source.trim() && h("code", found.source.trim()),
     );
-  const refusals = [problem, ...(preview?.problems ?? [])].filter(Boolean);
+  const blockers = [problem, ...(preview?.problems ?? [])].filter(Boolean);
   return [
     preview && !findings.length && h("p", badge("passed", "Lint finds nothing")),
     findings.map(finding),
-    refusals.map((it) => (it.cause === "There is no task." ? notice(NO_GOAL, "idle") : notice(it, "warning"))),
+    blockers.map((blocker) => (blocker.cause === "There is no task." ? notice(NO_GOAL, "idle") : notice(blocker, "warning"))),
     !live &&
       notice(
         {

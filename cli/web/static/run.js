@@ -38,7 +38,9 @@ export function runPage(parent, id) {
   const element = h("div.stack", empty("Loading…"));
   fill(parent, element);
 
-  let [controlsState, tree] = [];
+  // The controls and the diff are rebuilt only when these change.
+  let controlsState;
+  let tree;
   function draw() {
     const { summary, stopping } = run.overview;
     const heading = clipped(firstLine(summary.task), 140) || summary.blueprint;
@@ -67,8 +69,12 @@ export function runPage(parent, id) {
     );
     const hasStuck = run.tasks.some((task) => task.current && task.state === "stuck");
     const now = [summary.status, stopping, hasStuck, run.overview.questions.length > 0].join();
-    if (controlsState !== (controlsState = now)) fill(controls, runButtons(run, hasStuck, output, steer));
-    if (tree !== (tree = summary.tree + run.hasEnded)) {
+    if (controlsState !== now) {
+      controlsState = now;
+      fill(controls, runButtons(run, hasStuck, output, steer));
+    }
+    if (tree !== summary.tree + run.hasEnded) {
+      tree = summary.tree + run.hasEnded;
       fill(
         changes,
         summary.branch &&
@@ -126,7 +132,7 @@ export function runPage(parent, id) {
         changes,
       );
     }
-    // A large run is asked about less often, so that watching it does not slow it.
+    // A large run is polled less often, so that watching it does not slow it down.
     return Math.max(run.isLive ? 500 : 1000, 4 * (performance.now() - began));
   });
 }

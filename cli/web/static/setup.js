@@ -1,4 +1,4 @@
-// The Setup tab: a team as a form, beside what the compiler makes of it.
+// The Setup tab: a team as a form, beside the compiler's findings and preview.
 
 import { get, post } from "./api.js";
 import { fill, h, paint } from "./dom.js";
@@ -6,10 +6,10 @@ import { field, select, text } from "./fields.js";
 import { goalCard, inputFields, runCard } from "./form.js";
 import { memberCards } from "./members.js";
 import { action, block, button, card, failure, notice } from "./components.js";
-import { runFacts, previewGraph, problems } from "./review.js";
+import { previewFacts, previewGraph, problems } from "./review.js";
 
 const TYPING_PAUSE = 200;
-// It is kept while another tab is shown.
+// This is module state, so that it survives a visit to another tab.
 const element = h("div.setup");
 let setupOptions;
 let unsaved = false;
@@ -21,7 +21,7 @@ export async function setupTab(main) {
   if (!element.querySelector(".card")) await open("default").catch((error) => fill(element, failure(error)));
 }
 
-/** The goal that was typed goes with it to a preset that has none. */
+/** A goal that was typed is carried over if the new preset has none. */
 async function open(preset, goal) {
   setupOptions = await get("setup-options");
   const opened = await get(`presets/${encodeURIComponent(preset)}`).catch((error) => error);
@@ -51,16 +51,16 @@ function presetField(preset, choose) {
   );
 }
 
-/** A place in nested objects. One that is emptied goes, unless it is a member, which needs no keys. */
+/** Returns a binding for a path in nested objects. An emptied object is removed, unless it is a member. */
 function bindPath(root, path, changed) {
   function set(value, depth = path.length) {
-    const holder = path.slice(0, depth - 1).reduce((it, key) => (it[key] ??= {}), root);
+    const holder = path.slice(0, depth - 1).reduce((parent, key) => (parent[key] ??= {}), root);
     if (value === undefined) delete holder[path[depth - 1]];
     else holder[path[depth - 1]] = value;
     if (depth === 2 && !Object.keys(holder).length) set(undefined, 1);
     changed();
   }
-  return { get: () => path.reduce((it, key) => it?.[key], root), set };
+  return { get: () => path.reduce((parent, key) => parent?.[key], root), set };
 }
 
 function editor(draft) {
@@ -96,7 +96,7 @@ function editor(draft) {
     for (const name of dropped) delete draft.inputs[name];
     if (dropped.length) return review();
     if (preview) members.update(preview.stages.map((stage) => stage.role).filter(Boolean));
-    if (preview) paint(graph, previewGraph(preview), runFacts(preview));
+    if (preview) paint(graph, previewGraph(preview), previewFacts(preview));
     graph.classList.toggle("stale", !preview);
     paint(findings, problems(answer, setupOptions.live));
     if (answer.text) paint(spec, block(answer.text));
@@ -129,7 +129,7 @@ function editor(draft) {
   }
 
   async function start() {
-    // Without the flag the server refuses, and nothing should be written for a run that cannot be.
+    // Without the live flag the server refuses to start, so the team is not saved either.
     if (setupOptions.live) await save();
     fill(output, notice({ cause: "Checking the executors and getting a checkout ready…" }, "busy"));
     location.hash = `#active/${(await post("start", draft)).run}`;

@@ -1,4 +1,4 @@
-// All that is known of one task, in a dialog.
+// The dialog with the details of one task.
 
 import { address, get, poll } from "./api.js";
 import { diff } from "./diff.js";
@@ -35,8 +35,8 @@ export function openTask(run, row) {
 
 function sections(run, row, { task, item, change, jobs }) {
   const part = (title, content) => content && content.length !== 0 && h("section", h("h3", title), content);
-  const failed = (it) =>
-    h("div", h("p", badge("failed", `attempt ${it.attempt}: ${it.category}`)), block(unfenced(it.detail)));
+  const failed = (failure) =>
+    h("div", h("p", badge("failed", `attempt ${failure.attempt}: ${failure.category}`)), block(unfenced(failure.detail)));
   const patch = h("div");
   if (change)
     diff(run, { task: taskKey(row) })
@@ -68,7 +68,7 @@ function sections(run, row, { task, item, change, jobs }) {
   ];
 }
 
-/** It is followed for as long as it is open. */
+/** Shows a job's log, and refreshes it for as long as it is open. */
 function log(run, job) {
   const element = h("div");
   poll(element, 2000, async () => {

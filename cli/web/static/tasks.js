@@ -45,18 +45,18 @@ export function taskList(run) {
     most = shown;
     const words = search.value.toLowerCase().trim();
     const found = words
-      ? run.tasks.filter((it) => `${it.id} ${it.title} ${it.role}`.toLowerCase().includes(words))
+      ? run.tasks.filter((task) => `${task.id} ${task.title} ${task.role}`.toLowerCase().includes(words))
       : run.tasks;
     const tally = countByState(found);
     const tasks = found.filter((task) => !state || task.state === state);
-    // Where not all can be seen, those that need a look come first.
+    // If not all tasks are shown, the most urgent come first.
     if (tasks.length > PAGE)
       tasks.sort((one, other) => URGENCY.indexOf(one.state) - URGENCY.indexOf(other.state));
-    const states = URGENCY.filter((it) => tally[it] || it === state);
+    const states = URGENCY.filter((name) => tally[name] || name === state);
     paint(
       filters,
       filter(null, "all", found.length),
-      states.map((it) => filter(it, spaced(it), tally[it] ?? 0)),
+      states.map((name) => filter(name, spaced(name), tally[name] ?? 0)),
     );
     paint(
       body,

@@ -1,4 +1,4 @@
-// A run's jobs over the time that it was live.
+// Draws a run's jobs on a timeline of the time that it was live.
 
 import { h, svg } from "./dom.js";
 import { empty } from "./components.js";
@@ -32,14 +32,14 @@ export function timeline(all, elapsed) {
     ),
     h(
       "p.legend",
-      ["agent", "command", "gate", "failed"].filter((it) => used.has(it)).map((it) => h(`span.${it}`, it)),
+      ["agent", "command", "gate", "failed"].filter((kind) => used.has(kind)).map((kind) => h(`span.${kind}`, kind)),
     ),
   ];
 }
 
 const tone = (job) => (job.failed ? "failed" : KINDS[job.kind]);
 
-/** Too many tasks for a row each share rows, as they shared workers. */
+/** If there are too many tasks for a row each, those that do not overlap in time share a row. */
 function packed(jobs, total) {
   const lanes = [];
   for (const job of jobs) {
@@ -52,7 +52,7 @@ function packed(jobs, total) {
 
 function ticks(total, height) {
   const steps = [0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 1800, 3600, 7200, 21600, 86400];
-  const step = steps.find((it) => total / it <= 8) ?? total / 8;
+  const step = steps.find((seconds) => total / seconds <= 8) ?? total / 8;
   return Array.from({ length: Math.ceil((total * 0.96) / step) }, (_, place) => {
     const x = `${(100 * place * step) / total}%`;
     return [
@@ -76,7 +76,7 @@ const separate = (rows, total) =>
     }),
   );
 
-/** One path for each colour, however many jobs there are. */
+/** Merges the bars into one SVG path for each colour, so that many jobs stay quick to draw. */
 function merged(rows, total, height) {
   const paths = { agent: new Set(), command: new Set(), gate: new Set(), failed: new Set() };
   rows.forEach(([, jobs], row) => {

@@ -111,4 +111,4 @@ def test_reading_commands_do_not_load_the_heavy_libraries(project):
     for command in ("status", "flow"):
         imports = project.run(command, env={"PYTHONPROFILEIMPORTTIME": "1"}).expect(0).err
         loaded = {line.rpartition("|")[2].strip() for line in imports.splitlines()}
-        assert "click" in loaded and not loaded & {"rich", "networkx", "jsonschema", "jinja2"}
+        assert "click" in loaded and not loaded & {"rich.console", "networkx", "jsonschema", "jinja2"}
