@@ -1,6 +1,6 @@
 """One folder that jobs work in, one after another.
 
-Each job finds what a fresh clone and setup would give. Git restores the tracked files. What setup made and
+Each job finds what a fresh clone and setup would produce. Git restores the tracked files. What setup made and
 what `copy` names is expensive, so it stays, and an inventory undoes what the last job did to it.
 """
 
@@ -31,13 +31,14 @@ class Installation:
         self.files = files
         self.inputs = inputs
         self.modes = modes
-        """The modes that it gave to tracked files and folders, where git cannot record them."""
+        """The modes that setup gave to tracked files and folders, where git cannot record them."""
         self.fingerprint: str | None = None
         self.altered_copies = False
+        """Setup changed a copied folder, so neither can be made again without the other."""
 
 
 class Checkout:
-    """We drive it through the store and an index of our own. Its `.git` is only for the job to use."""
+    """We run git on it through the store and an index of our own. Its `.git` is only for the job to use."""
 
     def __init__(self, folder: Path, store: Store, workspace: Workspace, user_root: Path) -> None:
         self.folder = folder
@@ -58,6 +59,7 @@ class Checkout:
         self._folder_mode = 0
         self._copies: Copies | None = None
         self._copied: Inventory | None = None
+        """The inventory of the folders that `_copies` made."""
         self._installation: Installation | None = None
 
     @property
@@ -75,10 +77,12 @@ class Checkout:
         """Whether setup or `copy` put this very path here. A job's new file in such a folder was not."""
         if self._installation and path in self._installation.files:
             return True
-        return bool(self._copies and path in self._copies.made) or bool(self._copied and path in self._copied)
+        if self._copies and path in self._copies.made:
+            return True
+        return bool(self._copied and path in self._copied)
 
     def reset(self, commit: str) -> None:
-        """Hold that commit's files, what is kept, and nothing else."""
+        """Makes the folder hold that commit's files, what is kept, and nothing else."""
         tree = self._files_of(commit)
         # Git does not write a file again when only its attributes have changed, such as its line endings.
         if not self.exists or _attributes(tree) != _attributes(self._written):
@@ -100,13 +104,16 @@ class Checkout:
         self._create_git_dir(commit)
 
     def rewind(self, commit: str) -> None:
-        """Leave the files as they are, as uncommitted changes to that commit."""
+        """Leaves the files as they are, as uncommitted changes to that commit."""
         self.git.run("read-tree", "--reset", commit)
         self._commit, self.tracked = commit, self._files_of(commit)
         self._create_git_dir(commit)
 
     def setup_due(self) -> Command | None:
-        """The setup that has to run, if any. What the last one made goes: it could hide a missing package."""
+        """Returns the setup that has to run, if any.
+
+        It first removes what the last setup made, because that could hide a missing package.
+        """
         if self._installation:
             if not self.was_built_elsewhere and self._installation.fingerprint == self._fingerprint():
                 return None
@@ -115,18 +122,18 @@ class Checkout:
         return setup_of(self.workspace, self.tracked)
 
     def begin_setup(self) -> None:
-        # This also moves the ctime of pyproject.toml, without which uv takes the project from its cache.
+        # This also moves the ctime of each manifest. Otherwise an installer may reuse a cached build.
         setup_inputs.watch(self.folder, self.tracked)
         self._ready_at = self._now()
 
     def note_setup(self, commit: str) -> None:
-        """Keep what setup made, and undo what it did to the content of tracked files."""
+        """Keeps what setup made, and undoes what it did to the content of tracked files."""
         if not self.exists:
             self.reset(commit)
         used = setup_inputs.accessed(self.folder, self.tracked)
         modes = self._unusual_modes()
         made = disk.untracked_paths(self.folder, self.tracked, {".git", *self.kept})
-        made = [path for path in made if not path.endswith("__pycache__")]
+        made = [path for path in made if not path.endswith(packages.CACHE_FOLDERS)]
         files = Inventory(self.folder, made, self.folder.with_suffix(".installed"))
         if used is not None:
             used |= setup_inputs.copied(self.folder, self.tracked, files.file_sizes())
@@ -139,7 +146,7 @@ class Checkout:
         self._installation = installation = Installation(files, inputs, modes)
         if self._copied and not self._copied.is_unchanged():
             installation.altered_copies = True
-            self._copied = self._list_copies(self._copied.tops)
+            self._copied = self._inventory_of_copies(self._copied.tops)
         # Otherwise git would take the new ctimes for edits, and write every file again.
         self.git.attempt("update-index", "-q", "--refresh")
         self.reset(commit)
@@ -153,7 +160,7 @@ class Checkout:
         self._installation = self._copies = self._copied = None
 
     def _make_room(self, new_files: Collection[str]) -> None:
-        """Start over if git is about to write a file where something is kept."""
+        """Starts over if git is about to write a file where something is kept."""
         kept = self.kept
         above = disk.folders_of(kept)
         if kept and any(path in above or within(path, kept) for path in new_files):
@@ -184,19 +191,21 @@ class Checkout:
             patterns = (*self.workspace.copy, *default_copies(self.workspace, self.tracked))
             self._copies = Copies(patterns, self.user_root, self.folder)
         self._copies.supply()
-        if self._copies.folders != (self._copied.tops if self._copied else set()):
-            self._copied = self._list_copies(self._copies.folders)
+        recorded = self._copied.tops if self._copied else frozenset[str]()
+        if self._copies.folders != recorded:
+            self._copied = self._inventory_of_copies(self._copies.folders)
 
-    def _list_copies(self, folders: Collection[str]) -> Inventory:
+    def _inventory_of_copies(self, folders: Collection[str]) -> Inventory:
         return Inventory(self.folder, folders, self.folder.with_suffix(".copied"))
 
     def _unusual_modes(self) -> dict[str, int]:
-        """Such as 600 on a key. A change of the executable bit is an edit to git, and is undone."""
+        """Returns modes that git cannot record, such as 600. A change of the executable bit is an edit."""
         modes: dict[str, int] = {}
         for path, status in disk.statuses(self.folder, self.tracked).items():
             is_plain_file = path in self.tracked and self.tracked[path].mode == trees.FILE
             usual = self._folder_mode & (0o666 if is_plain_file else 0o777)
-            if status.st_mode & 0o777 != usual and not (status.st_mode ^ usual) & stat.S_IXUSR:
+            differing_bits = (status.st_mode & 0o777) ^ usual
+            if differing_bits and not differing_bits & stat.S_IXUSR:
                 modes[path] = stat.S_IMODE(status.st_mode)
         return modes
 

@@ -1,4 +1,4 @@
-"""Files of the user's that a checkout needs and git does not carry."""
+"""Copies the user's files that a checkout needs and git does not track."""
 
 import os
 import shutil
@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from ...compiler.globs import parents, within
+from ..ecosystems.packages import COPIED_FOLDERS
 from ..git.index import kind_of
 from ..git.patterns import Patterns
 
@@ -17,7 +18,7 @@ class Copies:
         self.target = target
         self.made: set[str] = set()
         self.folders: set[str] = set()
-        """Those of `made` that stay from one job to the next."""
+        """The folders among `made`. They stay from one job to the next."""
         self._wanted = list(Patterns(patterns).find(source))
 
     def expire(self) -> None:
@@ -25,12 +26,12 @@ class Copies:
         self.made = set(self.folders)
 
     def supply(self) -> None:
-        """Copy what the checkout lacks."""
+        """Copies what the checkout lacks."""
         for path in self._wanted:
             if not within(path, self.made) and self._has_room(path):
                 new = self.target / path
                 new.parent.mkdir(parents=True, exist_ok=True)
-                self._copy(self._original(self.source / path), new)
+                self._copy(self._what_to_copy(self.source / path), new)
                 self.made.add(path)
                 if kind_of(new) == stat.S_IFDIR:
                     self.folders.add(path)
@@ -40,12 +41,12 @@ class Copies:
         reachable = all(kind_of(self.target / folder) in (0, stat.S_IFDIR) for folder in parents(path))
         return reachable and not kind_of(self.target / path)
 
-    def _original(self, path: Path) -> Path:
-        """A link stays one if it leads to a file of the checkout's, or to a folder of data elsewhere."""
+    def _what_to_copy(self, path: Path) -> Path:
+        """A link stays a link if it leads to a file of the checkout's, or to a folder of data elsewhere."""
         real = Path(os.path.realpath(path))
         if real.is_relative_to(self.source):
             return path if kind_of(self.target / real.relative_to(self.source)) else real
-        return path if real.is_dir() and path.name != "node_modules" else real
+        return path if real.is_dir() and path.name not in COPIED_FOLDERS else real
 
     def _copy(self, old: Path, new: Path) -> None:
         todo = [(old, new)]
@@ -53,17 +54,17 @@ class Copies:
             old, new = todo.pop()
             kind = kind_of(old)
             if kind == stat.S_IFLNK:
-                new.symlink_to(self._destination(old, new))
+                new.symlink_to(self._link_target(old, new))
             elif kind == stat.S_IFREG:
                 shutil.copy2(old, new)
             elif kind == stat.S_IFDIR:
                 new.mkdir()
                 todo += ((child, new / child.name) for child in old.iterdir())
 
-    def _destination(self, old: Path, new: Path) -> str:
-        """A link into the user's files, such as a workspace's in node_modules, leads into the checkout."""
-        aim = old.parent / old.readlink()
-        aim = Path(os.path.normpath(Path(os.path.realpath(aim.parent), aim.name)))
-        if not aim.is_relative_to(self.source):
-            return str(aim)
-        return os.path.relpath(self.target / aim.relative_to(self.source), new.parent)
+    def _link_target(self, old: Path, new: Path) -> str:
+        """A link into the user's files, such as a workspace's package, is redirected to the checkout."""
+        linked = old.parent / old.readlink()
+        linked = Path(os.path.normpath(Path(os.path.realpath(linked.parent), linked.name)))
+        if not linked.is_relative_to(self.source):
+            return str(linked)
+        return os.path.relpath(self.target / linked.relative_to(self.source), new.parent)

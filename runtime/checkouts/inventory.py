@@ -5,12 +5,13 @@ import shutil
 import stat
 from collections.abc import Collection, Iterator
 from pathlib import Path
+from typing import NamedTuple
 
-from ..ecosystems.packages import is_package_file
+from ..ecosystems.packages import CACHE_FOLDERS, is_package_file
 from . import disk
 
-MOST_BACKUP_FILES = 2000
-MOST_BACKUP_BYTES = 64 * 1024 * 1024
+MAX_BACKUP_FILES = 2000
+MAX_BACKUP_BYTES = 64 * 1024 * 1024
 
 
 class Inventory:
@@ -34,7 +35,7 @@ class Inventory:
         return path in self._records
 
     def file_sizes(self) -> dict[str, int]:
-        return {path: size for path, (mode, size, *_) in self._records.items() if stat.S_ISREG(mode)}
+        return {path: record.size for path, record in self._records.items() if stat.S_ISREG(record.mode)}
 
     def is_unchanged(self) -> bool:
         seen = 0
@@ -45,10 +46,10 @@ class Inventory:
         return seen == len(self._records)
 
     def restore(self) -> bool:
-        """Remove what is new and put back what has changed. Returns False if that is not possible."""
+        """Removes what is new and puts back what has changed. Returns False if that is not possible."""
         intact: set[str] = set()
         for path, status in self._walk():
-            mode = self._records[path][0] if path in self._records else 0
+            mode = self._records[path].mode if path in self._records else 0
             if stat.S_ISDIR(mode) and stat.S_ISDIR(status.st_mode):
                 if status.st_mode != mode:
                     (self.root / path).chmod(mode)
@@ -63,16 +64,19 @@ class Inventory:
         return all(map(self._put_back, sorted(self._records.keys() - intact)))
 
     def _matches(self, path: str, status: os.stat_result) -> bool:
-        recorded, now = self._records.get(path), _record(status)
-        if recorded == now:
-            return True
-        # Linking to a file or unlinking from it moves its ctime, as uv and pnpm do for other checkouts.
-        return recorded is not None and recorded[:-1] == now[:-1] and not (recorded[-1] and now[-1])
+        recorded = self._records.get(path)
+        if recorded is None:
+            return False
+        now = _record(status)
+        if recorded.ctime and now.ctime:
+            return recorded == now
+        return recorded[:-1] == now[:-1]
 
     def _put_back(self, path: str) -> bool:
-        target, mode = self.root / path, self._records[path][0]
-        if "__pycache__" in path.split("/"):
-            del self._records[path]  # Python compiles the module again.
+        target = self.root / path
+        mode = self._records[path].mode
+        if any(name in CACHE_FOLDERS for name in path.split("/")):
+            del self._records[path]  # The tool makes it again.
         elif stat.S_ISDIR(mode):
             target.mkdir(parents=True)
             target.chmod(mode)
@@ -86,7 +90,7 @@ class Inventory:
 
     def _back_up(self) -> None:
         disk.remove(self._backups)
-        room = MOST_BACKUP_BYTES
+        room = MAX_BACKUP_BYTES
         for path, (mode, size, *_) in self._records.items():
             is_readable = stat.S_ISLNK(mode) or (stat.S_ISREG(mode) and mode & stat.S_IRUSR)
             if not is_readable or size > room or is_package_file(path):
@@ -95,12 +99,13 @@ class Inventory:
             self._backed_up[path] = self._backups / str(len(self._backed_up))
             shutil.copy2(self.root / path, self._backed_up[path], follow_symlinks=False)
             room -= size
-            if len(self._backed_up) == MOST_BACKUP_FILES:
+            if len(self._backed_up) == MAX_BACKUP_FILES:
                 return
 
     def _walk(self) -> Iterator[tuple[str, os.stat_result]]:
         """A folder is entered after it is yielded, so the caller may first unlock it or remove it."""
-        root, todo = str(self.root), list(self.tops)
+        root = str(self.root)
+        todo = list(self.tops)
         while todo:
             path = todo.pop()
             try:
@@ -115,12 +120,17 @@ class Inventory:
                     continue
 
 
-_Record = tuple[int, int, int, int, int]
-"""Mode, size, inode, mtime and ctime. The ctime is 0 for a file with several hard links."""
+class _Record(NamedTuple):
+    mode: int
+    size: int = 0
+    inode: int = 0
+    mtime: int = 0
+    ctime: int = 0
+    """This is 0 for a file with several hard links, whose ctime moves whenever an installer links to it."""
 
 
 def _record(status: os.stat_result) -> _Record:
     if stat.S_ISDIR(status.st_mode):
-        return status.st_mode, 0, 0, 0, 0
-    changed_at = status.st_ctime_ns if status.st_nlink == 1 else 0
-    return status.st_mode, status.st_size, status.st_ino, status.st_mtime_ns, changed_at
+        return _Record(status.st_mode)
+    ctime = status.st_ctime_ns if status.st_nlink == 1 else 0
+    return _Record(status.st_mode, status.st_size, status.st_ino, status.st_mtime_ns, ctime)

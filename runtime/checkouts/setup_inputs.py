@@ -19,10 +19,10 @@ from msgspec import Struct
 from ..ecosystems.packages import is_package_file
 from ..git.trees import TreeEntry
 from . import disk
-from .setup import steers_setup
+from .setup import affects_setup
 
 _HEAD = ".git/HEAD"
-"""Every git command reads it."""
+"""Every git command reads this file, so its access time shows whether setup ran git."""
 _METADATA = re.compile(r"\.|readme|licen[cs]e|copying|notice|authors|changelog|manifest", re.IGNORECASE)
 """The start of the names of files at the root that an installer reads to describe the project."""
 
@@ -31,30 +31,32 @@ class SetupInputs(Struct, frozen=True):
     tree: Mapping[str, TreeEntry]
     """The tracked files that setup ran on."""
     files: Collection[str]
-    """Those whose content it depends on."""
+    """The files whose content setup depends on."""
     listed: Collection[str] = ()
-    """The folders in which a new or missing name could change what it makes."""
+    """The folders in which a new or missing name could change what setup makes."""
     present: Collection[str] = ()
-    """The files and folders that it may have looked for, which leaves no trace."""
+    """The files and folders that setup may have looked for, which leaves no trace."""
     everything: bool = False
+    """Any change to the tree could matter."""
 
     def differ_in(self, tree: Mapping[str, TreeEntry]) -> bool:
         if tree == self.tree:
             return False
         if self.everything or any(tree.get(path) != self.tree[path] for path in self.files):
             return True
-        before, now = {*self.tree, *disk.folders_of(self.tree)}, {*tree, *disk.folders_of(tree)}
-        return any(path in self.present or _folder(path) in self.listed for path in before ^ now)
+        before = {*self.tree, *disk.folders_of(self.tree)}
+        now = {*tree, *disk.folders_of(tree)}
+        return any(path in self.present or posixpath.dirname(path) in self.listed for path in before ^ now)
 
 
 def watch(root: Path, tracked: Collection[str]) -> None:
-    """Call this just before setup."""
+    """Sets the access times to zero. Call this just before setup."""
     for path, status in disk.statuses(root, (*tracked, _HEAD)).items():
         os.utime(root / path, ns=(0, status.st_mtime_ns))
 
 
 def accessed(root: Path, tracked: Collection[str]) -> set[str] | None:
-    """Call this just after setup. Returns None on a file system that keeps no access times (noatime)."""
+    """Returns what was read or listed since `watch`, or None if the file system keeps no access times."""
     found = {path for path, status in disk.statuses(root, (*tracked, _HEAD)).items() if status.st_atime_ns}
     probe = root.with_suffix(".probe")
     probe.write_bytes(b"probe")
@@ -64,7 +66,7 @@ def accessed(root: Path, tracked: Collection[str]) -> set[str] | None:
 
 
 def copied(root: Path, tracked: Collection[str], made: Mapping[str, int]) -> set[str]:
-    """The tracked files of which setup made a copy. `made` has the size of each file that it made.
+    """Returns the tracked files of which setup made a copy. `made` has the size of each file that it made.
 
     A hard link or a copy-on-write clone reads nothing, so it leaves no access time.
     """
@@ -91,10 +93,10 @@ def copied(root: Path, tracked: Collection[str], made: Mapping[str, int]) -> set
     found: set[str] = set()
     for path, status in disk.statuses(root, tracked).items():
         size = status.st_size
-        namesakes = by_name.get((posixpath.basename(path), size), [])
-        if not (stat.S_ISREG(status.st_mode) and size and (namesakes or size in by_size)):
+        same_name = by_name.get((posixpath.basename(path), size), [])
+        if not (stat.S_ISREG(status.st_mode) and size and (same_name or size in by_size)):
             continue
-        if digest(path) in digests(size) or digest(path) in map(digest, namesakes):
+        if digest(path) in digests(size) or digest(path) in map(digest, same_name):
             found.add(path)
     return found
 
@@ -102,7 +104,7 @@ def copied(root: Path, tracked: Collection[str], made: Mapping[str, int]) -> set
 def inputs(
     tree: Mapping[str, TreeEntry], used: set[str] | None, *, builds: bool, is_custom: bool
 ) -> SetupInputs:
-    """`builds`: setup made more than packages. `is_custom`: it is not a lock file's install command."""
+    """`builds` says that setup made more than packages, and `is_custom` that it is not the default one."""
     if used is None:
         return SetupInputs(tree, (), everything=builds or is_custom)
     files = used & tree.keys()
@@ -110,11 +112,7 @@ def inputs(
         return SetupInputs(tree, files, listed=used - files, present=tree, everything=_HEAD in used)
     # Installers list folders in search of manifests. Only a folder whose sources were read as well,
     # as by `pip install .`, can have been copied into a package.
-    sources = [path for path in files if not (steers_setup(path) or _METADATA.match(path))]
-    folders = disk.folders_of(sources) | set(map(_folder, sources))
+    sources = [path for path in files if not (affects_setup(path) or _METADATA.match(path))]
+    folders = disk.folders_of(sources) | set(map(posixpath.dirname, sources))
     present = disk.folders_of(tree) if is_custom else ()
     return SetupInputs(tree, files, listed=used & folders, present=present)
-
-
-def _folder(path: str) -> str:
-    return path.rpartition("/")[0]

@@ -1,82 +1,45 @@
-"""The package managers that lock files stand for."""
+"""Tells which package manager a folder uses, and which manifests a lock file is made from."""
 
 import json
-import tomllib
 from collections.abc import Collection, Iterator
 from typing import Any
 
-from msgspec import Struct
+from .ecosystem import Installer
+from .table import ECOSYSTEMS
+
+_BY_MANIFEST = {ecosystem.manifest: ecosystem for ecosystem in ECOSYSTEMS if ecosystem.installers}
 
 
-class Installer(Struct, frozen=True):
-    files: tuple[str, ...]
-    """Its lock file, then any other that tells it from a namesake."""
-    install: str
-    """Empty where the build fetches what it needs."""
-    relock: str
-    """Brings the lock file into line with the manifests, and upgrades nothing. Its program comes first."""
+def _lock_files_by_manifest() -> dict[str, set[str]]:
+    lock_files: dict[str, set[str]] = {}
+    for manifest, ecosystem in _BY_MANIFEST.items():
+        for installer in ecosystem.installers:
+            for name in (manifest, *installer.other_manifests):
+                lock_files.setdefault(name, set()).add(installer.lock_file)
+    return lock_files
 
 
-# Poetry would install into whichever environment is active, which is the user's.
-_POETRY = Installer(
-    ("poetry.lock",),
-    "env -u VIRTUAL_ENV -u CONDA_PREFIX POETRY_VIRTUALENVS_IN_PROJECT=true poetry install --no-interaction",
-    "poetry lock --no-interaction $(poetry --version | grep -q ' 1[.]' && echo --no-update)",
-)
-_NPM = "npm ci --no-audit --no-fund", "npm install --package-lock-only --ignore-scripts --no-audit --no-fund"
-PYTHON = (Installer(("uv.lock",), "env -u UV_PROJECT_ENVIRONMENT uv sync --frozen", "uv lock"), _POETRY)
-NODE = (
-    Installer(
-        ("pnpm-lock.yaml",),
-        "pnpm install --frozen-lockfile",
-        "pnpm install --lockfile-only --no-frozen-lockfile --ignore-scripts",
-    ),
-    Installer(
-        ("yarn.lock", ".yarnrc.yml"), "yarn install --immutable", "yarn install --mode=update-lockfile"
-    ),
-    Installer(("yarn.lock",), "yarn install --frozen-lockfile", "yarn install --ignore-scripts"),
-    Installer(("package-lock.json",), *_NPM),
-    Installer(("npm-shrinkwrap.json",), *_NPM),
-)
-# Only go.sum is kept, and it must also cover what go.mod requires and nothing imports yet.
-_GO = (
-    "go mod tidy -e && git checkout -q go.mod && go mod download && "
-    "go mod download $(go list -m -f '{{if not (or .Main .Indirect)}}{{.Path}}{{end}}' all)"
-)
-_BY_MANIFEST = {
-    "pyproject.toml": PYTHON,
-    "package.json": NODE,
-    "Cargo.toml": (Installer(("Cargo.lock",), "", "cargo update --workspace"),),
-    "go.mod": (Installer(("go.sum",), "", _GO),),
-}
-_LOCKS = {manifest: {it.files[0] for it in known} for manifest, known in _BY_MANIFEST.items()}
-_LOCKS["pnpm-workspace.yaml"] = {"pnpm-lock.yaml"}
-_LOCKED_KEYS = (
-    *("name", "version", "dependencies", "devDependencies", "optionalDependencies", "peerDependencies"),
-    *("workspaces", "overrides", "resolutions", "pnpm", "dependency-groups", "tool.uv", "tool.poetry"),
-    *(f"project.{key}" for key in ("name", "version", "requires-python")),
-    *("project.dependencies", "project.optional-dependencies"),
-    *("package.name", "package.version", "dev-dependencies", "build-dependencies", "target", "features"),
-    *("workspace", "patch", "replace"),
-)
+_LOCK_FILES = _lock_files_by_manifest()
 
 
 def chosen(paths: Collection[str]) -> list[Installer]:
-    """Those of the default setup: at the root, one for Python and one for Node, at most."""
-    found = (_beside(manifest, paths) for manifest in _BY_MANIFEST if manifest in paths)
-    return [it for it in found if it and it.install]
+    """Returns the installers of the default setup: at most one for each language, at the root."""
+    installers: list[Installer] = []
+    for manifest in _BY_MANIFEST:
+        installer = _installer_for(manifest, paths)
+        if manifest in paths and installer and installer.install:
+            installers.append(installer)
+    return installers
 
 
-def beside_setup(paths: Collection[str]) -> Iterator[tuple[str, Installer]]:
-    """All the others, each after its folder, which is empty or ends in a slash."""
-    endings = tuple(_BY_MANIFEST)
-    for manifest in sorted(path for path in paths if path.endswith(endings)):
-        folder = _split(manifest)[0]
-        installer = _beside(manifest, paths)
-        # Vendored Go builds without its lock file, and perhaps with no way to fetch a module.
-        is_vendored = manifest.endswith("go.mod") and f"{folder}vendor/modules.txt" in paths
-        if installer and (folder or not installer.install) and not is_vendored:
-            yield folder, installer
+def other_installers(paths: Collection[str]) -> Iterator[tuple[str, Installer]]:
+    """Yields each installer that the default setup does not run, after the path of its lock file."""
+    names = tuple(_BY_MANIFEST)
+    for manifest in sorted(path for path in paths if path.endswith(names)):
+        folder, _ = _split(manifest)
+        installer = _installer_for(manifest, paths)
+        if installer and (folder or not installer.install):
+            yield folder + installer.lock_file, installer
 
 
 def program_of(relock: str) -> str:
@@ -84,35 +47,49 @@ def program_of(relock: str) -> str:
 
 
 def is_manifest(path: str, of: str | None = None) -> bool:
-    """Whether that lock file, or any, is made from it."""
-    locks = _LOCKS.get(_split(path)[1], ())
+    """Whether the lock file `of` is made from this file. Without `of`, whether any lock file can be."""
+    _, name = _split(path)
+    lock_files = _LOCK_FILES.get(name, ())
     if of is None:
-        return bool(locks)
-    folder, name = _split(of)
-    return name in locks and path.startswith(folder)
+        return bool(lock_files)
+    lock_folder, lock_name = _split(of)
+    return lock_name in lock_files and path.startswith(lock_folder)
 
 
 def locked_part(manifest: str, content: bytes) -> object:
-    """What a lock file depends on: not scripts, nor the settings of other tools."""
+    """Returns the part of a manifest that its lock file depends on, so not scripts or tool settings."""
+    import tomllib  # It is slow to load, and few commands need it.
+
+    ecosystem = _BY_MANIFEST.get(_split(manifest)[1])
+    if not (ecosystem and ecosystem.locked_keys):
+        return content
     try:
         document = json.loads(content) if manifest.endswith(".json") else tomllib.loads(content.decode())
     except (ValueError, RecursionError):
         return content
-    return [_at(document, key.split(".")) for key in _LOCKED_KEYS]
+    return [_look_up(document, key) for key in ecosystem.locked_keys]
 
 
-def _beside(manifest: str, paths: Collection[str]) -> Installer | None:
+def _installer_for(manifest: str, paths: Collection[str]) -> Installer | None:
     folder, name = _split(manifest)
-    known = _BY_MANIFEST.get(name, ())
-    return next((it for it in known if all(folder + file in paths for file in it.files)), None)
+    if name not in _BY_MANIFEST:
+        return None
+    for installer in _BY_MANIFEST[name].installers:
+        has_files = all(folder + file in paths for file in (installer.lock_file, *installer.requires))
+        if has_files and not any(folder + file in paths for file in installer.unless):
+            return installer
+    return None
 
 
 def _split(path: str) -> tuple[str, str]:
+    """Returns the folder, which is empty or ends in a slash, and the name."""
     folder, slash, name = path.rpartition("/")
     return folder + slash, name
 
 
-def _at(value: Any, keys: list[str]) -> object:
-    for key in keys:
-        value = value.get(key) if hasattr(value, "get") else None
+def _look_up(value: Any, dotted_key: str) -> object:
+    for key in dotted_key.split("."):
+        if not hasattr(value, "get"):
+            return None
+        value = value.get(key)
     return value

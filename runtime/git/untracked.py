@@ -1,41 +1,19 @@
-"""Which untracked files are no part of anybody's work: tool litter, and secrets."""
+"""Tells which untracked files are never part of a change: what tools leave behind, and secrets."""
 
 import re
 import stat
 from pathlib import Path
 
+from ...compiler.capabilities import AGENT_LITTER
+from ..ecosystems.ecosystem import BUILD_FOLDER
+from ..ecosystems.table import gather
 from .index import kind_of
 
-LITTER = (
-    "__pycache__/",
-    "*.py[co]",
-    "*.egg-info/",
-    ".pytest_cache/",
-    ".mypy_cache/",
-    ".ruff_cache/",
-    ".hypothesis/",
-    ".tox/",
-    ".nox/",
-    ".coverage",
-    ".venv",
-    "node_modules",
-    ".eslintcache",
-    ".nyc_output/",
-    ".pnpm-store/",
-    ".teamwright-build/",
-    ".DS_Store",
-    ".aider.chat.history.md",
-    ".aider.input.history",
-    ".aider.tags.cache.*",
-    "**/.claude/settings.local.json",
-    "**/.claude/worktrees/",
-    "**/.claude/.cc-writes/",
-    "**/.gemini/tmp/",
-)
-"""In the syntax of .gitignore."""
+LITTER = (f"{BUILD_FOLDER}/", ".DS_Store", *AGENT_LITTER, *gather(lambda ecosystem: ecosystem.litter))
+"""What tools leave behind, in the syntax of .gitignore."""
 
 OTHERS = ("--others", "--exclude-standard", *(f"--exclude={pattern}" for pattern in LITTER))
-"""Makes `ls-files` list the untracked files that count. A nested repository is listed as `FOLDER/`."""
+"""These options make `ls-files` list the untracked files that count. A nested repository is listed as `FOLDER/`."""
 
 SECRET_NAME = re.compile(
     r"(^|/)(\.env[^/]*|id_(rsa|dsa|ecdsa|ed25519)(_sk)?|[^/]*\.(key|p12|pfx|ppk|jks|keystore))$|(^|/)\.envs?/",
@@ -57,4 +35,4 @@ def is_secret(root: Path, path: str) -> bool:
         with (root / path).open("rb") as file:
             return bool(PRIVATE_KEY.search(file.read(SEARCHED_BYTES)))
     except OSError:
-        return False  # The snapshot refuses a file that it cannot read, by name.
+        return False  # The snapshot reports a file that it cannot read.

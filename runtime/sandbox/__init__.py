@@ -1,4 +1,11 @@
-"""Holds code that agents wrote to its checkout, by the best mechanism that the platform has."""
+"""Restricts code that agents wrote to its checkout, with the best mechanism that the platform has.
+
+Start with `run.py`, which runs one command. `rules.py` decides what the command may read and write, and
+`environment.py` decides its variables. `bubblewrap.py`, `landlock.py` and `seatbelt.py` enforce the rules.
+
+The home folder is hidden. `installs.py`, `dependencies.py`, `tool_settings.py` and `caches.py` find what
+builds need in it, from what each language declares in `runtime/ecosystems`.
+"""
 
 import os
 from functools import cache
@@ -8,23 +15,25 @@ from typing import Protocol
 from ...compiler.errors import UserError
 from ...compiler.plan import Workspace
 from ..context.job_context import JobContext
+from ..ecosystems.table import gather
 from . import bubblewrap, landlock, private_files, seatbelt
 from .access import Rules, access_to
 from .home_folder import paths_named_in
 from .rules import rules_for
 
 ALLOW_UNCONFINED = "ORCHESTRATE_ALLOW_UNCONFINED"
-"""For a machine that has no sandbox and is disposable. It changes nothing where a sandbox works."""
+"""This variable is for a disposable machine with no sandbox. It changes nothing where a sandbox works."""
 _DENIALS = ("Read-only file system", "Permission denied", "Operation not permitted", "EROFS", "EACCES")
-_NO_SOCKETS = {"NX_DAEMON": "false", "NX_ISOLATE_PLUGINS": "false"}
-"""In the sandbox, Nx puts its sockets in the checkout, whose path is too long for them."""
+_LANGUAGE_VARIABLES = dict(gather(lambda ecosystem: ecosystem.sandbox_variables.items()))
 
 
 class Mechanism(Protocol):
     @property
     def NAME(self) -> str: ...
     def works(self) -> bool: ...
-    def prefix(self, rules: Rules) -> list[str]: ...
+    def prefix(self, rules: Rules) -> list[str]:
+        """Returns the arguments that go before a command to enforce the rules, which come outermost first."""
+        ...
 
 
 @cache
@@ -34,7 +43,7 @@ def _mechanism() -> Mechanism | None:
 
 
 def available() -> str | None:
-    """The name of the mechanism that confines jobs on this machine."""
+    """Returns the name of the mechanism that confines jobs on this machine."""
     mechanism = _mechanism()
     return mechanism.NAME if mechanism else None
 
@@ -73,12 +82,14 @@ def is_hidden(path: Path, context: JobContext) -> bool:
 
 
 def variables(context: JobContext) -> dict[str, str]:
-    """What confined code needs to find caches that it can write, and to start at all."""
-    return private_files.variables(context) | _NO_SOCKETS if is_on(context) else {}
+    """Returns what sandboxed code needs to find caches that it can write, and to start at all."""
+    if not is_on(context):
+        return {}
+    return private_files.variables(context) | _LANGUAGE_VARIABLES
 
 
 def advice(output: str, context: JobContext) -> str:
-    """What to add to a failed command's output, where the sandbox may be the cause."""
+    """Returns what to add to a failed command's output, if the sandbox may be the cause."""
     if not is_on(context):
         return ""
     for path in paths_named_in(output):

@@ -1,23 +1,23 @@
-"""What confined code may do with a path, whichever mechanism enforces it."""
+"""What sandboxed code may do with a path, whichever mechanism enforces it."""
 
 import os
 from pathlib import Path
 from typing import Literal
 
-from .home_folder import entries_of
+from ..ecosystems.toolkit.user_files import entries_of
 
 Access = Literal["none", "read", "write", "link"]
 """`link` marks a symbolic link on the way to an open path. It must stay when its folder is hidden."""
 Rules = dict[Path, Access]
-"""Paths that exist, with no link among their parents. The innermost rule holds; the default is `read`."""
+"""Each path exists and has no link among its parents. The innermost rule applies. The default is `read`."""
 
-_MOST_LINKS = 40
-_MOST_ENTRIES = 500
-"""Of one folder. The rules reach an agent CLI in one argument, which Linux limits to 128 KB."""
+_MAX_LINKS = 40
+_MAX_ENTRIES = 500
+"""The limit for one folder. The rules reach an agent CLI in one argument, which Linux limits to 128 KB."""
 
 
 def existing(access: Access, *paths: Path) -> Rules:
-    """Rules for those of the paths that exist."""
+    """Returns rules for those of the paths that exist."""
     rules: Rules = {}
     for path in paths:
         if not os.access(path, os.F_OK):
@@ -30,7 +30,7 @@ def existing(access: Access, *paths: Path) -> Rules:
 
 
 def access_to(path: Path, rules: Rules) -> Access:
-    """The access that holds for a real path."""
+    """Returns the access that applies to a path with no links in it."""
     for candidate in (path, *path.parents):
         if candidate in rules:
             return rules[candidate]
@@ -46,24 +46,31 @@ def simplified(rules: Rules) -> Rules:
     kept: Rules = {}
     for path, access in outermost_first(rules).items():
         inherited = access_to(path, kept)
-        is_needed = inherited == "none" if access == "link" else inherited != access
-        if is_needed:
+        if access == "link" and inherited != "none":
+            continue
+        if access != inherited:
             kept[path] = access
     return kept
 
 
 def hidden_entry_by_entry(rules: Rules, *kept_whole: Path) -> Rules:
-    """For a sandbox that cannot open a path, or keep a link, inside a hidden folder.
+    """Rewrites the rules for a sandbox that cannot open a path, or keep a link, inside a hidden folder.
 
     Such a folder stays visible, and each entry that leads to nothing open is hidden by itself.
     """
     rules = simplified(rules)
-    on_the_way = {parent for path, access in rules.items() if access != "none" for parent in path.parents}
-    on_the_way -= {path for path in on_the_way for whole in kept_whole if path.is_relative_to(whole)}
+    on_the_way: set[Path] = set()
+    for path, access in rules.items():
+        if access != "none":
+            on_the_way.update(path.parents)
+    for whole in kept_whole:
+        on_the_way = {path for path in on_the_way if not path.is_relative_to(whole)}
     result: Rules = {path: access for path, access in rules.items() if access != "link"}
-    for folder in (folder for folder in on_the_way if access_to(folder, rules) == "none"):
+    for folder in on_the_way:
+        if access_to(folder, rules) != "none":
+            continue
         result.pop(folder, None)
-        for entry in sorted(entries_of(folder), key=_secrets_first)[:_MOST_ENTRIES]:
+        for entry in sorted(entries_of(folder), key=_secrets_first)[:_MAX_ENTRIES]:
             # What a link leads to has a rule of its own.
             if not (entry.is_symlink() or Path(entry) in on_the_way):
                 result.setdefault(Path(entry), "none")
@@ -79,7 +86,7 @@ def _links_on_the_way(path: Path) -> list[Path]:
     links: list[Path] = []
     reached = Path("/")
     remaining = list(path.absolute().parts)
-    while remaining and len(links) < _MOST_LINKS:
+    while remaining and len(links) < _MAX_LINKS:
         step = Path(os.path.normpath(reached / remaining.pop(0)))
         if step.is_symlink():
             links.append(step)

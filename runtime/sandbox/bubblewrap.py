@@ -1,23 +1,23 @@
-"""Linux, first choice: a read-only view of the machine, and a process table that ends with the job."""
+"""The preferred sandbox on Linux: a read-only view of the machine, and processes that end with the job."""
 
 import shutil
 from functools import cache
 from pathlib import Path
 
+from ..ecosystems.toolkit.user_files import entries_of
 from ..processes.probe import probe
 from .access import Rules, access_to
 from .caches import cache_home
-from .home_folder import entries_of
 
 NAME = "bubblewrap"
 _BASE = "--ro-bind / / --dev /dev --proc /proc --unshare-pid --die-with-parent --cap-drop ALL"
-_MOST_MOUNTS = 100
-"""Each one slows the start of every command."""
+_MAX_MOUNTS = 100
+"""Each mount slows the start of every command."""
 
 
 @cache
 def _program() -> str:
-    """Found once, so that no job's own PATH can put another in its place."""
+    """The program is looked up once, so that no job's own PATH can put another in its place."""
     return shutil.which("bwrap") or ""
 
 
@@ -27,7 +27,7 @@ def works() -> bool:
 
 def prefix(rules: Rules) -> list[str]:
     mounts: list[str] = []
-    sealed: list[str] = []
+    remounts: list[str] = []
     mounted: Rules = {}
     for path, access in rules.items():
         if access == "link":
@@ -37,15 +37,16 @@ def prefix(rules: Rules) -> list[str]:
             continue
         mounted[path] = access
         if access == "read" and path == _cache_home():
-            mounts += _throwaway(path)
+            mounts += _scratch_layer(path)
         elif access != "none":
             mounts += ["--bind-try" if access == "write" else "--ro-bind-try", str(path), str(path)]
         elif path.is_dir():
+            # An empty folder hides it. That becomes read-only last, after the open paths are mounted in it.
             mounts += ["--tmpfs", str(path)]
-            sealed += ["--remount-ro", str(path)]
+            remounts += ["--remount-ro", str(path)]
         elif path.exists():
             mounts += ["--ro-bind", "/dev/null", str(path)]
-    return [_program(), *_BASE.split(), *mounts, *sealed, "--"]
+    return [_program(), *_BASE.split(), *mounts, *remounts, "--"]
 
 
 @cache
@@ -53,14 +54,14 @@ def _cache_home() -> Path:
     return cache_home().resolve()
 
 
-def _throwaway(folder: Path) -> list[str]:
-    """For tools that ignore XDG_CACHE_HOME: what is there stays, and what they add ends with the command."""
+def _scratch_layer(folder: Path) -> list[str]:
+    """Lets a tool that ignores XDG_CACHE_HOME add to the folder. What it adds ends with the command."""
     entries = entries_of(folder)
-    if len(entries) > _MOST_MOUNTS:
+    if len(entries) > _MAX_MOUNTS:
         return ["--ro-bind-try", str(folder), str(folder)]
     mounts = ["--tmpfs", str(folder)]
     for entry in entries:
-        # To bind a link would open what it leads to, which may be hidden.
+        # Binding a link would open what it leads to, which may be hidden.
         if entry.is_symlink():
             mounts += ["--symlink", str(Path(entry).readlink()), entry.path]
         else:

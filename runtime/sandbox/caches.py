@@ -1,30 +1,31 @@
-"""Gives confined code package caches of the run's own, filled from the user's, which it can only read.
+"""Fills a run's own package caches from the user's, which sandboxed code can only read.
 
 A run's cache is a tree of small copies and of symbolic links to the user's large files. A tool can add to it
 and replace its entries, but a write through a link is denied. This works under every sandbox.
+
+Each language declares its caches. `run_caches` is always the folder that holds all those of a run.
 """
 # ruff: noqa: PTH103, PTH115, PTH211
 
+import fnmatch
 import os
 import re
 import shutil
-import sys
 import tempfile
 import threading
-from collections.abc import Collection
 from contextlib import suppress
-from fnmatch import fnmatchcase
 from functools import cache
 from pathlib import Path
 
-from . import tool_settings, uv_archives
-from .cache_table import CACHES, Cache
-from .home_folder import entries_of, expand_all, is_file, is_folder, text_of
-from .project_files import notable_files
+from ..ecosystems.ecosystem import Cache
+from ..ecosystems.table import gather
+from ..ecosystems.toolkit.user_files import entries_of, expand_all, is_file, is_folder, text_of
+from . import tool_settings
+from .dependencies import project_files
 
-_SETTINGS_INSIDE = {"cargo": ("config", "config.toml"), "gradle": ("gradle.properties",)}
-"""These tools keep their settings beside their cache."""
-_filling = threading.Lock()
+CACHES = gather(lambda ecosystem: ecosystem.caches)
+
+_fill_lock = threading.Lock()
 _filled: set[Path] = set()
 
 
@@ -32,8 +33,8 @@ def cache_home() -> Path:
     return expand_all("$XDG_CACHE_HOME")[0]
 
 
-def of_user() -> list[Path]:
-    """What confined code must be able to read."""
+def user_paths() -> list[Path]:
+    """Returns the user's caches, which sandboxed code must be able to read through the links."""
     paths = [cache_home(), Path.home() / "Library/Caches"]
     for entry in CACHES:
         if source := source_of(entry):
@@ -43,106 +44,112 @@ def of_user() -> list[Path]:
 
 @cache
 def source_of(entry: Cache) -> Path | None:
-    """The user's cache, if there is one."""
+    """Returns the user's cache, if there is one."""
     named = [f"${name}" for name in (*entry.variables, *entry.only_if_set)]
-    usual = (f"$XDG_CACHE_HOME/{entry.name}", f"~/Library/Caches/{entry.name}")
-    return next(filter(is_folder, expand_all(*named, *(entry.defaults or usual))), None)
+    defaults = entry.defaults or (f"$XDG_CACHE_HOME/{entry.name}", f"~/Library/Caches/{entry.name}")
+    return next(filter(is_folder, expand_all(*named, *defaults)), None)
 
 
-def variables(own: Path, entries: tuple[Cache, ...]) -> dict[str, str]:
-    """Sends the tools of these caches to the run's folder."""
-    env: dict[str, str] = {}
+def variables(run_caches: Path, entries: tuple[Cache, ...]) -> dict[str, str]:
+    """Returns the variables that send the tools of these caches to the run's folder."""
+    env = dict(_standing_variables(run_caches, entries))
     for entry in entries:
-        names = [*entry.variables, *(name for name in entry.only_if_set if name in os.environ)]
-        for name in names:
-            # Any other value lies in the checkout, or is a switch as in PLAYWRIGHT_BROWSERS_PATH=0.
-            if (os.environ.get(name) or "/").startswith(("/", "~")):
-                env[name] = str(own / entry.name)
-        if entry.name == "maven":
-            env["MAVEN_OPTS"] = f"{os.environ.get('MAVEN_OPTS', '')} -Dmaven.repo.local={own}/maven".strip()
-        if entry.name == "uv" and sys.platform == "linux":
-            # With hard links, a write to an installed file would alter the cache.
-            env["UV_LINK_MODE"] = "copy"
+        if entry.variables_once_filled and run_caches / entry.name in _filled:
+            env |= entry.variables_once_filled(run_caches / entry.name)
     return env
 
 
-def pnpm_variables(own: Path) -> dict[str, str]:
-    """Node would resolve a hard link to one of our links into the user's store. npm warns of these names."""
-    settings = {"store_dir": str(own / "pnpm-home/store"), "package_import_method": "clone-or-copy"}
-    return {f"{tool}_config_{key}": value for tool in ("npm", "pnpm") for key, value in settings.items()}
-
-
-def is_filled(own: Path, name: str) -> bool:
-    return own / name in _filled
-
-
-def wanted(own: Path, entries: tuple[Cache, ...], user_root: Path, command: str) -> list[Cache]:
-    """The caches that the repository or the command calls for, and that are not filled yet."""
+def to_fill(run_caches: Path, entries: tuple[Cache, ...], user_root: Path, command: str) -> list[Cache]:
+    """Returns the caches that the repository or the command calls for, and that are not filled yet."""
     words = set(re.split(r"[^a-z]+", command.lower()))
-    for_repository = _for_repository(user_root)
+    for_repository = _names_for_repository(user_root)
     needed = [entry for entry in entries if entry.name in for_repository or not words.isdisjoint(entry.words)]
-    return [entry for entry in needed if not is_filled(own, entry.name)]
+    return [entry for entry in needed if run_caches / entry.name not in _filled]
 
 
-def fill(own: Path, entries: list[Cache], user_root: Path) -> None:
-    """Each cache is made beside `own`, where no job can write, and then moved into place."""
-    with _filling:
+def fill(run_caches: Path, entries: list[Cache], user_root: Path) -> None:
+    """Each cache is made beside `run_caches`, where no job can write, and then moved into place."""
+    with _fill_lock:
         for entry in entries:
-            if is_filled(own, entry.name):
+            place = run_caches / entry.name
+            if place in _filled:
                 continue
             if source := source_of(entry):
-                draft = Path(tempfile.mkdtemp(dir=own.parent))
-                left_out = uv_archives.unneeded(source, user_root) if entry.name == "uv" else ()
-                _mirror_parts(entry, source, draft, left_out)
-                _move_into_place(draft, own / entry.name, own)
-            _filled.add(own / entry.name)
+                draft = Path(tempfile.mkdtemp(dir=run_caches.parent))
+                _mirror(entry, source, draft, user_root)
+                _copy_settings(entry, source, draft)
+                _move_into_place(draft, place, run_caches)
+            _filled.add(place)
 
 
 @cache
-def _for_repository(user_root: Path) -> set[str]:
-    names = {path.name for path in notable_files(user_root)} | {""}
-    return {
-        entry.name
-        for entry in CACHES
-        if any(fnmatchcase(name, pattern) for pattern in entry.files for name in names)
-    }
+def _standing_variables(run_caches: Path, entries: tuple[Cache, ...]) -> dict[str, str]:
+    env: dict[str, str] = {}
+    for entry in entries:
+        already_set = [name for name in entry.only_if_set if name in os.environ]
+        for name in (*entry.variables, *already_set):
+            value = os.environ.get(name)
+            # Any other value lies in the checkout, or is a switch such as `0`.
+            if not value or value.startswith(("/", "~")):
+                env[name] = str(run_caches / entry.name)
+        if entry.more_variables:
+            env |= entry.more_variables(run_caches / entry.name)
+    return env
 
 
-def _move_into_place(draft: Path, place: Path, own: Path) -> None:
-    """If a tool has begun to use the place already, that cache stays as it is."""
-    with suppress(OSError):
-        place.parent.mkdir(exist_ok=True)
-        if place.parent.resolve().is_relative_to(own.resolve()):
-            draft.rename(place)
-    shutil.rmtree(draft, ignore_errors=True)
+@cache
+def _names_for_repository(user_root: Path) -> set[str]:
+    file_names = {path.name for path in project_files(user_root)}
+    names: set[str] = set()
+    for entry in CACHES:
+        if entry.files is None or any(fnmatch.filter(file_names, glob) for glob in entry.files):
+            names.add(entry.name)
+    return names
 
 
-def _mirror_parts(entry: Cache, source: Path, draft: Path, left_out: Collection[str]) -> None:
-    linked, skipped = re.compile(entry.linked), re.compile(entry.skipped)
-    waiting: list[tuple[str, bool]] = []
+def _mirror(entry: Cache, source: Path, draft: Path, user_root: Path) -> None:
+    linked = re.compile(entry.linked)
+    skipped = re.compile(entry.skipped)
+    unneeded = entry.unneeded(source, project_files(user_root)) if entry.unneeded else ()
+    # Each item is a path in the cache and whether it is a link. A folder's path is empty or ends in a slash.
+    todo: list[tuple[str, bool]] = []
     for part in entry.parts:
         if os.access(source / part, os.F_OK):
             (draft / part).parent.mkdir(parents=True, exist_ok=True)
-            waiting.append((f"{part}/" if part and is_folder(source / part) else part, False))
+            slash = "/" if part and is_folder(source / part) else ""
+            todo.append((part + slash, False))
     # A cache may have 100,000 entries, so this loop works on strings.
-    while waiting:
-        inner, is_link = waiting.pop()
-        theirs, ours = f"{source}/{inner}".rstrip("/"), f"{draft}/{inner}".rstrip("/")
-        # An entry that cannot be taken is only a miss, and the tool downloads it.
+    while todo:
+        path, is_link = todo.pop()
+        if path in unneeded or (path and skipped.fullmatch(path)):
+            continue
+        theirs = f"{source}/{path}".rstrip("/")
+        ours = f"{draft}/{path}".rstrip("/")
+        # An entry that cannot be taken is only a cache miss, and the tool downloads it.
         with suppress(OSError):
-            if inner in left_out or (inner and skipped.fullmatch(inner)):
-                continue
             if is_link:
                 os.symlink(os.readlink(theirs), ours)
-            elif inner and linked.fullmatch(inner) and not inner.endswith((".lock", ".lck")):
+            elif path and linked.fullmatch(path) and not path.endswith((".lock", ".lck")):
                 os.symlink(theirs, ours)
-            elif inner.endswith("/") or not inner:
+            elif path.endswith("/") or not path:
                 os.makedirs(ours, exist_ok=True)
                 for child in entries_of(Path(theirs)):
                     slash = "/" if child.is_dir(follow_symlinks=False) else ""
-                    waiting.append((inner + child.name + slash, child.is_symlink()))
+                    todo.append((path + child.name + slash, child.is_symlink()))
             else:
                 shutil.copy2(theirs, ours)
-    for name in _SETTINGS_INSIDE.get(entry.name, ()):
+
+
+def _copy_settings(entry: Cache, source: Path, draft: Path) -> None:
+    for name in entry.settings:
         if is_file(source / name):
             (draft / name).write_bytes(os.fsencode(tool_settings.without_logins(text_of(source / name))))
+
+
+def _move_into_place(draft: Path, place: Path, run_caches: Path) -> None:
+    """If a tool has begun to use the place already, the rename fails and that cache stays as it is."""
+    with suppress(OSError):
+        place.parent.mkdir(exist_ok=True)
+        if place.parent.resolve().is_relative_to(run_caches.resolve()):
+            draft.rename(place)
+    shutil.rmtree(draft, ignore_errors=True)

@@ -1,4 +1,4 @@
-"""The variables that each sort of process gets."""
+"""Builds the environment variables for each kind of process: the user's own, an agent, and sandboxed code."""
 
 import json
 import os
@@ -9,13 +9,15 @@ from pathlib import Path
 
 from .. import sandbox
 from ..context.job_context import JobContext
-from ..ecosystems.python_imports import own_environment, redirect_variables
+from ..ecosystems.packages import COPIED_FOLDERS
+from ..ecosystems.table import ECOSYSTEMS, gather
+from ..git.command import Git
+from ..git.environments import is_environment
 from ..model.jobs import Caller
 from ..processes.masking import declare_names, looks_secret
 from . import build_folders
-from .search_paths import redirect_search_paths
 
-_NEVER = frozenset(
+_NEVER_INHERITED = frozenset(
     (
         "ORCHESTRATE_EXECUTE_LIVE",
         # What `git rev-parse --local-env-vars` lists: a git hook sets them to the user's repository.
@@ -25,19 +27,20 @@ _NEVER = frozenset(
         *("GIT_SHALLOW_FILE", "GIT_WORK_TREE"),
     )
 )
-_LONGEST_VALUE = 120_000
+_MAX_VALUE_LENGTH = 120_000
 """Linux takes no variable over 128 KB."""
+_SEARCH_PATHS = ("PATH", *gather(lambda ecosystem: ecosystem.redirected_variables))
 
 
 @cache
 def inherited() -> Mapping[str, str]:
-    """For the user's own programs."""
-    return {name: value for name, value in os.environ.items() if name not in _NEVER}
+    """Returns the variables for the user's own programs."""
+    return {name: value for name, value in os.environ.items() if name not in _NEVER_INHERITED}
 
 
 @cache
 def _without_secrets(passed: tuple[str, ...], keys: tuple[str, ...]) -> Mapping[str, str]:
-    declare_names(*keys)  # A worker has no plan, and learns of them here.
+    declare_names(*keys)  # A worker has no plan, and learns the names of the keys here.
     return {
         name: value
         for name, value in inherited().items()
@@ -46,7 +49,7 @@ def _without_secrets(passed: tuple[str, ...], keys: tuple[str, ...]) -> Mapping[
 
 
 def for_agent(context: JobContext, extra: Mapping[str, str]) -> dict[str, str]:
-    return _at(context, inherited(), extra)
+    return _for_checkout(context, inherited(), extra)
 
 
 def first_on_path(*folders: Path, env: Mapping[str, str] = os.environ) -> dict[str, str]:
@@ -54,35 +57,38 @@ def first_on_path(*folders: Path, env: Mapping[str, str] = os.environ) -> dict[s
 
 
 def for_sandbox(context: JobContext, extra: Mapping[str, str]) -> dict[str, str]:
-    """For code that agents wrote. `ORCHESTRATE_RUN` is always set, so that it cannot approve anything."""
+    """`ORCHESTRATE_RUN` is always set, so that code which agents wrote cannot approve anything."""
     ours = {"ORCHESTRATE_RUN": "check", **sandbox.variables(context)}
     if sandbox.is_on(context):
         # mise trusts a project's settings by their path, and its shims start nothing without that.
         trusted = (os.environ.get("MISE_TRUSTED_CONFIG_PATHS"), str(context.folder))
         ours["MISE_TRUSTED_CONFIG_PATHS"] = os.pathsep.join(filter(None, trusted))
-    env = _at(
-        context,
-        _without_secrets(context.workspace.pass_env, context.workspace.key_variables),
-        {**ours, **extra},
-    )
-    return env | redirect_search_paths(env, context)
+    base = _without_secrets(context.workspace.pass_env, context.workspace.key_variables)
+    env = _for_checkout(context, base, {**ours, **extra})
+    for name in _SEARCH_PATHS:
+        if name in env:
+            env[name] = _redirect_search_path(env[name], context)
+    return env
 
 
 def of_caller(caller: Caller, role: str = "") -> dict[str, str]:
-    item = json.dumps(caller.item)
-    return {
+    """Returns the variables that tell a process which run, task and attempt it works for."""
+    env = {
         "ORCHESTRATE_RUN": caller.run,
         "ORCHESTRATE_TASK": caller.task,
         "ORCHESTRATE_ROLE": role,
         "ORCHESTRATE_ATTEMPT": str(caller.attempt),
         "ORCHESTRATE_CYCLE": str(caller.cycle),
         "ORCHESTRATE_LENS": caller.lens,
-        # A longer item would keep the process from starting. An agent has it in its brief all the same.
-        **({"ORCHESTRATE_ITEM": item} if len(item) <= _LONGEST_VALUE else {}),
     }
+    item = json.dumps(caller.item)
+    # A longer item would keep the process from starting. An agent still has it in its brief.
+    if len(item) <= _MAX_VALUE_LENGTH:
+        env["ORCHESTRATE_ITEM"] = item
+    return env
 
 
-def _at(context: JobContext, base: Mapping[str, str], extra: Mapping[str, str]) -> dict[str, str]:
+def _for_checkout(context: JobContext, base: Mapping[str, str], extra: Mapping[str, str]) -> dict[str, str]:
     env = {
         **base,
         "TMPDIR": str(context.temp),
@@ -91,6 +97,38 @@ def _at(context: JobContext, base: Mapping[str, str], extra: Mapping[str, str]) 
     }
     if programs := build_folders.program_folders(context.folder, context.user_root):
         env |= first_on_path(*programs, env=env)
-    if environment := own_environment(context):
-        env |= first_on_path(environment / "bin", env=env) | {"VIRTUAL_ENV": str(environment)}
-    return env | redirect_variables(env, context)
+    for ecosystem in ECOSYSTEMS:
+        if ecosystem.job_variables:
+            env |= ecosystem.job_variables(env, context)
+    return env
+
+
+def _redirect_search_path(value: str, context: JobContext) -> str:
+    """Moves the entries that lie in the user's repository to the same place in the checkout."""
+    entries: list[str] = []
+    for entry in value.split(os.pathsep):
+        is_in_checkout = entry.startswith(f"{context.folder}/")
+        place = None if is_in_checkout else _place_in_repository(entry, context.user_root)
+        if place is None:
+            entries.append(entry)
+            continue
+        entries.append(str(context.folder / place))
+        # Tools that the user has installed in an ignored folder are in no checkout, so that entry stays too.
+        if set(place.parts).isdisjoint(COPIED_FOLDERS) and _is_ignored(place, context.user_root):
+            entries.append(entry)
+    return os.pathsep.join(entries)
+
+
+@cache
+def _place_in_repository(entry: str, root: Path) -> Path | None:
+    """A virtual environment is no part of the repository, wherever it lies."""
+    real = Path(os.path.realpath(entry))
+    root = root.resolve()
+    if entry.startswith("/") and real.is_relative_to(root) and not is_environment(real.parent):
+        return real.relative_to(root)
+    return None
+
+
+@cache
+def _is_ignored(folder: Path, root: Path) -> bool:
+    return Git(root).attempt("check-ignore", "--quiet", "--", f"./{folder}/").returncode == 0

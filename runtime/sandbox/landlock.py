@@ -1,4 +1,4 @@
-"""Linux, where bubblewrap is missing or not allowed: the kernel's own rules, which need no install."""
+"""The sandbox on Linux where bubblewrap is missing or not allowed. Landlock is part of the kernel."""
 
 import sys
 from pathlib import Path

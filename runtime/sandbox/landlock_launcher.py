@@ -21,7 +21,7 @@ RIGHTS = {"none": 0, "read": READ_FILE, "write": FOR_FILES | CHANGE_FOLDER | REF
 libc = ctypes.CDLL(None, use_errno=True)
 
 
-def call(number: int, *arguments: int | bytes | None) -> int:
+def syscall(number: int, *arguments: int | bytes | None) -> int:
     words = [ctypes.c_long(value) if isinstance(value, int) else value for value in (number, *arguments)]
     result: int = libc.syscall(*words)
     if result < 0:
@@ -37,7 +37,7 @@ def grant(ruleset: int, path: str, rights: int) -> None:
     mode = os.fstat(handle).st_mode
     if rights and not stat.S_ISLNK(mode):
         allowed = rights if stat.S_ISDIR(mode) else rights & FOR_FILES
-        call(ADD_RULE, ruleset, 1, struct.pack("=Qi", allowed, handle), 0)
+        syscall(ADD_RULE, ruleset, 1, struct.pack("=Qi", allowed, handle), 0)
     os.close(handle)
 
 
@@ -56,19 +56,25 @@ def grant_around(ruleset: int, path: str, rights: int, rules: dict[str, int]) ->
 
 
 def confine(listed: list[str]) -> None:
-    version = call(CREATE_RULESET, None, 0, 1)
-    handled = RIGHTS["write"] & ~(REFER if version < 2 else 0) & ~(TRUNCATE if version < 3 else 0)
-    ruleset = call(CREATE_RULESET, struct.pack("=Q", handled), 8, 0)
-    parts = (rule.partition(":") for rule in ("read:/", *listed))
-    rules = {path: RIGHTS[access] & handled for access, _, path in parts}
+    version = syscall(CREATE_RULESET, None, 0, 1)
+    handled = RIGHTS["write"]
+    if version < 2:
+        handled &= ~REFER
+    if version < 3:
+        handled &= ~TRUNCATE
+    ruleset = syscall(CREATE_RULESET, struct.pack("=Q", handled), 8, 0)
+    rules: dict[str, int] = {}
+    for rule in ("read:/", *listed):
+        access, _, path = rule.partition(":")
+        rules[path] = RIGHTS[access] & handled
     for path, rights in rules.items():
         grant_around(ruleset, path, rights, rules)
     libc.prctl(PR_SET_NO_NEW_PRIVS, *map(ctypes.c_ulong, (1, 0, 0, 0)))
-    call(RESTRICT_SELF, ruleset, 0)
+    syscall(RESTRICT_SELF, ruleset, 0)
 
 
 def drop_capabilities() -> None:
-    """Root's would let it read the environment of other processes, and so the secrets withheld from it."""
+    """Root's capabilities would let the command read the secrets in other processes' environments."""
     if libc.capset(struct.pack("=Ii", CAPABILITY_VERSION_3, 0), bytes(24)) < 0:
         sys.exit(f"Capabilities could not be dropped: {os.strerror(ctypes.get_errno())}.")
 

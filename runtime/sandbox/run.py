@@ -25,9 +25,10 @@ async def run_sandboxed(
     watch: Callable[[str], str] | None = None,
     within: str = "",
 ) -> Failure | None:
-    """A failure tells how the command ended, and the end of what it printed.
+    """Returns None on success. A failure holds how the command ended, and the end of what it printed.
 
-    `stdout` gets that stream alone. `watch` gets each line of both, and gives the text to show for it.
+    `stdout` gets that stream alone. `watch` gets each line of both, and returns the text to show for it.
+    `within` is the working folder, from the checkout's root.
     """
     argv = argv_of(command)
     opened: Rules = {}
@@ -41,19 +42,20 @@ async def run_sandboxed(
         timeout=timeout,
         idle_timeout=idle_timeout,
     )
-    ending = Tail()
+    tail = Tail()
 
     def show(text: str) -> None:
         context.log.write(text)
-        ending.write(text)
+        tail.write(text)
 
     lines = Lines(lambda line: show(watch(line))) if watch else None
-    out = Stream(lines.write if lines else show)
-    failure = await (Process(launch, Stream(show, stdout), out) if stdout else Process(launch, out)).run()
+    shown = Stream(lines.write if lines else show)
+    process = Process(launch, Stream(show, stdout), shown) if stdout else Process(launch, shown)
+    failure = await process.run()
     if lines:
         lines.finish()
     if failure is None:
         return None
-    advice = sandbox.advice(ending.text, context)
+    advice = sandbox.advice(tail.text, context)
     context.log.write(f"\n{failure.detail}{advice}\n")
-    return with_output(failure, mask(ending.text.rstrip()) + advice)
+    return with_output(failure, mask(tail.text.rstrip()) + advice)

@@ -1,4 +1,4 @@
-"""macOS: `sandbox-exec`. In a profile the last matching rule holds, and paths travel as parameters."""
+"""The sandbox on macOS: `sandbox-exec`. In its profiles, the last matching rule applies."""
 
 import sys
 
@@ -19,10 +19,13 @@ def works() -> bool:
 
 
 def prefix(rules: Rules) -> list[str]:
-    # To follow a link takes no right to read its folder.
-    rules = {path: access for path, access in rules.items() if access != "link"}
-    clauses = [
-        _CLAUSES[access].format(f'(subpath (param "P{n}"))') for n, access in enumerate(rules.values())
-    ]
-    parameters = [word for n, path in enumerate(rules) for word in ("-D", f"P{n}={path}")]
+    clauses: list[str] = []
+    parameters: list[str] = []
+    for path, access in rules.items():
+        if access == "link":
+            continue  # Following a link takes no right to read its folder.
+        # Paths are passed as parameters, so that they need no quoting.
+        name = f"P{len(clauses)}"
+        clauses.append(_CLAUSES[access].format(f'(subpath (param "{name}"))'))
+        parameters += ["-D", f"{name}={path}"]
     return ["/usr/bin/sandbox-exec", *parameters, "-p", " ".join((_BASE, *clauses))]

@@ -1,4 +1,4 @@
-"""The settings files that installers and git read in the home folder, such as the address of a registry."""
+"""Finds the settings that installers and git read in the home folder, and removes logins from them."""
 # ruff: noqa: PTH111
 
 import os
@@ -7,26 +7,24 @@ from functools import cache
 from pathlib import Path
 
 from ...compiler.secrets import secret_spans
-from .home_folder import expand_all, is_file, paths_named_in, text_of
+from ..ecosystems.table import gather
+from ..ecosystems.toolkit.user_files import expand_all, is_file, text_of
+from .home_folder import paths_named_in
 
 _COPIED = {
     "GIT_CONFIG_GLOBAL": ("$XDG_CONFIG_HOME/git/config", "~/.gitconfig", "$GIT_CONFIG_GLOBAL"),
-    "NPM_CONFIG_USERCONFIG": ("~/.npmrc", "$NPM_CONFIG_USERCONFIG", "$npm_config_userconfig"),
-    "PIP_CONFIG_FILE": ("~/.pip/pip.conf", "$XDG_CONFIG_HOME/pip/pip.conf", "$PIP_CONFIG_FILE"),
+    **dict(gather(lambda ecosystem: ecosystem.replaceable_settings.items())),
 }
-"""A variable that makes its tool read another file, and the files that the tool reads, the strongest last."""
+"""Each variable makes its tool read another file instead of these. The last one takes precedence."""
 _OTHERS = (
-    *("$XDG_CONFIG_HOME/git/ignore", "$XDG_CONFIG_HOME/git/attributes", "$XDG_CONFIG_HOME/uv/uv.toml"),
-    *("$XDG_CONFIG_HOME/pypoetry/config.toml", "$XDG_CONFIG_HOME/pdm/config.toml", "~/.pydistutils.cfg"),
-    *("$XDG_CONFIG_HOME/pnpm/rc", "$XDG_CONFIG_HOME/pnpm/config.yaml", "~/.yarnrc", "~/.yarnrc.yml"),
-    *("~/.bunfig.toml", "~/.cargo/config", "~/.cargo/config.toml", "~/.cargo/env", "$XDG_CONFIG_HOME/go/env"),
-    *("$CARGO_HOME/config", "$CARGO_HOME/config.toml", "~/.m2/settings.xml", "~/.m2/toolchains.xml"),
-    *("~/.gradle/gradle.properties", "$GRADLE_USER_HOME/gradle.properties", "~/.gemrc", "~/.bundle/config"),
-    *("~/.condarc", "~/.asdfrc", "$XDG_CONFIG_HOME/mise/config.toml", "$XDG_CONFIG_HOME/mise/settings.toml"),
-    *("~/.editorconfig", "~/.testcontainers.properties"),
-    *("~/.tool-versions", "~/.python-version", "~/.node-version", "~/.nvmrc", "~/.ruby-version"),
-    *("~/Library/Application Support/pip/pip.conf", "~/Library/Application Support/go/env"),
-    *("~/Library/Application Support/pypoetry/config.toml", "~/Library/Preferences/pnpm/rc"),
+    *(
+        "$XDG_CONFIG_HOME/git/ignore",
+        "$XDG_CONFIG_HOME/git/attributes",
+        "~/.editorconfig",
+        "~/.tool-versions",
+    ),
+    *("~/.asdfrc", "$XDG_CONFIG_HOME/mise/config.toml", "$XDG_CONFIG_HOME/mise/settings.toml"),
+    *gather(lambda ecosystem: ecosystem.settings_files),
 )
 _LOGIN_KEY = re.compile(
     r"(_auth|password|passphrase|token|secret|api[_-]?key|_key|authident|authorization)[\"']?(\s*[=:]|\s+\"|>)"
@@ -41,13 +39,15 @@ _XML_COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
 
 @cache
 def files() -> tuple[Path, ...]:
-    """Those that exist."""
-    paths = expand_all(*(path for paths in _COPIED.values() for path in paths), *_OTHERS)
+    """Returns the settings files that exist."""
+    paths = expand_all(*_OTHERS)
+    for locations in _COPIED.values():
+        paths += expand_all(*locations)
     return tuple(path for path in dict.fromkeys(paths) if is_file(path))
 
 
 def paths_named() -> list[Path]:
-    """What the settings refer to: certificates, included files, folders of packages."""
+    """Returns what the settings refer to: certificates, included files, folders of packages."""
     of_git = expand_all(*_COPIED["GIT_CONFIG_GLOBAL"])
     named: list[Path] = []
     for file in files():
@@ -69,10 +69,10 @@ def without_logins(text: str) -> str:
 
 
 def replacements(hidden: set[Path]) -> dict[str, str]:
-    """For each tool whose settings are among the hidden files, its variable and the text to read instead."""
+    """For each tool whose settings are hidden, returns its variable and the text to read instead."""
     texts: dict[str, str] = {}
-    for variable, templates in _COPIED.items():
-        paths = [path for path in expand_all(*templates) if path in files()]
+    for variable, locations in _COPIED.items():
+        paths = [path for path in expand_all(*locations) if path in files()]
         if not paths:
             continue
         if variable == "GIT_CONFIG_GLOBAL":

@@ -1,34 +1,40 @@
-"""Gets results test by test out of a command. A further test runner is one file and one line here."""
+"""Chooses the report that gets results, test by test, out of a command."""
+
+from collections.abc import Mapping
 
 from ...context.job_context import JobContext
 from ...model.jobs import CheckCommand
-from .cargo import CargoReport
-from .go import GoReport
-from .junit import JUnitReport, PytestReport
-from .node import NodeReport
-from .package_scripts import PackageScriptsReport
-from .report import Report
-from .unittest import UnittestReport
-
-_BY_TOOL: dict[str | None, type[Report]] = {
-    "pytest": PytestReport,
-    "unittest": UnittestReport,
-    "node": NodeReport,
-    "go": GoReport,
-    "cargo": CargoReport,
-}
+from ..table import ECOSYSTEMS
+from ..toolkit.junit import JUnitReport
+from ..toolkit.report import Report
+from .omissions import omitted_files
 
 
-def report_for(check_command: CheckCommand, context: JobContext) -> Report | None:
-    """A report for one run of the command. A gate's own `junit` goes before what its tool offers."""
-    kind = JUnitReport if check_command.junit else _BY_TOOL.get(check_command.tool)
-    return kind(check_command, context) if kind else None
+class _GateReport(JUnitReport):
+    """The report of a gate with `junit`. Its writer is unknown, so it may leave out whole files."""
+
+    def variables(self, given: Mapping[str, str]) -> dict[str, str]:
+        # Without this, jest-junit leaves out a file that cannot load.
+        return {"JEST_JUNIT_REPORT_TEST_SUITE_ERRORS": "true"}
+
+    def collect(self) -> None:
+        super().collect()
+        self.unreported = omitted_files(self.context.folder, self.places, self.names, self.without_tests)
 
 
-def second_run_report(check_command: CheckCommand, context: JobContext) -> Report | None:
-    """A report for a second run, where a failed test could hide another failure."""
-    return (
-        PackageScriptsReport(check_command, context)
-        if check_command.tool == "node" and len(check_command.pinned) > 1
-        else None
-    )
+def report_for(command: CheckCommand, context: JobContext) -> Report | None:
+    """Returns a report for one run of the command. A gate's own `junit` takes precedence over its tool."""
+    if command.junit:
+        return _GateReport(command, context)
+    for ecosystem in ECOSYSTEMS:
+        if command.tool and command.tool in ecosystem.reports:
+            return ecosystem.reports[command.tool](command, context)
+    return None
+
+
+def second_run_report(command: CheckCommand, context: JobContext) -> Report | None:
+    """Returns a report for running a red command again, if a failed test could hide another failure."""
+    for ecosystem in ECOSYSTEMS:
+        if ecosystem.second_run and (report := ecosystem.second_run(command, context)):
+            return report
+    return None

@@ -8,7 +8,7 @@ import pytest
 from msgspec.structs import replace
 from sites import write
 
-from teamwright.runtime.ecosystems.reports.report import with_tests
+from teamwright.runtime.ecosystems.toolkit.report import with_tests
 from teamwright.runtime.engine import suites
 from teamwright.runtime.model.jobs import CheckCommand, Checked, pack_tests
 

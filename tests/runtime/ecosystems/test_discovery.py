@@ -98,8 +98,7 @@ def test_each_language_has_its_runner_and_make_fills_the_gaps(place):
 
 def test_what_a_preview_calls_does_not_load_asyncio():
     modules = ", ".join(
-        f"teamwright.runtime.{name}"
-        for name in ("ecosystems.discovery", "executors", "ecosystems.python_imports")
+        f"teamwright.runtime.{name}" for name in ("ecosystems.discovery", "executors", "ecosystems.table")
     )
     subprocess.run(
         [sys.executable, "-c", f"import sys, {modules}; sys.exit('asyncio' in sys.modules)"], check=True

@@ -1,6 +1,6 @@
 import pytest
 
-from teamwright.runtime.ecosystems.discovery.makefile import checks_the_same, parse
+from teamwright.runtime.ecosystems.languages.make.makefile import checks_the_same, parse
 
 BASE = """SOURCES = a.c
 SUITES = one.sh two.sh

@@ -5,7 +5,7 @@ import pytest
 from sites import write
 
 from teamwright.compiler.plan import Workspace
-from teamwright.runtime.ecosystems.python_imports import problem
+from teamwright.runtime.ecosystems.discovery import project_problem
 
 FINDER = """
 import importlib.util, sys
@@ -42,7 +42,7 @@ def test_an_editable_install_gives_the_checkouts_code(place, install, files):
     install(files)
     assert subprocess.check_output(WHOSE, shell=True, text=True, cwd=place.home) == "user\n"
     assert place.run(WHOSE).handoff["lines"] == ["checkout"]
-    assert problem(place.user) is None
+    assert project_problem(place.user) is None
 
 
 @pytest.mark.parametrize("files", INSTALLS.values(), ids=INSTALLS)
@@ -94,5 +94,5 @@ def test_the_environment_that_setup_made_comes_first(place, install):
 
 def test_an_install_bound_to_a_build_folder_is_refused_unless_there_is_a_setup(place, install):
     install({"__editable__.calc-1.pth": "{0}/build/__editable__.calc-1-py3-none-any\n"})
-    assert "workspace.setup" in problem(place.user).remedy
-    assert problem(place.user, has_setup=True) is None
+    assert "workspace.setup" in project_problem(place.user).remedy
+    assert project_problem(place.user, has_setup=True) is None

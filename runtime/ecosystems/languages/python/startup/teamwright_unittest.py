@@ -12,32 +12,32 @@ if TYPE_CHECKING:
     from typing import Any
 
 VARIABLE = "ORCHESTRATE_UNITTEST_REPORT"
-plain_run: "Any" = unittest.TextTestRunner.run  # pyright: ignore[reportUnknownMemberType]
+original_run: "Any" = unittest.TextTestRunner.run  # pyright: ignore[reportUnknownMemberType]
 
 
 def run(runner: "Any", suite: "Any") -> "Any":
-    # Taken away meanwhile, so that a suite which a test runs is not reported.
+    # The variable is unset during the run, so that a suite which a test runs is not reported.
     folder = os.environ.pop(VARIABLE, None)
     if folder is None:
-        return plain_run(runner, suite)
+        return original_run(runner, suite)
     started: list[Any] = []
     make_result = runner._makeResult
-    runner._makeResult = lambda: noting(make_result(), started)
-    result = plain_run(runner, suite)
+    runner._makeResult = lambda: recording_starts(make_result(), started)
+    result = original_run(runner, suite)
     os.environ[VARIABLE] = folder
     skipped = [test for test, _ in result.skipped + result.expectedFailures if not hasattr(test, "test_case")]
     failed = [test for test, _ in result.failures + result.errors] + result.unexpectedSuccesses
-    # One line for each test, in its worst state. Several tests may share an id.
-    lines = {id(test): line(test, "passed") for test in started}
+    # Each test gets one line, with its worst state. Several tests may share an id.
+    lines = {id(test): report_line(test, "passed") for test in started}
     by_id = {test.id(): test for test in started}
     for state, tests in (("skipped", skipped), ("failed", failed)):
         for test in tests:
             whole = getattr(test, "test_case", test)
             if id(whole) not in lines:  # Django's parallel runner reports copies.
                 whole = by_id.get(whole.id(), whole)
-            lines[id(whole)] = line(whole, state)
+            lines[id(whole)] = report_line(whole, state)
     with open(f"{folder}/{os.getpid()}.jsonl", "a") as report:
-        report.writelines(json.dumps(each) + "\n" for each in [*lines.values(), *subtest_lines(failed)])
+        report.writelines(json.dumps(line) + "\n" for line in [*lines.values(), *subtest_lines(failed)])
     return result
 
 
@@ -50,12 +50,12 @@ def subtest_lines(failed: "list[Any]") -> "list[dict[str, str]]":
         if whole.id() in with_subtests:
             label = test.id()[len(whole.id()) :].strip() or "outside any subtest"
             label = re.sub(r" at 0x[0-9a-f]+", "", label)  # An object's address differs in every run.
-            found = line(whole, "failed")
+            found = report_line(whole, "failed")
             lines.append({**found, "name": f"{found['name']}[{label}]"})
     return lines
 
 
-def noting(result: "Any", started: "list[Any]") -> "Any":
+def recording_starts(result: "Any", started: "list[Any]") -> "Any":
     start = result.startTest
 
     def start_test(test: "Any") -> None:
@@ -66,11 +66,11 @@ def noting(result: "Any", started: "list[Any]") -> "Any":
     return result
 
 
-def line(test: "Any", state: str) -> "dict[str, str]":
+def report_line(test: "Any", state: str) -> "dict[str, str]":
     kind = test.__class__
     if kind.__module__ == "doctest":
         return {"file": test.id(), "name": "doctest", "state": state}
-    if kind.__module__ in ("unittest.loader", "unittest.suite"):  # A module or class that did not get ready.
+    if kind.__module__ in ("unittest.loader", "unittest.suite"):  # Loading or setting up failed.
         return {"file": test.id().replace("unittest.loader._FailedTest.", ""), "name": "", "state": state}
     file = getattr(sys.modules.get(kind.__module__), "__file__", None) or kind.__module__
     return {"file": file, "name": f"{kind.__name__}::{test.id().rpartition('.')[2]}", "state": state}

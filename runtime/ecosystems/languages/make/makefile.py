@@ -5,13 +5,13 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 Lines = dict[str, list[str]]
-"""By the target or variable that they define. Directives, such as `include` and `ifdef`, go under ""."""
+"""The lines that define each target or variable. Directives, such as `ifdef`, have the empty name."""
 
 _ASSIGNMENT = re.compile(r"(?:(?:export|override) +)*([\w.-]+) *[:?+!]*=")
 _RULE = re.compile(r"((?:[^:=$]|\$[({][^)}]*[)}])+):")
 _REFERENCE = re.compile(r"\$[({]([\w.-]+)")
 _FILE_NAME = re.compile(r"[\w./][\w./-]*\.\w+|-l\w+")
-_ALWAYS = ("", "SHELL", ".SHELLFLAGS", "MAKEFLAGS", "GNUMAKEFLAGS", "PATH", ".IGNORE", ".ONESHELL")
+_ALWAYS_RELEVANT = ("", "SHELL", ".SHELLFLAGS", "MAKEFLAGS", "GNUMAKEFLAGS", "PATH", ".IGNORE", ".ONESHELL")
 
 
 def parse(texts: Iterable[str]) -> Lines:
@@ -37,16 +37,18 @@ def is_target(name: str, lines: Lines) -> bool:
 
 
 def relevant_lines(target: str, lines: Lines) -> Lines:
-    """The target, the steps that it leads to and the variables that they use. Not the rules for files."""
+    """Returns the target, the steps that it leads to and their variables, but not the rules for files."""
     found: Lines = {}
-    todo = [target, *_ALWAYS]
+    todo = [target, *_ALWAYS_RELEVANT]
     while todo:
-        if (name := todo.pop()) not in found:
-            found[name] = lines.get(name, [])
-            for line in found[name]:
-                todo += _REFERENCE.findall(line)
-                if not line.startswith("\t") or re.search(r"\bmake\b", line, re.IGNORECASE):
-                    todo += [word for word in re.split(r"[\s:;]+", line) if _is_step(word, lines)]
+        name = todo.pop()
+        if name in found:
+            continue
+        found[name] = lines.get(name, [])
+        for line in found[name]:
+            todo += _REFERENCE.findall(line)
+            if not line.startswith("\t") or re.search(r"\bmake\b", line, re.IGNORECASE):
+                todo += [word for word in re.split(r"[\s:;]+", line) if _is_step(word, lines)]
     return found
 
 
@@ -56,33 +58,37 @@ def checks_the_same(target: str, base: Lines, now: Lines) -> bool:
 
 
 def _is_step(name: str, lines: Lines) -> bool:
-    """A rule that makes no file of its own name."""
+    """A step is a rule that makes no file of its own name."""
     recipe = " ".join(line for line in lines.get(name, ()) if line.startswith("\t"))
-    makes_it = "." in name or "$@" in recipe or re.search(rf"(-o|>) *{re.escape(name)}(\s|$)", recipe)
+    makes_file = "." in name or "$@" in recipe or re.search(rf"(-o|>) *{re.escape(name)}(\s|$)", recipe)
     is_phony = name in " ".join(lines.get(".PHONY", ())).split()
-    return is_target(name, lines) and (is_phony or not makes_it)
+    return is_target(name, lines) and (is_phony or not makes_file)
 
 
 def _extends(old: list[str], new: list[str]) -> bool:
-    kept = len(new) >= len(old) and all(map(_only_adds_files, old, new))
-    return kept and all(_is_addition(line) for line in new[len(old) :])
+    keeps_old_lines = len(new) >= len(old) and all(map(_only_adds_files, old, new))
+    return keeps_old_lines and all(_is_addition(line) for line in new[len(old) :])
 
 
 def _is_addition(line: str) -> bool:
-    """A command after the others, or more files for a list."""
+    """Whether a new last line is a further command, or appends files to a list."""
+    if line.startswith("\t"):
+        return True
     _, appends, words = line.partition("+=")
-    return line.startswith("\t") or (bool(appends) and all(map(_FILE_NAME.fullmatch, words.split())))
+    return bool(appends) and all(map(_FILE_NAME.fullmatch, words.split()))
 
 
 def _only_adds_files(old: str, new: str) -> bool:
-    """Or prerequisites, in the first line of a rule."""
+    """Whether the new line is the old one with more files or, in a rule's first line, more prerequisites."""
     is_rule = not (old.startswith("\t") or _ASSIGNMENT.match(old)) and ":" in old
-    wanted, words = old.split(), new.split()
-    for at, word in enumerate(words):
-        # The first word of a command or of a value may be the program.
-        is_first = not at or words[at - 1].endswith("=")
-        if wanted[:1] == [word]:
-            del wanted[0]
-        elif is_first or not (_FILE_NAME.fullmatch(word) or (is_rule and re.fullmatch(r"[\w./-]+", word))):
+    missing = old.split()
+    words = new.split()
+    for index, word in enumerate(words):
+        if missing and missing[0] == word:
+            del missing[0]
+            continue
+        may_be_program = index == 0 or words[index - 1].endswith("=")
+        is_prerequisite = is_rule and re.fullmatch(r"[\w./-]+", word)
+        if may_be_program or not (_FILE_NAME.fullmatch(word) or is_prerequisite):
             return False
-    return not wanted
+    return not missing

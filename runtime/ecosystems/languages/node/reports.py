@@ -1,18 +1,19 @@
-"""A package.json script that runs `node --test`, Vitest, Jest or Mocha, itself or through others."""
+"""Reads the results of a script that runs `node --test`, Vitest, Jest or Mocha."""
 
 import json
 import re
 import shlex
 from collections.abc import Mapping
 from itertools import count
+from pathlib import Path
 
 import msgspec
 
-from ....compiler.plan import Command
-from ...context.job_context import JobContext
-from ...model.jobs import CheckCommand, TestState
-from ..discovery.node import TEST_RUNNER
-from .report import Report, ReportLine, lines_in
+from .....compiler.plan import Command
+from ....context.job_context import JobContext
+from ....model.jobs import CheckCommand, TestState
+from ...toolkit.report import Report, ReportLine, lines_in
+from .commands import TEST_RUNNER
 
 # Node's JUnit names no files, and Mocha takes only one reporter. Both scripts write a `ReportLine` for each
 # test.
@@ -98,7 +99,7 @@ class _File(msgspec.Struct, rename="camel"):
 
 
 class _JestReport(msgspec.Struct, rename="camel"):
-    """Vitest writes it too."""
+    """Vitest writes this format too."""
 
     test_results: list[_File]
 
@@ -110,17 +111,18 @@ class NodeReport(Report):
         self._has_nx = (context.folder / "nx.json").exists()
 
     def pinned(self) -> dict[str, str]:
-        """The command may leave it to a package manager to call these scripts."""
-        return {
-            path: json.dumps({name: self._made_to_report(text) for name, text in json.loads(scripts).items()})
-            for path, scripts in self.runner.pinned.items()
-        }
+        """These scripts must report too, because the command may have a package manager call them."""
+        manifests: dict[str, str] = {}
+        for path, scripts in self.check_command.pinned.items():
+            reporting = {name: self._with_reporters(text) for name, text in json.loads(scripts).items()}
+            manifests[path] = json.dumps(reporting)
+        return manifests
 
     def prepare(self) -> Command:
         (self.folder / "reporter.cjs").write_text(_NODE_REPORTER)
         (self.folder / "hook.cjs").write_text(_MOCHA_HOOK)
         (self.folder / "vitest.mjs").write_text(_VITEST_REPORTER)
-        return self._made_to_report(self.runner.command)
+        return self._with_reporters(self.check_command.command)
 
     def variables(self, given: Mapping[str, str]) -> dict[str, str]:
         if not self._has_nx:
@@ -131,21 +133,25 @@ class NodeReport(Report):
         (self.folder / "preload.cjs").write_text(constants + _PRELOAD)
         return {"NODE_OPTIONS": f"{given.get('NODE_OPTIONS', '')} {option}"}
 
-    def _made_to_report(self, script: object) -> str:
-        return TEST_RUNNER.sub(lambda call: self._reporting(call, next(self._numbers)), str(script))
+    def _with_reporters(self, script: object) -> str:
+        return TEST_RUNNER.sub(self._with_flags, str(script))
 
-    def _reporting(self, call: re.Match[str], number: int) -> str:
-        options = re.split("[;&|]", call.string[call.end() :])[0]
-        flags = self._flags(call.lastgroup, str(self.folder / str(number)))
-        return f"{call[0]} {shlex.join(flags if call.lastgroup else [*flags, *_node_display(options)])}"
+    def _with_flags(self, call: re.Match[str]) -> str:
+        runner = call.lastgroup  # This is None for `node --test`.
+        flags = self._flags(runner, str(self.folder / str(next(self._numbers))))
+        if runner is None:
+            options = re.split("[;&|]", call.string[call.end() :])[0]
+            flags += _node_display_flags(options)
+        return f"{call[0]} {shlex.join(flags)}"
 
-    def _flags(self, check_command: str | None, stem: str) -> list[str]:
-        match check_command:
+    def _flags(self, runner: str | None, stem: str) -> list[str]:
+        """`stem` is the path of the report to write, without a suffix."""
+        match runner:
             case "jest":
                 return ["--json", f"--outputFile={stem}.json"]
             case "vitest":
                 reporters = ("default", "json", self.folder / "vitest.mjs")
-                return [*(f"--reporter={each}" for each in reporters), f"--outputFile.json={stem}.json"]
+                return [f"--reporter={name}" for name in reporters] + [f"--outputFile.json={stem}.json"]
             case "mocha":
                 return [f"--require={self.folder / 'hook.cjs'}"]
             case _:
@@ -154,14 +160,15 @@ class NodeReport(Report):
 
     def collect(self) -> None:
         # Nx's targets need not be scripts, so nothing tells which of them failed.
-        self.cut_short = self._has_nx and bool(self.runner.pinned)
-        for file in filter(lambda file: file.is_file(), sorted(self.folder.glob("*.json*"))):
-            # JavaScript writes lone surrogates as escapes, which the decoder refuses.
+        self.cut_short = self._has_nx and bool(self.check_command.pinned)
+        for file in filter(Path.is_file, sorted(self.folder.glob("*.json*"))):
+            # JavaScript writes lone surrogates as escapes, which the decoder rejects.
             data = re.sub(rb"\\ud[89a-f]", rb"\\uff", file.read_bytes())
-            for line in _from_jest(data) if file.suffix == ".json" else lines_in(data):
-                self._take(line)
+            lines = _from_jest(data) if file.suffix == ".json" else lines_in(data)
+            for line in lines:
+                self._add_line(line)
 
-    def _take(self, line: ReportLine) -> None:
+    def _add_line(self, line: ReportLine) -> None:
         file = self.relative(line.file.removeprefix("file://") or "test")
         if line.state == "broken":
             self.add_broken(file)
@@ -169,12 +176,13 @@ class NodeReport(Report):
             self.add(file, line.name.strip(), line.state)
 
 
-def _node_display(options: str) -> list[str]:
+def _node_display_flags(options: str) -> list[str]:
     """Node pairs reporters with destinations in order, and shows nothing that no reporter asks for."""
     if "--test-reporter-destination" in options:
         return []
-    usual = [] if "--test-reporter" in options else ["--test-reporter=spec"]
-    return [*usual, "--test-reporter-destination=stdout"]
+    if "--test-reporter" in options:
+        return ["--test-reporter-destination=stdout"]
+    return ["--test-reporter=spec", "--test-reporter-destination=stdout"]
 
 
 def _from_jest(data: bytes) -> list[ReportLine]:
@@ -182,9 +190,10 @@ def _from_jest(data: bytes) -> list[ReportLine]:
     for file in msgspec.json.decode(data, type=_JestReport).test_results:
         tests = [ReportLine(file.name, test.full_name, _state(test)) for test in file.assertion_results]
         unexplained = file.status == "failed" and all(test.state != "failed" for test in tests)
+        lines += tests
         # Jest heads an error outside the tests, as in `afterAll`, with these words.
-        unexplained |= "Test suite failed to run" in file.message
-        lines += [*tests, ReportLine(file.name, "", "broken")] if unexplained else tests
+        if unexplained or "Test suite failed to run" in file.message:
+            lines.append(ReportLine(file.name, "", "broken"))
     return lines
 
 
