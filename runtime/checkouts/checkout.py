@@ -191,8 +191,8 @@ class Checkout:
             patterns = (*self.workspace.copy, *default_copies(self.workspace, self.tracked))
             self._copies = Copies(patterns, self.user_root, self.folder)
         self._copies.supply()
-        recorded = self._copied.tops if self._copied else frozenset[str]()
-        if self._copies.folders != recorded:
+        recorded = self._copied.tops if self._copied else ()
+        if self._copies.folders != set(recorded):
             self._copied = self._inventory_of_copies(self._copies.folders)
 
     def _inventory_of_copies(self, folders: Collection[str]) -> Inventory:

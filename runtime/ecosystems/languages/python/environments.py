@@ -48,8 +48,6 @@ _BOUND_TO_A_BUILD = (
 )
 """Editable installs that import from a build folder, which a checkout lacks: file, text in it, backend."""
 
-_real_path = cache(os.path.realpath)
-
 
 def user_environment(root: Path) -> Path | None:
     """Returns the active virtual environment, or else the one in the user's repository."""
@@ -125,6 +123,11 @@ def editable_sources(prefixes: Sequence[Path]) -> Iterator[Path]:
     for folder in folders:
         for entry in entries_of(folder):
             yield from _sources_named_by(entry)
+
+
+@cache
+def _real_path(path: Path) -> str:
+    return os.path.realpath(path)
 
 
 def _sources_named_by(entry: os.DirEntry[str]) -> Iterator[Path]:
