@@ -12,7 +12,7 @@ from ..git import index
 from ..git.command import Git, GitError, decode_path, nul_joined, split
 from ..git.environments import environment_files
 from ..git.patterns import Patterns
-from ..git.spelling import Respelled, ignores_case, respelled
+from ..git.spelling import CaseRenames, find_case_renames, ignores_case
 from ..git.store import Store
 from ..git.untracked import OTHERS
 from ..model.jobs import Failure, JobStart, Pick
@@ -54,10 +54,10 @@ def measure_derived(checkout: Checkout, parent: str, patterns: Iterable[str]) ->
     return measured
 
 
-def _case_renames(checkout: Checkout) -> Respelled:
+def _case_renames(checkout: Checkout) -> CaseRenames:
     if ignores_case(checkout.store.facts.config):
-        return respelled(checkout.folder, checkout.tracked)
-    return Respelled()
+        return find_case_renames(checkout.folder, checkout.tracked)
+    return CaseRenames()
 
 
 def exclusion_test(workspace: Workspace, start: JobStart) -> Callable[[str], bool]:
@@ -121,7 +121,7 @@ def _stage(git: Git, paths: list[str]) -> dict[str, str]:
     try:
         index.stage(git, paths)
     except GitError as error:
-        if error.is_disk_fault:
+        if error.is_disk_error:
             raise
         if len(paths) == 1:
             return {paths[0]: str(error)}

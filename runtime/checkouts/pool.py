@@ -1,4 +1,4 @@
-"""Checkouts that are used again, so that a job pays only for the files that differ."""
+"""Reuses checkouts, so that a job has to write only the files that differ from the last job's."""
 
 from collections.abc import AsyncGenerator, Callable
 from contextlib import asynccontextmanager
@@ -15,6 +15,7 @@ class Pool:
 
     @asynccontextmanager
     async def at(self, commit: str) -> AsyncGenerator[Checkout]:
+        """Lends out a checkout that is reset to the commit."""
         checkout = await self._take(commit)
         try:
             yield checkout
@@ -27,7 +28,7 @@ class Pool:
             try:
                 await in_thread(checkout.reset, commit)
             except OSError:
-                # Its last job has spoilt it. A fault of our own shows again in a new one.
+                # The last job damaged this checkout. Any other cause will show again in a new one.
                 await in_thread(disk.discard, checkout.folder)
             else:
                 return checkout

@@ -1,4 +1,4 @@
-"""Where one process keeps its checkouts and temporary folders."""
+"""The folders in which one process keeps its checkouts and its jobs' temporary files."""
 
 import os
 import stat
@@ -17,7 +17,7 @@ TEMP_PREFIX = "tw-"
 
 
 class ScratchDirs:
-    """Its names are new, so nothing that a killed process left, or still does, is in its way."""
+    """Uses new random names, so jobs and files that a killed process left behind cannot interfere."""
 
     def __init__(self, parent: Path) -> None:
         self.parent = parent
@@ -32,8 +32,9 @@ class ScratchDirs:
 
     @cached_property
     def temp(self) -> Path:
-        """In the system's temporary folder, because a socket's path has to be short."""
+        """This is in the system's temporary folder, because a socket's path has to be short."""
         path = Path(tempfile.mkdtemp(prefix=TEMP_PREFIX)).resolve()
+        # The path is written down so that `clear` finds it, even after a crash.
         (self.folder / "temp").write_bytes(os.fsencode(path))
         return path
 
@@ -43,11 +44,12 @@ class ScratchDirs:
         return self.folder / "cache"
 
     def place(self, within: Path) -> Path:
+        """Returns an unused path in a folder."""
         return within / str(next(self._numbers))
 
     @asynccontextmanager
     async def scratch(self, within: Path) -> AsyncGenerator[Path]:
-        """An empty folder for one job. One that stays empty serves the next."""
+        """Lends out an empty folder for one job. If it stays empty, the next job reuses it."""
         empty = self._empty.setdefault(within, [])
         if empty:
             path = empty.pop()
@@ -57,7 +59,7 @@ class ScratchDirs:
         try:
             yield path
         finally:
-            if _is_pristine(path):
+            if _is_reusable(path):
                 empty.append(path)
             else:
                 note_if_full(within)
@@ -65,15 +67,16 @@ class ScratchDirs:
 
 
 def clear(parent: Path) -> None:
-    """Remove every scratch directory in a folder."""
-    for note in parent.glob("*/temp"):
-        if (temp := Path(os.fsdecode(note.read_bytes()))).name.startswith(TEMP_PREFIX):
+    """Removes the scratch directories in a folder, and their folders in the system's temporary folder."""
+    for pointer in parent.glob("*/temp"):
+        temp = Path(os.fsdecode(pointer.read_bytes()))
+        if temp.name.startswith(TEMP_PREFIX):
             disk.discard(temp)
     disk.discard(parent)
 
 
-def _is_pristine(path: Path) -> bool:
-    """An empty folder that we can still use."""
+def _is_reusable(path: Path) -> bool:
+    """Whether the path is an empty folder that we still have all permissions for."""
     try:
         mode = path.lstat().st_mode
         return stat.S_ISDIR(mode) and mode & stat.S_IRWXU == stat.S_IRWXU and not list(os.scandir(path))

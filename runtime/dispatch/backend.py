@@ -1,4 +1,4 @@
-"""Where a run's jobs are done: on this machine, or by the workers of its runtime."""
+"""The `Backend` protocol, which runs a run's jobs, and its implementation for this machine."""
 
 from collections.abc import Awaitable, Callable, Sequence
 from typing import Protocol
@@ -18,18 +18,18 @@ RecordEvent = Callable[[Event], None]
 
 class Backend(Protocol):
     adopted: Sequence[Job]
-    """What an earlier process left under way. Performing such a job only takes its outcome."""
+    """The jobs that an earlier process left running. Performing one only collects its outcome."""
     unstarted: tuple[int, ...]
     """The jobs of an earlier process that cannot have begun."""
 
     async def open(self, *, preflight: bool) -> None:
-        """Refuses unless jobs can be given out."""
+        """Raises UserError unless jobs can be started."""
 
     async def try_setup(self) -> None:
-        """Refuses unless a checkout can be made ready, and the gates' programs start."""
+        """Raises UserError unless a checkout can be set up, and the gates' programs start."""
 
     def follow(self, run: Run, note: RecordEvent) -> None:
-        """Gives it the run as the journal now has it."""
+        """Hands over the run's live state, and a way to add events to its journal."""
 
     async def perform(self, job: Job) -> Outcome: ...
 
@@ -38,8 +38,10 @@ class LocalBackend(Backend):
     """Its jobs end with the process, so it leaves none to adopt."""
 
     def __init__(self, run: Run, job_runner: JobRunner) -> None:
-        self.adopted, self.unstarted = (), ()
-        self._run, self._job_runner = run, job_runner
+        self.adopted = ()
+        self.unstarted = ()
+        self._run = run
+        self._job_runner = job_runner
 
     async def try_setup(self) -> None:
         plan, base = self._run.plan, self._run.base

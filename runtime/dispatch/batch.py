@@ -1,4 +1,4 @@
-"""Lets many callers share one slow call."""
+"""Combines concurrent calls into one, so that many jobs share a push, a fetch or a git process."""
 
 import asyncio
 from collections.abc import Callable, Sequence
@@ -10,7 +10,7 @@ Result = TypeVar("Result")
 
 
 class CallBatcher(Generic[Item, Result]):
-    """One call at a time, in a thread of its own. All that arrives meanwhile goes into the next."""
+    """Runs one call at a time, in its own thread. Items that arrive meanwhile go into the next call."""
 
     def __init__(self, work: Callable[[list[Item]], Sequence[Result]]) -> None:
         self._work = work
@@ -26,21 +26,24 @@ class CallBatcher(Generic[Item, Result]):
         return await future
 
     async def settle(self) -> None:
-        """Until no call is under way, not even one whose callers have left."""
+        """Waits until no call is running, including one whose callers were cancelled."""
         if self._worker:
             await asyncio.shield(self._worker)
 
     async def _drain(self) -> None:
-        while taken := [(item, future) for item, future in self._waiting if not future.done()]:
+        while True:
+            batch = [(item, future) for item, future in self._waiting if not future.done()]
+            if not batch:
+                return
             self._waiting = []
-            items = [item for item, _ in taken]
+            items = [item for item, _ in batch]
             call = asyncio.get_running_loop().run_in_executor(self._thread, self._work, items)
             await asyncio.wait([call])
             error = call.exception()
-            for place, (_, future) in enumerate(taken):
+            for position, (_, future) in enumerate(batch):
                 if future.done():
                     continue
                 if error:
                     future.set_exception(error)
                 else:
-                    future.set_result(call.result()[place])
+                    future.set_result(call.result()[position])

@@ -1,4 +1,4 @@
-"""Takes back what a run still has on other machines, when no coordinator will."""
+"""Cancels a run's remote jobs and removes its refs, when no coordinator is left to do so."""
 
 import asyncio
 import sys
@@ -19,13 +19,14 @@ from .transport import REFS
 
 
 def withdraw(run: Run, runtime: Runtime, folder: RunFolder) -> None:
-    """A server or a remote that is gone for good must not keep the user from freeing their disk."""
+    """Only warns on errors, so that a server or remote that is gone for good cannot block `clean`."""
     outbox = Outbox(folder)
     if not outbox.is_open:
         return
     try:
-        if orders := [sent.order for sent in outbox.unfinished(run) if sent.order]:
-            asyncio.run(_cancel(runtime, [activity_id(run.id, request) for request in orders]))
+        activities = [activity_id(run.id, sent.order) for sent in outbox.unfinished(run) if sent.order]
+        if activities:
+            asyncio.run(_cancel(runtime, activities))
     except UserError as error:
         print(f"Jobs of run {run.id} may still be running. {error.cause}", file=sys.stderr)
     except DecodeError:

@@ -1,4 +1,4 @@
-"""What a coordinator and its workers tell each other."""
+"""The messages between a coordinator and its workers."""
 
 import hashlib
 from functools import cache
@@ -13,22 +13,22 @@ from ..model.jobs import AgentJob, Checked, CheckJob, CommandJob, Worked
 RemoteJob = AgentJob | CommandJob | CheckJob
 
 JOB, ROLL_CALL = "teamwright-job", "teamwright-roll-call"
-"""The activities. The first takes a version, a run's id, its hash function and an order's name."""
+"""The Temporal activities. `JOB` takes a version, a run's id, its hash function and a request's name."""
 
 Answer = dict[str, str]
-"""What an activity gives: `worker`, and `version`, `declined` (why) or `letter` (the name of its last).
+"""An activity's result: `worker`, and one of `version`, `declined` (why) and `letter` (the last update).
 
-It is plain, so that every version can read it.
+It is a plain dict so that every version can read it.
 """
 
 RUN_CONFIG, GREETING = "terms", "greeting"
-"""The first file that a coordinator sends, and the first that a worker does."""
+"""The names of the first file that a coordinator sends, and of the first that a worker sends."""
 UPDATE_INTERVAL = 2
 """Seconds between two updates about a job that is still running."""
 
 
 class RunConfig(Struct, frozen=True, kw_only=True):
-    """What holds for all of a run's jobs."""
+    """The settings that all of a run's jobs share."""
 
     facts: RepoConfig
     workspace: Workspace
@@ -41,17 +41,17 @@ class RunConfig(Struct, frozen=True, kw_only=True):
 class JobRequest(Struct, frozen=True):
     job: RemoteJob
     find: str | None = None
-    """For a check: the command to look for at the base, since how it is spelt depends on the machine."""
+    """The kind of check command that the worker must discover, since its spelling depends on the machine."""
     trial: tuple[Gate, ...] | None = None
-    """In place of the check: find out that setup works, and that the programs of these gates can start."""
+    """If set, the worker runs no check. It only tries the setup, and starts the programs of these gates."""
 
 
 class JobUpdate(Struct, frozen=True):
-    """News of a job, named `ORDER.ATTEMPT.NUMBER`."""
+    """A worker's report on a job. Its file is named `REQUEST.ATTEMPT.NUMBER`."""
 
     worker: str
     log: str
-    """What the log has gained."""
+    """The log's text since the last update."""
     outcome: Worked | Checked | None = None
 
 
@@ -60,13 +60,13 @@ def activity_id(run: str, request: str) -> str:
 
 
 def roll_call_queue(task_queue: str) -> str:
-    """Apart from the jobs, so that a worker answers however busy it is."""
+    """Roll calls have their own queue, so that a worker answers them however busy it is."""
     return f"{task_queue}.roll-call"
 
 
 @cache
 def version() -> str:
-    """Two builds of one release may differ in their messages, so the shape of those counts too."""
+    """Includes a hash of the messages' schema, because two builds of one release may differ in it."""
     shapes = json.encode(json.schema(tuple[RunConfig, JobRequest, JobUpdate]), order="deterministic")
     return f"{metadata.version('teamwright')}+{hashlib.sha256(shapes).hexdigest()[:8]}"
 

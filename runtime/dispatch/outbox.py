@@ -1,4 +1,4 @@
-"""The jobs that a run has given out, on disk, so that a later coordinator can take them over."""
+"""Records on disk which jobs were sent to workers, so that a later coordinator can take them over."""
 
 import os
 from pathlib import Path
@@ -14,11 +14,11 @@ from .messages import RemoteJob
 class Sent(Struct, frozen=True):
     job: RemoteJob
     order: str | None = None
-    """Set from just before a worker could start it, until it is known that none has."""
+    """The request's name. It is set from just before a worker could start the job, until none can have."""
 
 
 class Outbox:
-    """It is open for as long as the run may have refs in the remote."""
+    """A folder with one file for each job. It exists for as long as the run may have refs in the remote."""
 
     def __init__(self, folder: RunFolder) -> None:
         self._folder = folder.path / "outbox"
@@ -34,23 +34,27 @@ class Outbox:
         remove(self._folder)
 
     def put(self, sent: Sent, *, durably: bool) -> None:
-        """`durably`: not even a power cut brings back an older record."""
+        """Replaces the job's record. With `durably`, even a power cut cannot bring back the older one."""
         self.open()
         draft, file = self._folder / "draft", self._folder / str(sent.job.id)
         draft.write_bytes(json.encode(sent))
         draft.replace(file)
         if durably:
-            _flush(file)
-            _flush(self._folder)
+            _fsync(file)
+            _fsync(self._folder)
 
     def unfinished(self, run: Run) -> list[Sent]:
-        files = (self._folder / str(job.started.job) for job in run.running.values())
-        # A power cut can leave a file empty.
-        contents = (file.read_bytes() for file in files if file.exists())
-        return [json.decode(content, type=Sent) for content in contents if content]
+        """Returns the records of the jobs that the journal shows as running."""
+        records: list[Sent] = []
+        for job in run.running.values():
+            file = self._folder / str(job.started.job)
+            content = file.read_bytes() if file.exists() else b""
+            if content:  # A power cut can leave a file empty.
+                records.append(json.decode(content, type=Sent))
+        return records
 
 
-def _flush(path: Path) -> None:
+def _fsync(path: Path) -> None:
     descriptor = os.open(path, os.O_RDONLY)
     try:
         os.fsync(descriptor)

@@ -1,4 +1,4 @@
-"""What leaves the coordinator's machine, for the whole run and for each job, and what cannot."""
+"""Builds what the coordinator sends to workers, and finds repositories that cannot be sent."""
 
 import tempfile
 from collections.abc import Iterator
@@ -21,15 +21,15 @@ from .messages import JobRequest, RemoteJob, RunConfig
 
 
 def problems(repository: Repository) -> Iterator[UserError | None]:
-    """Reaches no other machine, so the preview can show them too."""
+    """Yields the reasons why dispatch cannot work. It contacts no other machine, so previews can call it."""
     yield extras.missing("temporal", "temporalio")
-    filters = {name[7:].rpartition(".")[0] for name in repository.config if name.startswith("filter.")}
+    settings = [name for name in repository.config if name.startswith("filter.")]
+    filters = {name.removeprefix("filter.").rpartition(".")[0] for name in settings}
     for name in sorted(filters):
         if paths := repository.git.fields("ls-files", "--", f":(attr:filter={name})"):
             yield UserError(
                 f"{decode_path(paths[0])} goes through the git filter `{name}`, which "
-                f"workers do not have, so they "
-                "would see other content than you do.",
+                "workers do not have, so they would see other content than you do.",
                 "Run this repository without --dispatch.",
             )
 
@@ -42,12 +42,12 @@ def make_run_config(
         workspace=workspace,
         base=base.commit.id,
         sealed=nul_joined(sorted(store.sealed)),
-        copies=_copies(repository.root, store, workspace) if "copy" in runtime.send else None,
+        copies=_commit_copied_files(repository.root, store, workspace) if "copy" in runtime.send else None,
     )
 
 
 def make_job_request(job: RemoteJob, base: Base) -> JobRequest:
-    """Less the commands that were found on this machine: the worker looks for its own."""
+    """Leaves out the commands that were discovered on this machine, since the worker discovers its own."""
     if isinstance(job, AgentJob):
         return JobRequest(replace(job, brief=mask(job.brief), found={}))
     if isinstance(job, CheckJob):
@@ -58,16 +58,20 @@ def make_job_request(job: RemoteJob, base: Base) -> JobRequest:
 
 
 def commits_of(job: RemoteJob) -> Iterator[str | None]:
+    """Yields the commits that a worker needs for the job."""
     if isinstance(job, CheckJob):
         yield job.commit
         return
     yield job.start.commit
-    yield from (pick.commit for pick in (job.start.carried, *job.start.handed) if pick)
-    yield from (job.reviews or ()) if isinstance(job, AgentJob) else ()
+    for pick in (job.start.carried, *job.start.handed):
+        if pick:
+            yield pick.commit
+    if isinstance(job, AgentJob) and job.reviews:
+        yield from job.reviews
 
 
 def _portable(facts: RepoConfig, tags: bytes) -> RepoConfig:
-    """Less all that names this machine's paths, or objects that do not travel."""
+    """Drops the settings that describe this machine, and the rules that name objects which are not sent."""
     settings = {name: value for name, value in facts.settings.items() if not name.startswith("filter.")}
     for name in ("core.ignorecase", "core.precomposeunicode"):
         settings.pop(name, None)
@@ -76,12 +80,12 @@ def _portable(facts: RepoConfig, tags: bytes) -> RepoConfig:
 
 
 def _tags(repository: Repository, head: str | None) -> bytes:
-    """Those in the base's history, each by its commit."""
+    """Lists the tags in the base's history. Each names its commit, because tag objects are not sent."""
     form = "--format=%(if)%(*objectname)%(then)%(*objectname)%(else)%(objectname)%(end) %(refname)"
     return repository.git.run("for-each-ref", form, f"--merged={head}", "refs/tags") if head else b""
 
 
-def _copies(root: Path, store: Store, workspace: Workspace) -> str:
+def _commit_copied_files(root: Path, store: Store, workspace: Workspace) -> str:
     with tempfile.TemporaryDirectory(dir=store.folder) as scratch:
         git = store.at(root, Path(scratch, "index"))
         index.stage(git, list(Patterns(workspace.copy).find(root)))

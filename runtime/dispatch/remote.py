@@ -21,11 +21,11 @@ ANSWER_SECONDS, TRANSFER_SECONDS = 20, 1800
 
 
 class Unreachable(UserError):
-    """It may pass."""
+    """The remote cannot be used at the moment. A retry may succeed."""
 
 
 class Remote(Struct, frozen=True):
-    """Reached with this machine's own git logins."""
+    """A remote that is reached with this machine's own git logins."""
 
     url: str
     git: Git
@@ -59,6 +59,7 @@ class Remote(Struct, frozen=True):
             raise self._unreachable(str(error)) from None
 
     def _unreachable(self, why: str) -> Unreachable:
+        # A URL may hold a user name and a password.
         cause = re.sub(r"://[^/@\s]+@", "://", f"The git remote {self.url} cannot be used. {why}")
         if "shallow" in why:
             return Unreachable(
@@ -71,7 +72,10 @@ class Remote(Struct, frozen=True):
 
 
 def locate(git_remote: str, repository: Repository | None) -> str:
-    """The URL that a remote's name, or a path from the repository's root, stands for."""
+    """Resolves a remote's name, or a path from the repository's root, to a URL or an absolute path."""
     url = repository.config.get(f"remote.{git_remote}.url", git_remote) if repository else git_remote
     is_path = ":" not in url.partition("/")[0]
-    return str((repository.root if repository else Path.cwd()) / Path(url).expanduser()) if is_path else url
+    if not is_path:
+        return url
+    root = repository.root if repository else Path.cwd()
+    return str(root / Path(url).expanduser())

@@ -1,4 +1,4 @@
-"""The Temporal server: how it is reached, and what it means when it is not."""
+"""Calls the Temporal server, retries during an outage, and turns its errors into ours."""
 
 import asyncio
 import os
@@ -24,16 +24,21 @@ from ..processes.masking import mask
 from .messages import JOB, ROLL_CALL, Answer, roll_call_queue
 
 Result = TypeVar("Result")
-MOST_WORKERS = 5
-"""For one job. One that outlasts so many probably is what kills them."""
+MAX_WORKERS = 5
+"""How many workers may try one job. A job that outlives so many is probably what kills them."""
 SILENT_RETRY_MILLIS = 2000
-"""How long the SDK tries again by itself: briefly, so that an outage is told while it lasts."""
+"""How long the SDK retries by itself. It is short, so that an outage is reported while it lasts."""
 _CALL_TIMEOUT = timedelta(seconds=10)
 _NO_LIMIT = timedelta(days=365)
-"""Temporal demands a time limit, but the worker keeps the job's own."""
-_PASSING = {
-    *(RPCStatusCode.UNAVAILABLE, RPCStatusCode.DEADLINE_EXCEEDED, RPCStatusCode.RESOURCE_EXHAUSTED),
-    *(RPCStatusCode.CANCELLED, RPCStatusCode.UNKNOWN, RPCStatusCode.INTERNAL, RPCStatusCode.ABORTED),
+"""Temporal requires a time limit, but the worker enforces the job's own."""
+_TRANSIENT_STATUSES = {
+    RPCStatusCode.UNAVAILABLE,
+    RPCStatusCode.DEADLINE_EXCEEDED,
+    RPCStatusCode.RESOURCE_EXHAUSTED,
+    RPCStatusCode.CANCELLED,
+    RPCStatusCode.UNKNOWN,
+    RPCStatusCode.INTERNAL,
+    RPCStatusCode.ABORTED,
 }
 
 
@@ -42,7 +47,7 @@ class JobLost(Exception):
 
 
 class JobNotFound(JobLost):
-    """The server has no record of it."""
+    """The server has no record of the job."""
 
 
 class TemporalServer:
@@ -51,6 +56,7 @@ class TemporalServer:
         self.patience = 0.0
         """For how many seconds a server that does not answer is tried again."""
         self.trouble = ""
+        """Describes the current outage, if there is one."""
 
     @classmethod
     async def connect(
@@ -60,7 +66,7 @@ class TemporalServer:
             client = await Client.connect(
                 runtime.address,
                 namespace=runtime.namespace,
-                api_key=_variable(runtime.api_key_env),
+                api_key=_required_variable(runtime.api_key_env),
                 tls=_tls(runtime),
                 identity=identity,
                 lazy=lazy,
@@ -74,13 +80,13 @@ class TemporalServer:
 
     async def require_namespace(self) -> None:
         request = DescribeNamespaceRequest(namespace=self.runtime.namespace)
-        await self._ask(
+        await self._call(
             lambda: self.client.workflow_service.describe_namespace(request, timeout=_CALL_TIMEOUT)
         )
 
     async def start(self, id: str, arguments: list[str], *, once: bool) -> None:
-        retries = RetryPolicy(backoff_coefficient=1, maximum_attempts=1 if once else MOST_WORKERS)
-        await self._ask(
+        retries = RetryPolicy(backoff_coefficient=1, maximum_attempts=1 if once else MAX_WORKERS)
+        await self._call(
             lambda: self.client.start_activity(
                 JOB,
                 args=arguments,
@@ -96,8 +102,9 @@ class TemporalServer:
         )
 
     async def answer(self, id: str) -> Answer:
+        """Waits for an activity's result. Raises JobLost if it has none."""
         try:
-            return await self._patiently(lambda: _result(self.client.get_activity_handle(id)))
+            return await self._with_retries(lambda: _result(self.client.get_activity_handle(id)))
         except ActivityFailureError as error:
             raise JobLost(mask(str(error.cause))) from None
 
@@ -106,20 +113,20 @@ class TemporalServer:
         try:
             await self.client.get_activity_handle(id).cancel(rpc_timeout=_CALL_TIMEOUT)
         except (RPCError, RuntimeError) as error:
-            if _may_pass(error):
+            if _is_transient(error):
                 raise _unreachable(self.runtime, error) from None
 
-    async def is_at_work(self, id: str) -> bool:
+    async def is_running(self, id: str) -> bool:
         try:
-            described = await self._patiently(self.client.get_activity_handle(id).describe)
+            described = await self._with_retries(self.client.get_activity_handle(id).describe)
         except JobNotFound:
             return False
         return described.run_state == PendingActivityState.STARTED
 
     async def roll_call(self, seconds: float) -> Answer | None:
-        """The answer of one of the queue's workers, if any gives one in that time."""
+        """Returns the answer of one of the queue's workers, or None if none answers in time."""
         id = f"roll-call/{uuid4().hex}"
-        await self._ask(
+        await self._call(
             lambda: self.client.start_activity(
                 ROLL_CALL,
                 id=id,
@@ -133,31 +140,32 @@ class TemporalServer:
         except JobLost:
             return None
 
-    async def _ask(self, call: Callable[[], Awaitable[object]]) -> None:
+    async def _call(self, call: Callable[[], Awaitable[object]]) -> None:
         try:
-            await self._patiently(call)
+            await self._with_retries(call)
         except ActivityAlreadyStartedError:
-            pass  # An earlier try arrived, though its reply did not.
+            pass  # An earlier call arrived, though its reply did not.
         except JobNotFound as error:
-            raise _refused(self.runtime, error) from None
+            raise _rejected(self.runtime, error) from None
 
-    async def _patiently(self, call: Callable[[], Awaitable[Result]]) -> Result:
-        since = failed = 0.0
+    async def _with_retries(self, call: Callable[[], Awaitable[Result]]) -> Result:
+        outage_began = last_failure = 0.0
         while True:
             try:
-                result, self.trouble = await call(), ""
+                result = await call()
+                self.trouble = ""
                 return result
             except (RPCError, RuntimeError) as error:
                 if isinstance(error, RPCError) and error.status == RPCStatusCode.NOT_FOUND:
                     raise JobNotFound(error.message) from None
-                if not _may_pass(error):
-                    raise _refused(self.runtime, error) from None
+                if not _is_transient(error):
+                    raise _rejected(self.runtime, error) from None
                 now = time.monotonic()
-                # A long poll may have been served for hours since it last failed.
-                if not (self.trouble and since and now - failed < 60):
-                    since = now
-                failed = now
-                if now - since >= self.patience:
+                # A long poll may have worked for hours since its last error, and then this outage is new.
+                if not (self.trouble and outage_began and now - last_failure < 60):
+                    outage_began = now
+                last_failure = now
+                if now - outage_began >= self.patience:
                     raise _unreachable(self.runtime, error) from None
                 self.trouble = f"The Temporal server at {self.runtime.address} does not answer."
             await asyncio.sleep(0.5)
@@ -173,12 +181,12 @@ async def _result(handle: ActivityHandle[Answer]) -> Answer:
         raise
 
 
-def _may_pass(error: Exception) -> bool:
-    return not isinstance(error, RPCError) or error.status in _PASSING
+def _is_transient(error: Exception) -> bool:
+    return not isinstance(error, RPCError) or error.status in _TRANSIENT_STATUSES
 
 
 def _unreachable(runtime: Runtime, error: Exception) -> UserError:
-    # The SDK gives a chain of Rust errors, of which the innermost has the cause.
+    # The SDK's message is a chain of Rust errors, and the innermost one holds the cause.
     causes = re.findall(r'"([^"]+)"', str(error)) or [str(error)]
     return UserError(
         f"No Temporal server answers at {runtime.address}: {mask(causes[-1])}.",
@@ -186,7 +194,7 @@ def _unreachable(runtime: Runtime, error: Exception) -> UserError:
     )
 
 
-def _refused(runtime: Runtime, error: Exception) -> UserError:
+def _rejected(runtime: Runtime, error: Exception) -> UserError:
     return UserError(
         f"The Temporal server at {runtime.address} refuses: {mask(str(error))}",
         f"Check the API key, that the namespace `{runtime.namespace}` exists, and that it has standalone "
@@ -194,7 +202,7 @@ def _refused(runtime: Runtime, error: Exception) -> UserError:
     )
 
 
-def _variable(name: str | None) -> str | None:
+def _required_variable(name: str | None) -> str | None:
     if name and not os.environ.get(name):
         raise UserError(
             f"The runtime needs the variable {name}, which is not set.", "Set it, then try again."
@@ -202,18 +210,20 @@ def _variable(name: str | None) -> str | None:
     return os.environ[name].strip() if name else None
 
 
-def _pem(variable: str | None) -> bytes | None:
-    path = _variable(variable)
+def _read_pem(variable: str | None) -> bytes | None:
+    path = _required_variable(variable)
     try:
         return Path(path).read_bytes() if path else None
     except OSError as error:
-        # Not the value, which may be the key itself.
+        # The message leaves out the variable's value, which may be the key itself.
         cause = f"The file that the variable {variable} names cannot be read: {error.strerror}."
         raise UserError(cause, "Set it to the path of a PEM file.") from None
 
 
 def _tls(runtime: Runtime) -> TLSConfig | bool | None:
-    authority, certificate, key = map(_pem, (runtime.tls_ca_env, runtime.tls_cert_env, runtime.tls_key_env))
+    authority, certificate, key = map(
+        _read_pem, (runtime.tls_ca_env, runtime.tls_cert_env, runtime.tls_key_env)
+    )
     if authority or certificate or key:
         return TLSConfig(server_root_ca_cert=authority, client_cert=certificate, client_private_key=key)
     return runtime.tls

@@ -1,4 +1,4 @@
-"""The worker's side: takes jobs from a task queue, and does them as a local run would."""
+"""The worker's side of dispatch: takes jobs from a task queue, and runs them as a local run would."""
 
 import asyncio
 import logging
@@ -31,17 +31,18 @@ from .transport import REFS
 from .worker_session import WorkerSession
 
 KEEP_SECONDS = 900
-"""How long the checkouts of a run that gives no more jobs, and has not ended, stay warm."""
+"""How long an unfinished run's checkouts are kept after its last job on this worker."""
 ROUND_SECONDS = 3
-_LONGEST_REASON = 2000
+_MAX_REASON_LENGTH = 2000
 Say = Callable[[str], None]
 
 
 def serve(runtime: Runtime, *, name: str, slots: int, home: Path, say: Say) -> None:
-    """Until a signal, and then until its jobs have ended. A second signal ends them at once."""
+    """Serves until a signal arrives, and then lets the running jobs finish. A second signal ends them."""
     # The SDK would print a traceback for each job that fails or is cancelled.
     logging.getLogger("temporalio").setLevel(logging.CRITICAL)
-    with _own_folder(home) as folder:
+    with _worker_folder(home) as folder:
+        # A worker that cannot reach the remote fails now. Git needs some repository to ask from.
         directory.create(folder / "empty", "sha1", (), {}, {})
         Remote.of(runtime.git_remote, folder / "empty").refs(REFS)
         asyncio.run(Worker(runtime, name, folder, home, say).serve(slots))
@@ -49,7 +50,11 @@ def serve(runtime: Runtime, *, name: str, slots: int, home: Path, say: Say) -> N
 
 class Worker:
     def __init__(self, runtime: Runtime, name: str, folder: Path, home: Path, say: Say) -> None:
-        self._runtime, self._name, self._folder, self._home, self._say = runtime, name, folder, home, say
+        self._runtime = runtime
+        self._name = name
+        self._folder = folder
+        self._home = home
+        self._say = say
         self._sessions: dict[str, WorkerSession] = {}
         self._numbers = count(1)
         self._jobs: set[asyncio.Task[object]] = set()
@@ -58,14 +63,15 @@ class Worker:
     async def serve(self, slots: int) -> None:
         runtime = self._runtime
         server = await TemporalServer.connect(runtime, self._name)
-        masking.values()  # Read while the key is there, so that it is masked though no job inherits it.
+        # Jobs must not inherit the API key. Reading the secrets first caches it, so that it is still masked.
+        masking.values()
         os.environ.pop(runtime.api_key_env or "", None)
         for number in (signal.SIGINT, signal.SIGTERM):
-            asyncio.get_running_loop().add_signal_handler(number, self._stop)
+            asyncio.get_running_loop().add_signal_handler(number, self._on_signal)
         for_jobs = Poller(
             server.client,
             task_queue=runtime.task_queue,
-            activities=[self._job],
+            activities=[self._run_job],
             max_concurrent_activities=slots,
             graceful_shutdown_timeout=timedelta(days=365),
             # A cancellation comes with the reply to a heartbeat, so none may be held back for long.
@@ -74,7 +80,10 @@ class Worker:
         for_roll_calls = Poller(
             server.client, task_queue=roll_call_queue(runtime.task_queue), activities=[self._roll_call]
         )
-        keeping = [asyncio.create_task(it) for it in (self._free_idle(), self._watch(server))]
+        background = [
+            asyncio.create_task(self._close_idle_sessions()),
+            asyncio.create_task(self._report_outages(server)),
+        ]
         try:
             await server.require_namespace()
             async with for_jobs, for_roll_calls:
@@ -85,37 +94,38 @@ class Worker:
         except RuntimeError as error:
             cause = f"The Temporal server at {runtime.address} has turned this worker away: "
             raise UserError(
-                cause + _brief(str(error.__cause__ or error)), "Check its API key and namespace."
+                cause + _safe_reason(str(error.__cause__ or error)), "Check its API key and namespace."
             ) from None
         finally:
-            for task in keeping:
+            for task in background:
                 task.cancel()
-            await asyncio.gather(*keeping, return_exceptions=True)
+            await asyncio.gather(*background, return_exceptions=True)
             for run in list(self._sessions):
-                await self._free(run, even_if_live=True)
+                await self._close_session(run, even_if_live=True)
 
     @activity.defn(name=ROLL_CALL)
     async def _roll_call(self) -> Answer:
         return {"worker": self._name, "version": version()}
 
     @activity.defn(name=JOB)
-    async def _job(self, needed: str, run: str, object_format: str, name: str) -> Answer:
+    async def _run_job(self, needed: str, run: str, object_format: str, name: str) -> Answer:
         if needed != version():
             return self._decline(run, mismatch(version(), needed))
-        async with self._alive(), self._visit(run, object_format) as session:
+        async with self._heartbeats(), self._session(run, object_format) as session:
             try:
                 request = await session.accept(name)
             except Exception as problem:  # The SDK would put its text in the history, unmasked.
                 return self._decline(run, str(problem))
             job = request.job
-            about = f"{run} job {job.id} ({'a gate' if isinstance(job, CheckJob) else job.caller.task})"
+            owner = "a gate" if isinstance(job, CheckJob) else job.caller.task
+            about = f"{run} job {job.id} ({owner})"
             self._say(f"{about} has started.")
             session.transport.patience = self._runtime.patience
             try:
                 update = await session.perform(request, f"{name}.{activity.info().attempt}")
             except Exception as problem:
                 self._say(f"{about} is given up: {problem}")
-                raise ApplicationError(f"{self._name}: {_brief(str(problem))}") from None
+                raise ApplicationError(f"{self._name}: {_safe_reason(str(problem))}") from None
             except asyncio.CancelledError:
                 self._say(f"{about} is cancelled.")
                 raise
@@ -124,10 +134,11 @@ class Worker:
 
     def _decline(self, run: str, why: str) -> Answer:
         self._say(f"A job of {run} is declined. {why}")
-        return {"worker": self._name, "declined": _brief(why)}
+        return {"worker": self._name, "declined": _safe_reason(why)}
 
     @asynccontextmanager
-    async def _alive(self) -> AsyncGenerator[None]:
+    async def _heartbeats(self) -> AsyncGenerator[None]:
+        """Tells Temporal that the current job is alive, and registers it so that a signal can cancel it."""
         timeout, job = activity.info().heartbeat_timeout, asyncio.current_task()
         assert timeout and job
 
@@ -136,17 +147,18 @@ class Worker:
                 await asyncio.sleep(min(UPDATE_INTERVAL, timeout.total_seconds() / 5))
                 activity.heartbeat()
 
-        heart = asyncio.create_task(beat())
+        beating = asyncio.create_task(beat())
         self._jobs.add(job)
         try:
             yield
         finally:
             self._jobs.remove(job)
-            heart.cancel()
+            beating.cancel()
 
     @asynccontextmanager
-    async def _visit(self, run: str, object_format: str) -> AsyncGenerator[WorkerSession]:
-        if not (session := self._sessions.get(run)):
+    async def _session(self, run: str, object_format: str) -> AsyncGenerator[WorkerSession]:
+        session = self._sessions.get(run)
+        if not session:
             folder = self._folder / str(next(self._numbers))
             session = WorkerSession(
                 folder, run, object_format, self._runtime.git_remote, self._home, self._name
@@ -159,41 +171,45 @@ class Worker:
             session.jobs -= 1
             session.idle_since = time.monotonic()
 
-    async def _free_idle(self) -> None:
+    async def _close_idle_sessions(self) -> None:
         while True:
             await asyncio.sleep(ROUND_SECONDS)
             for run, session in list(self._sessions.items()):
-                if not session.jobs and (idle := time.monotonic() - session.idle_since) > ROUND_SECONDS:
-                    await self._free(run, even_if_live=idle > KEEP_SECONDS)
+                idle = time.monotonic() - session.idle_since
+                if not session.jobs and idle > ROUND_SECONDS:
+                    await self._close_session(run, even_if_live=idle > KEEP_SECONDS)
 
-    async def _free(self, run: str, *, even_if_live: bool) -> None:
-        """A run has ended once its coordinator has removed its refs."""
-        session, ended = self._sessions[run], False
+    async def _close_session(self, run: str, *, even_if_live: bool) -> None:
+        """Frees a run's files if the run has ended, which shows in its coordinator removing its refs."""
+        session = self._sessions[run]
+        ended = False
         since = session.idle_since
         with suppress(UserError):
             ended = await session.transport.is_abandoned()
+        # A job may have started, or even ended, while the remote was being asked.
         if (ended or even_if_live) and not session.jobs and session.idle_since == since:
             del self._sessions[run]
             if ended:
                 with suppress(UserError):  # An update may have gone out after the coordinator had left.
-                    await session.transport.remove(everyones=False)
+                    await session.transport.remove(all_senders=False)
             await session.close()
 
-    async def _watch(self, server: TemporalServer) -> None:
-        """The SDK polls a lost server without end, and without a word."""
-        told = ""
+    async def _report_outages(self, server: TemporalServer) -> None:
+        """Reports a lost server or remote. The SDK would keep polling in silence."""
+        reported = ""
         while True:
             await asyncio.sleep(ROUND_SECONDS)
             try:
                 await server.require_namespace()
-                trouble = next(filter(None, (it.transport.trouble for it in self._sessions.values())), "")
+                troubles = [session.transport.trouble for session in self._sessions.values()]
+                trouble = next(filter(None, troubles), "")
             except UserError:
                 trouble = f"The Temporal server at {self._runtime.address} does not answer."
-            if trouble != told:
+            if trouble != reported:
                 self._say(f"{trouble} Waiting." if trouble else "Connected again.")
-            told = trouble
+            reported = trouble
 
-    def _stop(self) -> None:
+    def _on_signal(self) -> None:
         if self._stopping.is_set():
             for job in self._jobs:
                 job.cancel()
@@ -202,25 +218,26 @@ class Worker:
         self._stopping.set()
 
 
-def _brief(reason: str) -> str:
-    return masking.mask(reason)[:_LONGEST_REASON]
+def _safe_reason(reason: str) -> str:
+    return masking.mask(reason)[:_MAX_REASON_LENGTH]
 
 
 @contextmanager
-def _own_folder(home: Path) -> Generator[Path]:
-    """Held like a run's, so that the next worker can tell what a killed one has left."""
+def _worker_folder(home: Path) -> Generator[Path]:
+    """Makes a folder and locks it like a run's, so that the next worker can remove what a killed one left."""
     workers = Runs(home / "workers")
     with ExitStack() as stack:
         with workers.tidy():
-            for left in (path for path in workers.path.glob("runs/*/") if not RunFolder(path).is_live()):
-                _remove(left)
+            for path in workers.path.glob("runs/*/"):
+                if not RunFolder(path).is_live():
+                    _remove_worker_folder(path)
             folder = Path(tempfile.mkdtemp(prefix="", dir=workers.path / "runs"))
             stack.enter_context(RunFolder(folder).held())
-        stack.callback(_remove, folder)
+        stack.callback(_remove_worker_folder, folder)
         yield folder
 
 
-def _remove(folder: Path) -> None:
+def _remove_worker_folder(folder: Path) -> None:
     for checkouts in folder.glob("*/checkouts"):
         clear(checkouts)
     discard(folder)

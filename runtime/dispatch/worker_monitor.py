@@ -1,4 +1,4 @@
-"""Temporal lets a job wait for a worker without end, and without a word. This says why a run stands still."""
+"""Reports why a dispatched run stands still. Temporal itself lets a job wait for a worker for ever."""
 
 import asyncio
 import time
@@ -11,7 +11,7 @@ from .server import TemporalServer
 from .transport import GitTransport
 
 ROLL_CALL_SECONDS = 10
-_UNHEARD = (
+_NO_REPORTS_YET = (
     "No worker has reported on this run's jobs yet. They may be busy with other runs, or with fetching its "
     "history. If one has died, its jobs move on after `worker_timeout`."
 )
@@ -26,15 +26,19 @@ class Declined(UserError):
 
 class WorkerMonitor:
     def __init__(self, run: str, server: TemporalServer, transport: GitTransport, inbox: Inbox) -> None:
-        self._run, self._server, self._transport, self._inbox = run, server, transport, inbox
+        self._run = run
+        self._server = server
+        self._transport = transport
+        self._inbox = inbox
         self._runtime = server.runtime
-        self._seconds = min(ROLL_CALL_SECONDS, self._runtime.patience)
+        self._roll_call_seconds = min(ROLL_CALL_SECONDS, self._runtime.patience)
         self._is_unserved = False
         self._overdue: set[str] = set()
-        """The orders that were out before the latest roll call."""
+        """The requests that were already waiting before the latest roll call."""
 
     async def require_worker(self) -> None:
-        if not (answer := await self._server.roll_call(self._seconds)):
+        answer = await self._server.roll_call(self._roll_call_seconds)
+        if not answer:
             raise self._no_worker()
         if answer["version"] != version():
             raise Declined(answer["worker"], mismatch(answer["version"], version()))
@@ -43,36 +47,42 @@ class WorkerMonitor:
         """Raises once jobs have had no worker for longer than the runtime's `patience`."""
         served = time.monotonic()
         while True:
-            orders = set(self._inbox.threads)
-            await asyncio.sleep(self._seconds / 2)
+            requests = set(self._inbox.followed)
+            await asyncio.sleep(self._roll_call_seconds / 2)
             if await self._is_served():
-                served, self._is_unserved, self._overdue = time.monotonic(), False, orders
+                served = time.monotonic()
+                self._is_unserved = False
+                self._overdue = requests
             elif self._is_unserved and time.monotonic() - served > self._runtime.patience:
                 raise self._no_worker()
             else:
                 self._is_unserved = True
 
-    async def report_stalls(self, tell: Callable[[str], None]) -> None:
-        """Each new cause of a wait, and an empty one when the wait is over."""
-        told = ""
+    async def report_stalls(self, report: Callable[[str], None]) -> None:
+        """Reports each new reason for a wait, and an empty string when the wait is over."""
+        reported = ""
         while True:
             await asyncio.sleep(0.25)
-            if (trouble := self._server.trouble or self._transport.trouble or self._trouble()) != told:
-                tell(told := trouble)
+            trouble = self._server.trouble or self._transport.trouble or self._worker_trouble()
+            if trouble != reported:
+                reported = trouble
+                report(trouble)
 
-    def _trouble(self) -> str:
+    def _worker_trouble(self) -> str:
         if self._is_unserved:
             return str(self._no_worker())
-        threads = self._inbox.threads
-        is_still = self._overdue and self._overdue <= threads.keys()
-        return _UNHEARD if is_still and not any(it.worker for it in threads.values()) else ""
+        followed = self._inbox.followed
+        none_has_ended = self._overdue and self._overdue <= followed.keys()
+        if none_has_ended and not any(updates.worker for updates in followed.values()):
+            return _NO_REPORTS_YET
+        return ""
 
     async def _is_served(self) -> bool:
-        if not self._inbox.threads or await self._server.roll_call(self._seconds / 2):
+        if not self._inbox.followed or await self._server.roll_call(self._roll_call_seconds / 2):
             return True
-        # A worker that drains answers no roll call, but may still be busy with our jobs.
-        for request in list(self._inbox.threads):
-            if await self._server.is_at_work(activity_id(self._run, request)):
+        # A worker that is shutting down answers no roll call, but may still be running our jobs.
+        for request in list(self._inbox.followed):
+            if await self._server.is_running(activity_id(self._run, request)):
                 return True
         return False
 

@@ -1,4 +1,4 @@
-"""Merges a run's result three ways into the user's files. Their index, HEAD and stash are never written."""
+"""Merges a run's result into the user's files, three ways. It never writes their index, HEAD or stash."""
 
 import os
 import shutil
@@ -19,7 +19,7 @@ from .snapshot import writing_to
 from .store import Store
 from .trees import Delta, TreeEntry
 
-NAMED = 20
+_MAX_LISTED_PATHS = 20
 
 
 class Step(Struct, frozen=True):
@@ -34,7 +34,7 @@ class Step(Struct, frozen=True):
 
 class Applied(Struct, frozen=True):
     files: tuple[str, ...]
-    """Written or deleted."""
+    """The files that were written or deleted."""
     not_deleted: tuple[str, ...]
     """The run deleted these, but git has no copy of the user's version."""
     saved: tuple[str, ...]
@@ -52,32 +52,32 @@ def apply(
     saving_to: Path,
     before_writing: Callable[[], None] = lambda: None,
 ) -> Applied:
-    """On a conflict it writes nothing. Only one `apply` may run in a repository at a time.
+    """Applies the steps, or nothing at all if there is a conflict. Only one call may run in a repository.
 
     `history` names commits that the user's git keeps, besides HEAD: a file in one of them is safe to delete.
     """
     root = repository.root
     changes = _changes_by_path(store, steps)
-    user_files.remove_spares(root, changes)
+    user_files.remove_temp_files(root, changes)
     scratch_folders = store.folder / "applying"
     shutil.rmtree(scratch_folders, ignore_errors=True)
     scratch_folders.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory(dir=scratch_folders) as name:
         scratch = Path(name)
-        # What is in the way may be a secret, so the user's files are hashed into a folder that goes away.
+        # A file of the user's may hold a secret, so their files are hashed into a temporary folder.
         (scratch / "objects/info").mkdir(parents=True)
         (scratch / "objects/info/alternates").write_bytes(os.fsencode(store.folder / "objects") + b"\n")
         git = writing_to(repository, scratch / "objects", store.mirror, scratch / "index")
         twins = user_files.case_twins(changes)
         try:
-            _require_in_checkout(repository, changes)
-            current = _current(git, steps[-1].old, changes, twins)
+            _require_in_sparse_checkout(repository, changes)
+            current = _user_versions(git, steps[-1].old, changes, twins)
             merger = Merger(git, scratch)
             edits, conflicts = _merge(merger, current, changes)
-            only_copies = _only_copies(repository, history, current, edits, changes)
-            not_deleted = {path for path in only_copies if not edits[path]}
+            without_backup = _files_without_backup(repository, history, current, edits, changes)
+            not_deleted = {path for path in without_backup if not edits[path]}
             edits = {path: new for path, new in edits.items() if path not in not_deleted}
-            _refuse_if_any([*conflicts, *_blocked(root, current, edits, twins)])
+            _raise_on_conflicts([*conflicts, *_blocked_paths(root, current, edits, twins)])
             written = {path: new for path, new in edits.items() if new}
             git.run("read-tree", steps[-1].new)
             index.put(git, written)
@@ -87,7 +87,7 @@ def apply(
         except GitError as error:
             raise UserError(f"Nothing was applied: {error}", "Put that right, then apply again.") from None
         try:
-            for path in only_copies - not_deleted:
+            for path in without_backup - not_deleted:
                 _save(root / path, saving_to / path, scratch)
             before_writing()
             user_files.write(root, current, edits, scratch / "files")
@@ -98,10 +98,10 @@ def apply(
     # A killed `apply` may have deleted a folder's files, but not yet the folder.
     user_files.remove_empty_folders(root, (path for path in changes if not changes[path][-1].new))
     return Applied(
-        files=_shown(edits),
-        not_deleted=_shown(not_deleted),
-        saved=_shown(only_copies - not_deleted),
-        overridden=_shown(merger.overridden),
+        files=_for_display(edits),
+        not_deleted=_for_display(not_deleted),
+        saved=_for_display(without_backup - not_deleted),
+        overridden=_for_display(merger.overridden),
     )
 
 
@@ -117,19 +117,20 @@ def _changes_by_path(store: Store, steps: Sequence[Step]) -> dict[str, list[Path
     return dict(changes)
 
 
-def _require_in_checkout(repository: Repository, paths: Collection[str]) -> None:
+def _require_in_sparse_checkout(repository: Repository, paths: Collection[str]) -> None:
     rows = repository.git.fields("ls-files", "-t")
     hidden = [row[2:] for row in rows if row.startswith("S") and row[2:] in paths]
     if absent := [path for path in hidden if not index.is_content(repository.root, path)]:
         raise UserError(
-            f"Nothing was applied: the run changed files outside your sparse checkout:{_listed(absent)}",
+            "Nothing was applied: the run changed files outside your sparse checkout:"
+            f"{_indented_list(absent)}",
             "Bring them in with `git sparse-checkout add FOLDER` and apply again, or merge the run's branch.",
         )
 
 
-def _current(git: Git, base: str, paths: Collection[str], twins: set[str]) -> dict[str, TreeEntry]:
-    """The user's version of each of these paths that they have."""
-    other_spellings = twins - user_files.spelt_exactly(git.folder, twins)
+def _user_versions(git: Git, base: str, paths: Collection[str], twins: set[str]) -> dict[str, TreeEntry]:
+    """Returns the user's version of each of these paths that exists on disk."""
+    other_spellings = twins - user_files.with_exact_spelling(git.folder, twins)
     present = {path for path in paths if path not in other_spellings and index.is_content(git.folder, path)}
     git.run("read-tree", base)
     index.stage(git, present)
@@ -139,7 +140,7 @@ def _current(git: Git, base: str, paths: Collection[str], twins: set[str]) -> di
 def _merge(
     merger: Merger, current: dict[str, TreeEntry], changes: dict[str, list[PathChange]]
 ) -> tuple[dict[str, TreeEntry | None], list[str]]:
-    """What each path that has to change becomes, and the paths that conflict."""
+    """Returns the new version of each path that has to change, and the paths that conflict."""
     edits: dict[str, TreeEntry | None] = {}
     conflicts: list[str] = []
     for path, series in changes.items():
@@ -153,14 +154,14 @@ def _merge(
     return edits, conflicts
 
 
-def _only_copies(
+def _files_without_backup(
     repository: Repository,
     history: Sequence[str],
     current: dict[str, TreeEntry],
     edits: trees.Edits,
     changes: dict[str, list[PathChange]],
 ) -> set[str]:
-    """The files that are about to lose content of the user's which is nowhere else."""
+    """Returns the files that are about to lose content of the user's that git has no copy of."""
     renamed = {new.id for path, new in edits.items() if new and path not in current}
     at_risk: set[str] = set()
     for path in edits.keys() & current.keys():
@@ -183,45 +184,50 @@ def _only_copies(
 
 
 def _entries_among(git: Git, commit: str | None, paths: set[str]) -> dict[str, TreeEntry]:
-    """As a commit has them or, without one, the user's index."""
+    """Returns the entries for these paths in a commit or, without one, in the user's index."""
     if commit is None:
-        return {path: entry for path, entry in index.entries(git).items() if path in paths}
-    if not git.resolve(commit):
+        entries = index.entries(git)
+    elif git.resolve(commit):
+        entries = trees.files(git, commit)
+    else:
         return {}
-    rows = (row.split("\t", 1) for row in git.fields("ls-tree", "-r", commit))
-    return {path: TreeEntry(*facts.split()[::2]) for facts, path in rows if path in paths}
+    return {path: entry for path, entry in entries.items() if path in paths}
 
 
-def _blocked(root: Path, current: dict[str, TreeEntry], edits: trees.Edits, twins: set[str]) -> list[str]:
+def _blocked_paths(
+    root: Path, current: dict[str, TreeEntry], edits: trees.Edits, twins: set[str]
+) -> list[str]:
+    """Returns the paths that cannot be written without destroying something else of the user's."""
     deleted = {path for path, new in edits.items() if not new}
     blocked = [path for path, new in edits.items() if new and user_files.is_blocked(root, path, deleted)]
-    # Where case is ignored, a new file would replace its twin, so the twin has to be on its way out.
-    leaving = {path.casefold() for path in deleted}
-    added = (path for path in twins if edits.get(path) and path not in current)
-    return blocked + [
-        path for path in added if index.is_content(root, path) and path.casefold() not in leaving
-    ]
+    # Where case is ignored, a new file would overwrite its twin, which is safe only if that is being deleted.
+    deleted_folded = {path.casefold() for path in deleted}
+    for path in twins:
+        is_new = edits.get(path) and path not in current
+        if is_new and index.is_content(root, path) and path.casefold() not in deleted_folded:
+            blocked.append(path)
+    return blocked
 
 
-def _refuse_if_any(conflicts: list[str]) -> None:
+def _raise_on_conflicts(conflicts: list[str]) -> None:
     if conflicts:
         raise UserError(
-            f"Nothing was applied: the run's changes conflict with yours in:{_listed(conflicts)}",
+            f"Nothing was applied: the run's changes conflict with yours in:{_indented_list(conflicts)}",
             "Move your changes to them aside and apply again, or commit them and merge the run's branch.",
         )
 
 
 def _save(file: Path, copy: Path, scratch: Path) -> None:
-    """The first copy stays, because it is the one from before the run."""
+    """Backs up a file. An existing backup is kept, because it holds the version from before the run."""
     if not os.path.lexists(copy):
         copy.parent.mkdir(parents=True, exist_ok=True)
         shutil.copy2(file, scratch / "saved", follow_symlinks=False)
         (scratch / "saved").replace(copy)
 
 
-def _shown(paths: Collection[str]) -> tuple[str, ...]:
+def _for_display(paths: Collection[str]) -> tuple[str, ...]:
     return tuple(sorted(map(decode_path, paths)))
 
 
-def _listed(paths: list[str]) -> str:
-    return "".join(f"\n  {name}" for name in at_most(NAMED, sorted(set(map(decode_path, paths)))))
+def _indented_list(paths: list[str]) -> str:
+    return "".join(f"\n  {name}" for name in at_most(_MAX_LISTED_PATHS, sorted(set(map(decode_path, paths)))))

@@ -1,4 +1,4 @@
-"""The runs' branches as they are now. `verified` is about a branch, which its user can change later."""
+"""Compares runs' branches with what was checked. A branch that the user changes is no longer `verified`."""
 
 import math
 import time
@@ -28,9 +28,9 @@ class CheckedBranch(Struct, frozen=True, kw_only=True):
     base: str | None
     started_at: int
     files: frozenset[str]
-    """All that its tasks changed."""
+    """Every file that the run's tasks changed."""
     lasting_files: frozenset[str]
-    """Those that every kind of merge changes. What two tasks changed may be as it was before."""
+    """The files that any merge of the branch must change. A file that two tasks changed may be as it was."""
 
     @classmethod
     def of(cls, run: Run) -> Self | None:
@@ -56,7 +56,7 @@ class _LoggedCommit(Struct, frozen=True):
 
 
 class Branches:
-    """Git is asked once, so one of these serves a whole list of runs and is then out of date."""
+    """Caches git's answers, so use one instance for a whole list of runs and then discard it."""
 
     def __init__(self, git: Git) -> None:
         self._git = git
@@ -70,7 +70,7 @@ class Branches:
     def unverified(
         self, stored: Sequence[Unverified], checked: CheckedBranch | None
     ) -> tuple[Unverified, ...]:
-        """A run's stored reasons, with the one about its branch brought up to date."""
+        """Returns a run's stored reasons, with the one about its branch brought up to date."""
         if not checked:
             return tuple(stored)
         reasons = [reason for reason in stored if reason.kind != "branch"]
@@ -104,8 +104,11 @@ class Branches:
     def _tips(self) -> dict[str, Commit]:
         format = "--format=%(refname:lstrip=2) %(objectname) %(tree)"
         listing = self._git.line("for-each-ref", format, f"refs/heads/{BRANCH_FOLDER}/")
-        rows = map(str.split, listing.splitlines())
-        return {branch: Commit(id, tree) for branch, id, tree in rows}
+        tips: dict[str, Commit] = {}
+        for row in listing.splitlines():
+            branch, id, tree = row.split()
+            tips[branch] = Commit(id, tree)
+        return tips
 
     def _commits_since(self, start: float) -> list[_LoggedCommit]:
         # The period is rounded up to a power of two, so that a thousand runs share a few logs.

@@ -8,10 +8,10 @@ from pathlib import Path
 from msgspec import Struct, structs
 
 # Any other GIT_ variable could point git at a repository, an index or a program that we did not choose.
-INHERITED = ("GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM", "GIT_CONFIG_COUNT",
+_INHERITED_VARIABLES = ("GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM", "GIT_CONFIG_COUNT",
              "GIT_CONFIG_KEY_", "GIT_CONFIG_VALUE_", "GIT_EXEC_PATH", "GIT_CEILING_DIRECTORIES",
              "GIT_DISCOVERY_ACROSS_FILESYSTEM")  # fmt: skip
-VARIABLES = {
+_VARIABLES = {
     "GIT_TERMINAL_PROMPT": "0",
     "GIT_OPTIONAL_LOCKS": "0",
     "GIT_ALLOW_PROTOCOL": "none",
@@ -19,7 +19,7 @@ VARIABLES = {
     "GIT_NO_REPLACE_OBJECTS": "1",
     "LANGUAGE": "en",
 }
-SETTINGS = {
+_SETTINGS = {
     "core.hooksPath": os.devnull,
     "core.fsmonitor": "false",
     "core.safecrlf": "false",
@@ -29,7 +29,7 @@ SETTINGS = {
     "maintenance.auto": "false",
     "submodule.recurse": "false",
 }
-DISK_FAULTS = (
+_DISK_ERRORS = (
     "No space left",
     "Out of diskspace",
     "quota exceeded",
@@ -39,15 +39,15 @@ DISK_FAULTS = (
 
 
 class GitError(OSError):
-    """Git failed, and says why."""
+    """A git command failed. The message holds git's own explanation."""
 
     @property
-    def is_disk_fault(self) -> bool:
-        return any(fault in str(self) for fault in DISK_FAULTS)
+    def is_disk_error(self) -> bool:
+        return any(message in str(self) for message in _DISK_ERRORS)
 
 
 class Git(Struct, frozen=True):
-    """Git in one folder. It runs no hooks, signs nothing, asks nothing and by default stays offline."""
+    """Runs git in one folder, without hooks, signing or prompts, and by default without the network."""
 
     folder: Path
     variables: dict[str, str] = {}
@@ -55,22 +55,25 @@ class Git(Struct, frozen=True):
     timeout: float | None = None
 
     def using(self, settings: Mapping[str, str] = {}, **variables: str | Path) -> "Git":
+        """Returns a copy with more settings and environment variables."""
         given = {name: str(value) for name, value in variables.items()}
         return structs.replace(self, variables=self.variables | given, settings={**self.settings, **settings})
 
     def attempt(self, *args: str | Path, stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:
-        """Run a command whose failure is an answer."""
-        settings = (word for pair in (SETTINGS | self.settings).items() for word in ("-c", "=".join(pair)))
+        """Runs a command and returns its result, whatever its exit status."""
+        settings: list[str] = []
+        for name, value in (_SETTINGS | self.settings).items():
+            settings += ["-c", f"{name}={value}"]
         inherited = {
             name: value
             for name, value in os.environ.items()
-            if not name.startswith("GIT_") or name.startswith(INHERITED)
+            if not name.startswith("GIT_") or name.startswith(_INHERITED_VARIABLES)
         }
-        # In a session of its own git has no terminal, and finishes its write when we are interrupted.
+        # In its own session git has no terminal to prompt on, and Ctrl-C cannot cut one of its writes short.
         return subprocess.run(
             ["git", *settings, *args],
             cwd=self.folder,
-            env=inherited | VARIABLES | self.variables,
+            env=inherited | _VARIABLES | self.variables,
             input=stdin,
             capture_output=True,
             start_new_session=True,
@@ -78,19 +81,22 @@ class Git(Struct, frozen=True):
         )
 
     def run(self, *args: str | Path, stdin: bytes = b"") -> bytes:
+        """Returns a command's stdout. Raises GitError if it fails."""
         done = self.attempt(*args, stdin=stdin)
         if done.returncode:
             raise GitError(f"git {args[0]} failed: {error_text(done)}")
         return done.stdout
 
     def line(self, *args: str | Path, stdin: bytes = b"") -> str:
+        """Like `run`, but returns text, without the final newline."""
         return os.fsdecode(self.run(*args, stdin=stdin)).removesuffix("\n")
 
     def fields(self, command: str, *args: str | Path, stdin: bytes = b"") -> list[str]:
+        """Like `run`, but adds `-z` and returns the NUL-separated fields."""
         return split(self.run(command, "-z", *args, stdin=stdin))
 
     def resolve(self, name: str) -> str | None:
-        """The id of the commit of that name, if there is one."""
+        """Returns the id of the named commit, or None if there is none."""
         done = self.attempt("rev-parse", "-q", "--verify", "--end-of-options", f"{name}^{{commit}}")
         return None if done.returncode else done.stdout.decode().strip()
 
@@ -112,5 +118,5 @@ def line_joined(ids: Iterable[str]) -> bytes:
 
 
 def decode_path(path: str) -> str:
-    """A path as the engine knows it: valid text, whatever bytes its name holds."""
+    """Converts a path to the valid text that the engine uses. Bytes that are not UTF-8 are escaped."""
     return os.fsencode(path).decode(errors="backslashreplace")

@@ -1,4 +1,4 @@
-"""Writes a git directory. It is a few small files, and much quicker than `git init`."""
+"""Creates a git directory by writing its few small files, which is much quicker than `git init`."""
 
 import os
 from collections.abc import Iterable, Mapping
@@ -12,6 +12,7 @@ def create(
     settings: Mapping[str, str],
     files: Mapping[str, bytes],
 ) -> None:
+    """`borrows` lists other object folders to read from. `files` are written as given, by relative path."""
     for name in ("objects/info", "objects/pack", "refs/heads", "info"):
         (folder / name).mkdir(parents=True, exist_ok=True)
     layout = {"core.repositoryformatversion": "0"}

@@ -14,7 +14,7 @@ class PathChange(Struct, frozen=True):
     old: TreeEntry | None
     new: TreeEntry | None
     was_applied: bool
-    """An earlier `apply` wrote it. The user may have kept it, edited it or reverted it since."""
+    """An earlier `apply` wrote this change. The user may have kept, edited or reverted it since."""
     by_run: bool = True
     """False if the change may be the user's own edit."""
 
@@ -31,16 +31,17 @@ class Merger:
         """The paths in which the user's later edit won over a change that was applied before."""
 
     def merge(self, path: str, mine: TreeEntry | None, changes: Sequence[PathChange]) -> TreeEntry | None:
-        """What the path is to become. Raises Conflict."""
-        if any(side and side.mode == SUBMODULE for change in changes for side in (change.old, change.new)):
-            raise Conflict
-        if mine == changes[-1].new:
-            return mine
-        # Where the file is exactly as a change left it, only the later changes are missing.
-        reached = max((number for number, change in enumerate(changes, 1) if change.new == mine), default=0)
+        """Returns the user's version (`mine`) with the changes merged in. Raises Conflict."""
+        first_missing = 0
+        for number, change in enumerate(changes, 1):
+            if _is_submodule(change.old) or _is_submodule(change.new):
+                raise Conflict
+            # If the file is exactly as a change left it, only the later changes are missing.
+            if change.new == mine:
+                first_missing = number
         merged = mine
         unmerged: PathChange | None = None
-        for change in changes[reached:]:
+        for change in changes[first_missing:]:
             # A change that did not merge is tried again together with the next, which may undo it.
             old = unmerged.old if unmerged else change.old
             is_untouched = merged == mine and index.is_verbatim(self._git.folder / path, Delta(old, mine))
@@ -48,7 +49,7 @@ class Merger:
                 merged = change.new if is_untouched else self._three_way(merged, old, change.new)
                 unmerged = None
             except Conflict:
-                # The user's edits to lines that were applied before are no conflict: they came later.
+                # The user's edit to lines that an earlier `apply` wrote came later, so it wins.
                 if change.was_applied and not self._is_reverted(merged, old, change.new):
                     self.overridden.add(path)
                     unmerged = None
@@ -81,14 +82,19 @@ class Merger:
         """Whether the user's file has every line that the change removed, and none that it added."""
         if not (mine and old and new):
             return False
-        my_lines, old_lines, new_lines = (
-            set(self._file_of(side).read_bytes().splitlines()) for side in (mine, old, new)
-        )
+        my_lines, old_lines, new_lines = self._lines_of(mine), self._lines_of(old), self._lines_of(new)
         removed = old_lines - new_lines
         return bool(removed) and removed <= my_lines and my_lines.isdisjoint(new_lines - old_lines)
+
+    def _lines_of(self, entry: TreeEntry) -> set[bytes]:
+        return set(self._file_of(entry).read_bytes().splitlines())
 
     def _file_of(self, entry: TreeEntry) -> Path:
         file = self._scratch / entry.id
         if not file.exists():
             file.write_bytes(self._git.run("cat-file", "blob", entry.id))
         return file
+
+
+def _is_submodule(entry: TreeEntry | None) -> bool:
+    return entry is not None and entry.mode == SUBMODULE

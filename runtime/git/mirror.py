@@ -1,4 +1,4 @@
-"""Keeps the user's objects out of reach of their `git gc`, by hard links where it can."""
+"""Keeps a copy of the user's objects, as hard links where possible, so `git gc` cannot break a run."""
 
 import os
 import re
@@ -10,11 +10,11 @@ from pathlib import Path
 from .command import Git, line_joined
 from .repository import Repository
 
-OBJECT = re.compile(r"[0-9a-f]{38,}|.+\.(pack|idx)")
+_OBJECT_NAME = re.compile(r"[0-9a-f]{38,}|.+\.(pack|idx)")
 
 
 def fill(mirror: Path, repository: Repository) -> None:
-    """Add what the mirror lacks. Several runs may do so at once."""
+    """Adds the objects that the mirror lacks. Several runs may do so at once."""
     for source in _object_folders(repository.common / "objects", set()):
         # A repack that runs meanwhile moves objects into a new pack, which the next pass finds.
         while not _fill_objects(source, mirror / "objects"):
@@ -24,7 +24,7 @@ def fill(mirror: Path, repository: Repository) -> None:
 
 
 def compact(mirror: Path, repository: Repository) -> None:
-    """Drop the files that the user's `git gc` has replaced. The mirror loses no object.
+    """Removes the files that the user's `git gc` has replaced. The mirror loses no object.
 
     It then holds the repository's current files, and one pack of the objects that those lack.
     """
@@ -65,7 +65,7 @@ def compact(mirror: Path, repository: Repository) -> None:
         # Git finds a pack by its index, so the index goes first.
         for suffix in (".idx", ".pack"):
             (objects / f"{pack}{suffix}").unlink(missing_ok=True)
-    # The new pack has these too, unless a current one does.
+    # Each loose object is now in the new pack, or in one of the repository's current packs.
     for name in loose:
         (objects / name).unlink(missing_ok=True)
 
@@ -78,7 +78,7 @@ def _ids_in(git: Git, pack_index: Path) -> bytes:
 def _link_packs_again(source: Path, target: Path) -> None:
     """Git may write an equal pack under the same name, which turns our link into a second copy."""
     for name in _names(source) & _names(target):
-        with suppress(OSError):  # Across file systems a copy is all that there can be.
+        with suppress(OSError):  # A link cannot cross file systems, so the copy then stays.
             if not (source / name).samefile(target / name):
                 link = target / f"tmp_{uuid.uuid4().hex}"
                 os.link(source / name, link)
@@ -86,17 +86,25 @@ def _link_packs_again(source: Path, target: Path) -> None:
 
 
 def _object_files(objects: Path) -> set[str]:
-    """The loose objects, packs and pack indexes, by their paths in the folder."""
-    folders = (*(name for name in _names(objects) if len(name) == 2), "pack")
-    return {f"{folder}/{name}" for folder in folders for name in _names(objects / folder) if _is_object(name)}
+    """Returns the loose objects, packs and pack indexes, by their paths in the folder."""
+    files: set[str] = set()
+    for folder in _subfolders(objects):
+        files.update(f"{folder}/{name}" for name in _names(objects / folder) if _is_object(name))
+    return files
+
+
+def _subfolders(objects: Path) -> list[str]:
+    """Lists the folders of loose objects and then `pack`, which is where a repack moves objects to."""
+    loose = sorted(name for name in _names(objects) if len(name) == 2)
+    return [*loose, "pack"]
 
 
 def _is_object(name: str) -> bool:
-    return bool(OBJECT.fullmatch(name)) and not name.startswith((".", "tmp_"))
+    return bool(_OBJECT_NAME.fullmatch(name)) and not name.startswith((".", "tmp_"))
 
 
 def share(source: Path, target: Path) -> bool:
-    """Give a file that never changes a second name, whole or not at all. False if it has vanished."""
+    """Atomically links or copies a file that never changes. Returns False if the source has vanished."""
     if target.exists():
         return True
     target.parent.mkdir(parents=True, exist_ok=True)
@@ -122,14 +130,15 @@ def _copy(source: Path, target: Path) -> bool:
 
 
 def _fill_objects(source: Path, target: Path) -> bool:
-    whole = True
-    for folder in (*sorted(name for name in _names(source) if len(name) == 2), "pack"):
+    """Returns False if an object vanished before it could be linked."""
+    is_complete = True
+    for folder in _subfolders(source):
         missing = _names(source / folder) - _names(target / folder)
         # Git finds a pack by its index, so the index goes last.
         for name in sorted(missing, key=lambda name: name.endswith(".idx")):
             if _is_object(name):
-                whole &= share(source / folder / name, target / folder / name)
-    return whole
+                is_complete &= share(source / folder / name, target / folder / name)
+    return is_complete
 
 
 def _names(folder: Path) -> set[str]:
@@ -140,11 +149,14 @@ def _names(folder: Path) -> set[str]:
 
 
 def _object_folders(objects: Path, seen: set[Path]) -> set[Path]:
-    """This one, and all that it borrows from."""
+    """Returns this object folder and all that it borrows from, directly or not."""
     seen.add(objects)
     alternates = objects / "info/alternates"
     lines = alternates.read_bytes().splitlines() if alternates.exists() else []
-    for line in (line for line in lines if line and not line.startswith(b"#")):
-        if (other := (objects / os.fsdecode(line)).resolve()) not in seen:
+    for line in lines:
+        if not line or line.startswith(b"#"):
+            continue
+        other = (objects / os.fsdecode(line)).resolve()
+        if other not in seen:
             _object_folders(other, seen)
     return seen

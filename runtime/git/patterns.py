@@ -12,7 +12,7 @@ from .index import kind_of
 
 
 class Patterns:
-    """A path without a wildcard covers itself and all beneath it."""
+    """A set of path patterns. One without a wildcard matches that path and everything beneath it."""
 
     def __init__(self, patterns: Iterable[str]) -> None:
         self.globs = expand(patterns, lambda _: True)
@@ -21,21 +21,28 @@ class Patterns:
         return bool(self.globs) and matches(self.globs, decode_path(path))
 
     def find(self, root: Path, skipped: Collection[str] = ()) -> Iterator[str]:
-        """What matches, a folder before what is in it. No link is followed."""
+        """Yields the matching paths on disk, each folder before its content. It follows no link."""
         for glob in self.globs:
-            fixed = "/".join(takewhile(lambda segment: "*" not in segment, glob.split("/")))
-            if all(kind_of(root / folder) == stat.S_IFDIR for folder in parents(fixed)):
-                depth = None if "**" in glob else glob.count("/")
-                yield from (path for path in _walk(root, fixed, depth, skipped) if path and path in self)
+            # The walk starts at the part before the first wildcard, and goes no deeper than the glob can.
+            start = "/".join(takewhile(lambda segment: "*" not in segment, glob.split("/")))
+            if not all(kind_of(root / folder) == stat.S_IFDIR for folder in parents(start)):
+                continue
+            depth = None if "**" in glob else glob.count("/")
+            for path in _walk(root, start, depth, skipped):
+                if path and path in self:
+                    yield path
 
 
 def _walk(root: Path, start: str, depth: int | None, skipped: Collection[str]) -> Iterator[str]:
-    todo = [(start, kind == stat.S_IFDIR)] if (kind := kind_of(root / start)) else []
-    while todo:
-        path, is_folder = todo.pop()
+    kind = kind_of(root / start)
+    if not kind:
+        return
+    unvisited = [(start, kind == stat.S_IFDIR)]
+    while unvisited:
+        path, is_folder = unvisited.pop()
         yield path
         if is_folder and (depth is None or not path or path.count("/") < depth):
             for entry in os.scandir(root / path):
-                inner = f"{path}/{entry.name}" if path else entry.name
-                if entry.name != ".git" and inner not in skipped:
-                    todo.append((inner, entry.is_dir(follow_symlinks=False)))
+                child = f"{path}/{entry.name}" if path else entry.name
+                if entry.name != ".git" and child not in skipped:
+                    unvisited.append((child, entry.is_dir(follow_symlinks=False)))

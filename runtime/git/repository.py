@@ -1,4 +1,4 @@
-"""The user's repository. Nothing here writes in it."""
+"""Reads the user's repository. Nothing here writes to it."""
 
 import os
 import re
@@ -15,7 +15,7 @@ from ..model.base import RepoInfo
 from .command import Git, GitError, decode_path, error_text
 from .environments import environment_files
 from .index import kind_of
-from .spelling import ignores_case, respelled
+from .spelling import find_case_renames, ignores_case
 from .trees import SUBMODULE, TreeEntry, entry
 from .untracked import OTHERS, is_secret
 
@@ -27,12 +27,12 @@ class NotARepository(UserError):
 
 
 class Status(Struct, frozen=True, kw_only=True):
-    """How what the user sees differs from a commit."""
+    """How the user's working tree differs from a commit."""
 
     head: str | None
     ref: str
     staged: dict[str, TreeEntry | None] = {}
-    """Paths that are on disk as they are in the index."""
+    """Changed paths that are the same on disk as in the index."""
     edited: tuple[str, ...] = ()
     moved: tuple[str, ...] = ()
     """Submodules that are at another commit than the index says."""
@@ -40,7 +40,9 @@ class Status(Struct, frozen=True, kw_only=True):
     nested: tuple[str, ...] = ()
     """Untracked folders that are repositories themselves."""
     withheld: tuple[str, ...] = ()
+    """New files that are left out of the base because they look like secrets."""
     kept_back: tuple[str, ...] = ()
+    """Untracked paths that are left out of the base because the run may not see untracked files."""
 
 
 class Repository:
@@ -73,8 +75,11 @@ class Repository:
     @cached_property
     def config(self) -> dict[str, str]:
         """Every setting in force. A name without a value means true."""
-        rows = (row.partition("\n") for row in self.git.fields("config", "--list"))
-        return {name: value if has_value else "true" for name, has_value, value in rows}
+        settings: dict[str, str] = {}
+        for row in self.git.fields("config", "--list"):
+            name, has_value, value = row.partition("\n")
+            settings[name] = value if has_value else "true"
+        return settings
 
     @cached_property
     def common(self) -> Path:
@@ -98,13 +103,13 @@ class Repository:
 
     def status(self, ref: str | None) -> Status:
         if ref is not None:
-            return Status(head=self._commit(ref), ref=ref)
+            return Status(head=self._resolve_base(ref), ref=ref)
         try:
-            # To compare a file, LFS stores it.
-            with tempfile.TemporaryDirectory() as elsewhere:
-                status = _read_status(self.git.using({"lfs.storage": elsewhere}))
+            # LFS stores a file in order to compare it, and that must not happen in the user's repository.
+            with tempfile.TemporaryDirectory() as throwaway:
+                status = _read_status(self.git.using({"lfs.storage": throwaway}))
             if ignores_case(self.config):
-                status = _with_renames_of_case(self.git, status)
+                status = _with_case_renames(self.git, status)
         except GitError as error:
             raise UserError(
                 f"Git cannot tell what has changed in {self.root}: {error}",
@@ -119,9 +124,7 @@ class Repository:
         from ..ecosystems.installers import chosen
 
         if ref is None:
-            listed = {*self.git.fields("ls-files"), *status.edited, *status.untracked}
-            listed -= {path for path, staged in status.staged.items() if not staged} - {*status.untracked}
-            paths = listed - {*status.withheld} - {p for p in status.edited if not (self.root / p).exists()}
+            paths = self._working_tree_paths(status)
         else:
             paths = set(self.git.fields("ls-tree", "-r", "--name-only", str(status.head)))
 
@@ -143,7 +146,13 @@ class Repository:
             other_locks=other_locks,
         )
 
-    def _commit(self, ref: str) -> str:
+    def _working_tree_paths(self, status: Status) -> set[str]:
+        staged_deletions = {path for path, staged in status.staged.items() if not staged}
+        unstaged_deletions = {path for path in status.edited if not (self.root / path).exists()}
+        tracked = {*self.git.fields("ls-files"), *status.edited} - staged_deletions
+        return tracked.union(status.untracked).difference(status.withheld, unstaged_deletions)
+
+    def _resolve_base(self, ref: str) -> str:
         if commit := self.git.resolve(ref):
             return commit
         raise UserError(
@@ -163,6 +172,7 @@ def _require_git(cwd: Path) -> None:
 
 
 def _read_status(git: Git) -> Status:
+    """Parses `git status --porcelain=v2` (see git-status(1)), and adds the untracked files."""
     options = ("--branch", "--no-ahead-behind", "--no-renames", "-uno", "--ignore-submodules=dirty")
     headers: dict[str, str] = {}
     staged: dict[str, TreeEntry | None] = {}
@@ -171,17 +181,20 @@ def _read_status(git: Git) -> Status:
     withheld: set[str] = set()
     for row in git.fields("status", "--porcelain=v2", *options):
         if row.startswith("#"):
-            _, name, headers[name] = row.split(" ", 2)
-        elif row.startswith("u"):
+            _, name, value = row.split(" ", 2)
+            headers[name] = value
+        elif row.startswith("u"):  # The path has a merge conflict.
             edited.append(row.split(" ", 10)[-1])
         else:
             _, state, _, head_mode, index_mode, disk_mode, _, index_id, path = row.split(" ", 8)
             if not int(head_mode) and is_secret(git.folder, path):
                 withheld.add(path)
-            elif state.endswith("."):
+            elif state.endswith("."):  # The file on disk is the same as in the index.
                 staged[path] = entry(index_mode, index_id)
+            elif disk_mode == SUBMODULE:
+                moved.append(path)
             else:
-                (moved if disk_mode == SUBMODULE else edited).append(path)
+                edited.append(path)
     others = git.fields("ls-files", *OTHERS)
     installed = environment_files(
         others, lambda path: bool(kind_of(git.folder / path)), lambda: git.fields("ls-files")
@@ -200,8 +213,8 @@ def _read_status(git: Git) -> Status:
     )
 
 
-def _with_renames_of_case(git: Git, status: Status) -> Status:
-    renamed = respelled(git.folder, set(git.fields("ls-files")).difference(status.withheld))
+def _with_case_renames(git: Git, status: Status) -> Status:
+    renamed = find_case_renames(git.folder, set(git.fields("ls-files")).difference(status.withheld))
     edited = [path for path in status.edited if path not in renamed.old]
     return structs.replace(
         status,

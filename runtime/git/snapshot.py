@@ -1,7 +1,7 @@
-"""Turns what the user sees into a commit in the run's store.
+"""Commits the user's files, as they see them, to the run's store. That commit is the run's base.
 
-The base holds the files of submodules as plain files, so that checkouts need no more than one tree.
-The branch is built from each task's paths alone, and keeps the submodules as they are.
+The base holds the files of submodules as plain files, so that a checkout needs only one tree. The run's
+branch is built from each task's own paths, so it keeps the submodules as they are.
 """
 
 import posixpath
@@ -25,10 +25,10 @@ from .trees import SUBMODULE, CommitDraft, TreeEntry
 BRANCH_FOLDER = "teamwright"
 
 
-class Trees(Struct, frozen=True):
+class _Trees(Struct, frozen=True):
     tracked: str
     whole: str
-    """With the untracked files, and the files of submodules."""
+    """Also holds the untracked files, and the files of submodules."""
 
 
 class Snapshot:
@@ -38,24 +38,26 @@ class Snapshot:
         self.author = author
         self.workspace = workspace
         self.sealed: list[str] = []
+        """Paths that the run's branch cannot carry a change to, such as submodules."""
         self._sees_untracked = True
 
     def take(self, repository: Repository, ref: str | None) -> Base:
-        _require_room_for_branch(repository)
+        """Commits the working tree or, given a ref, that commit's files."""
+        _require_branch_name_free(repository)
         self._sees_untracked = repository.sees_untracked
         status = repository.status(ref)
-        self._require_state_elsewhere(repository, status)
-        made = self._trees(repository, status, "", on_disk=ref is None)
+        self._require_store_outside(repository, status)
+        written = self._write_trees(repository, status, "", on_disk=ref is None)
         commit = root = status.head
-        if made.tracked != self._tree_of(root):
-            commit = root = self._commit(root, made.tracked, "Uncommitted changes at the start of the run")
-        if made.whole != made.tracked or not commit:
-            commit = self._commit(root, made.whole, "Untracked files at the start of the run")
-        paths = self.store.fields("ls-tree", "-r", "--name-only", made.whole)
+        if written.tracked != self._tree_of(root):
+            commit = root = self._commit(root, written.tracked, "Uncommitted changes at the start of the run")
+        if written.whole != written.tracked or not commit:
+            commit = self._commit(root, written.whole, "Untracked files at the start of the run")
+        paths = self.store.fields("ls-tree", "-r", "--name-only", written.whole)
         folders = {folder for path in paths for folder in parents(path)}
         return Base(
             survey=repository.describe(status, ref),
-            commit=Commit(commit, made.whole),
+            commit=Commit(commit, written.whole),
             branch_root=root,
             dotted_folders=tuple(sorted(decode_path(path) for path in folders if _has_extension(path))),
             bare_files=tuple(decode_path(path) for path in paths if not _has_extension(path)),
@@ -68,31 +70,34 @@ class Snapshot:
         draft = CommitDraft.of(tree, message, int(time.time()))
         return trees.write(self.store, parent, [draft], self.author)[0].id
 
-    def _trees(self, repository: Repository, status: Status, prefix: str, *, on_disk: bool) -> Trees:
+    def _write_trees(self, repository: Repository, status: Status, prefix: str, *, on_disk: bool) -> _Trees:
+        """Records the user's repository, or one that is nested in it at `prefix`."""
         mirror.fill(self.mirror, repository)
         with tempfile.TemporaryDirectory(dir=self.store.folder) as scratch:
             git = writing_to(repository, self.store.folder / "objects", self.mirror, Path(scratch, "index"))
             try:
-                tracked = _tracked(git, status)
+                tracked = _write_tracked_tree(git, status)
                 copied = Patterns(self.workspace.copy)
                 index.stage(git, [path for path in status.untracked if prefix + path not in copied])
                 entries = index.entries(git)
                 if repository.is_partial:
                     self._drop_unfetched(git, entries, prefix, on_disk=on_disk)
                 if "filter.lfs.clean" in repository.config or "filter.lfs.process" in repository.config:
-                    self._gather_lfs(git, entries, prefix, on_disk=on_disk)
-                links = {path: entry.id for path, entry in entries.items() if entry.mode == SUBMODULE}
-                for path in (*links, *(path for path in status.nested if prefix + path not in copied)):
-                    self._inline(git, path, None if on_disk else links[path], prefix)
-                return Trees(tracked, git.line("write-tree"))
+                    self._store_lfs_content(git, entries, prefix, on_disk=on_disk)
+                submodules = {path: entry.id for path, entry in entries.items() if entry.mode == SUBMODULE}
+                nested = [path for path in status.nested if prefix + path not in copied]
+                for path in [*submodules, *nested]:
+                    commit = None if on_disk else submodules[path]
+                    self._inline_repository(git, path, commit, prefix)
+                return _Trees(tracked, git.line("write-tree"))
             except GitError as error:
                 raise UserError(
                     f"The files in {repository.root} cannot be recorded: {error}",
                     "Put that right, or have git ignore the file, then try again.",
                 ) from None
 
-    def _inline(self, git: Git, path: str, commit: str | None, prefix: str) -> None:
-        """Put a repository's files in the place of the pointer to it. One not checked out stays empty."""
+    def _inline_repository(self, git: Git, path: str, commit: str | None, prefix: str) -> None:
+        """Replaces the pointer to a repository with its files. One that is not checked out stays empty."""
         self.sealed.append(prefix + path)
         if git.attempt("rev-parse", "--resolve-git-dir", git.folder / path / ".git").returncode:
             return
@@ -108,7 +113,7 @@ class Snapshot:
                 f"The repository in {decode_path(prefix + path)} uses another hash function than its parent.",
                 "Have git ignore that folder, and name it in `workspace.copy` if checkouts need it.",
             )
-        tree = self._trees(inner, inner.status(commit), f"{prefix}{path}/", on_disk=not commit).whole
+        tree = self._write_trees(inner, inner.status(commit), f"{prefix}{path}/", on_disk=not commit).whole
         index.drop(git, [path])
         git.run("read-tree", f"--prefix={path}/", tree)
 
@@ -127,9 +132,11 @@ class Snapshot:
         index.drop(git, paths)
         self.sealed += (prefix + path for path in paths)
 
-    def _gather_lfs(self, git: Git, entries: dict[str, TreeEntry], prefix: str, *, on_disk: bool) -> None:
-        """Content that LFS has not stored may still be in the user's file."""
-        paths = lfs.lacking(git, self.mirror / "lfs", entries)
+    def _store_lfs_content(
+        self, git: Git, entries: dict[str, TreeEntry], prefix: str, *, on_disk: bool
+    ) -> None:
+        """Stages again the LFS files whose content is not stored, since the user's file may still have it."""
+        paths = lfs.paths_without_content(git, self.mirror / "lfs", entries)
         if paths and not on_disk:
             raise UserError(
                 f"Git LFS lacks {len(paths)} of the base's files, such as {decode_path(prefix + paths[0])}.",
@@ -137,7 +144,7 @@ class Snapshot:
             )
         index.stage(git, [path for path in paths if index.is_content(git.folder, path)])
 
-    def _require_state_elsewhere(self, repository: Repository, status: Status) -> None:
+    def _require_store_outside(self, repository: Repository, status: Status) -> None:
         store = self.store.folder.resolve()
         if any((repository.root / path).is_relative_to(store) for path in status.untracked):
             raise UserError(
@@ -147,12 +154,12 @@ class Snapshot:
 
 
 def writing_to(repository: Repository, objects: Path, mirror: Path, index: Path) -> Git:
-    """Git that reads the user's files with the user's settings, and writes only to us."""
+    """Returns a `Git` that reads the user's files with their settings, but writes only to the given paths."""
     settings = {"core.sparseCheckout": "false", "index.sparse": "false", "lfs.storage": str(mirror / "lfs")}
     return repository.git.using(settings, GIT_OBJECT_DIRECTORY=objects, GIT_INDEX_FILE=index)
 
 
-def _tracked(git: Git, status: Status) -> str:
+def _write_tracked_tree(git: Git, status: Status) -> str:
     git.run("read-tree", status.head or "--empty")
     index.put(git, status.staged)
     index.stage(git, status.edited)
@@ -165,7 +172,7 @@ def _has_extension(path: str) -> bool:
     return bool(posixpath.splitext(path)[1])
 
 
-def _require_room_for_branch(repository: Repository) -> None:
+def _require_branch_name_free(repository: Repository) -> None:
     if repository.git.resolve(f"refs/heads/{BRANCH_FOLDER}"):
         raise UserError(
             f"A branch named {BRANCH_FOLDER} keeps git from making the run's branch, {BRANCH_FOLDER}/RUN.",

@@ -1,7 +1,6 @@
 """A run's own bare repository, which holds its base and every change made in it."""
 
 import os
-import shlex
 import tempfile
 from collections.abc import Generator, Sequence
 from contextlib import contextmanager
@@ -23,12 +22,14 @@ from .trees import CommitDraft, Edits
 from .untracked import LITTER
 
 LATE = 4_000_000_000
-"""The date of a job's work. For an early one, git would walk the whole history to send it anywhere."""
-DIFF = ("diff-tree", "-r", "--find-renames", "--no-ext-diff", "--no-textconv", "--no-color")
+"""The date of a job's commits. With an early date, git would walk the whole history to push one."""
+_DIFF = ("diff-tree", "-r", "--find-renames", "--no-ext-diff", "--no-textconv", "--no-color")
+_MAX_STAT_CHARACTERS = 10_000
+_MAX_PATCH_CHARACTERS = 120_000
 
 
 class RepoConfig(Struct, frozen=True, kw_only=True):
-    """What the user's repository was like when the run began. Bytes, because paths need not be text."""
+    """The user's git configuration when the run began. It uses bytes, because paths need not be text."""
 
     mirror: bytes = b""
     object_format: str
@@ -44,12 +45,13 @@ class RepoConfig(Struct, frozen=True, kw_only=True):
 class Store:
     def __init__(self, folder: Path) -> None:
         self.folder = folder.absolute()
-        # The user's settings count only as they were copied, so they cannot change under a run.
+        # Only the copied settings apply, so a change to the user's settings cannot affect a running run.
         variables = {"GIT_DIR": str(self.folder), "GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
         self.git = Git(self.folder, variables, {"core.quotePath": "false"})
 
     @classmethod
     def create(cls, folder: Path, mirror: Path, repository: Repository) -> "Store":
+        """Creates a store with the settings of the user's repository."""
         facts = RepoConfig(
             object_format=repository.object_format,
             author=git_config.author(repository),
@@ -60,6 +62,7 @@ class Store:
 
     @classmethod
     def of(cls, folder: Path, mirror: Path, facts: RepoConfig) -> "Store":
+        """Creates a store from settings that were read earlier, perhaps on another machine."""
         store = cls(folder)
         store._write_files(store.folder, mirror.absolute(), facts)
         return store
@@ -94,22 +97,22 @@ class Store:
         )
 
     def follow_move(self, mirror: Path, root: Path | None) -> None:
-        """Rewrite the stored paths, if the state folder or the repository has moved since the run began."""
+        """Rewrites the stored paths if the state folder or the repository has moved since the run began."""
         facts = self.facts
-        # A filter other than LFS starts by going to the repository's root.
-        filters = [name for name in facts.settings if git_config.FILTER_COMMAND.fullmatch(name)]
-        filters = [name for name in filters if not name.startswith("filter.lfs.")]
+        # Every filter command but those of LFS starts with a `cd` to the repository's root.
+        filters = [name for name in facts.settings if git_config.is_custom_filter(name)]
         if root and filters:
-            now = git_config.settings(Repository(root))
-            here = f" {shlex.quote(str(root)).replace('%', '%%')} || exit;"
-            stale = (name for name in filters if name in now and here not in facts.config[name])
-            moved = {name: os.fsencode(now[name]) for name in stale}
-            facts = structs.replace(facts, settings=facts.settings | moved)
+            current = git_config.settings(Repository(root))
+            settings = dict(facts.settings)
+            for name in filters:
+                if name in current and git_config.cd_command(root) not in facts.config[name]:
+                    settings[name] = os.fsencode(current[name])
+            facts = structs.replace(facts, settings=settings)
         if facts == self.facts and self.mirror == mirror.absolute():
             return
         with tempfile.TemporaryDirectory(dir=self.folder) as scratch:
             self._write_files(Path(scratch), mirror.absolute(), facts)
-            # The facts go last, so that a rewrite which is cut short is done again.
+            # facts.json goes last, so that an interrupted rewrite is done again.
             for name in ("config", "objects/info/alternates", "facts.json"):
                 Path(scratch, name).replace(self.folder / name)
         del self.facts
@@ -141,67 +144,71 @@ class Store:
         return trees.write(self.git, onto, drafts, self.facts.author)
 
     def commit(self, tree: str, parent: str | None) -> str:
-        """A commit that only ever serves to pick from. Its date is fixed, so equal work gets an equal id."""
-        name = {"user.name": "Teamwright", "user.email": "teamwright@localhost"}
-        nobody = self.git.using(name, GIT_AUTHOR_DATE=f"@{LATE} +0000", GIT_COMMITTER_DATE=f"@{LATE} +0000")
-        return nobody.line("commit-tree", "-m", "A job's work", *(("-p", parent) if parent else ()), tree)
+        """Commits a job's tree, to pick files from. The date is fixed, so equal work gets an equal id."""
+        author = {"user.name": "Teamwright", "user.email": "teamwright@localhost"}
+        git = self.git.using(author, GIT_AUTHOR_DATE=f"@{LATE} +0000", GIT_COMMITTER_DATE=f"@{LATE} +0000")
+        parent_options = ["-p", parent] if parent else []
+        return git.line("commit-tree", "-m", "A job's work", *parent_options, tree)
 
     def top_level_names(self, commit: str) -> list[str]:
         return self.git.fields("ls-tree", "--name-only", commit)
 
     def unpack(self, commit: str, folder: Path) -> None:
-        """Write a commit's files into an empty folder."""
+        """Writes a commit's files into an empty folder."""
         with tempfile.TemporaryDirectory(dir=self.folder) as scratch:
             self.at(folder, Path(scratch, "index")).run("read-tree", "-u", "--reset", commit)
 
     def edits(self, picks: Sequence[Pick]) -> list[Edits]:
+        """For each pick, returns what its commit does to the picked paths."""
         changed = trees.edits_of(self.git, (pick.commit for pick in picks))
-        return [_among(changed[pick.commit], set(pick.paths)) for pick in picks]
+        return [_restricted_to(changed[pick.commit], set(pick.paths)) for pick in picks]
 
     def apply_picks(self, onto: str | None, landings: Sequence[Landing], time: int) -> tuple[Commit, ...]:
-        """Lay picks over a commit, one commit for each. The same call always gives the same commits."""
-        edits = self.edits([landing.pick for landing in landings])
-        return self.write(
-            onto, [CommitDraft(e, landing.message, time) for e, landing in zip(edits, landings, strict=True)]
-        )
+        """Applies picks on top of a commit, one commit for each. Equal calls return equal ids."""
+        all_edits = self.edits([landing.pick for landing in landings])
+        drafts = [
+            CommitDraft(edits, landing.message, time)
+            for edits, landing in zip(all_edits, landings, strict=True)
+        ]
+        return self.write(onto, drafts)
 
     def patch(self, old: str, new: str, *, stat: bool = False) -> str:
-        """The diff of two commits or, with `stat`, only its table of files. It is for reading."""
-        return self._read(*_diff(old, new, stat)).decode(errors="replace")
+        """Returns the diff of two commits for a person to read or, with `stat`, only its table of files."""
+        return self._read_objects(*_diff_arguments(old, new, stat)).decode(errors="replace")
 
     @contextmanager
     def open_patch(self, old: str, new: str, *, stat: bool = False) -> Generator[TextIO]:
-        """The same as a file, for one that may be too big to hold."""
+        """Like `patch`, but as a file, for a diff that may be too big for memory."""
         with tempfile.TemporaryDirectory(dir=self.folder) as scratch:
             file = Path(scratch, "patch")
-            self.git.run(*_diff(old, new, stat), f"--output={file}")
+            self.git.run(*_diff_arguments(old, new, stat), f"--output={file}")
             with file.open(encoding="utf-8", errors="replace", newline="") as text:
                 yield text
 
     def exact_patch(self, old: str, new: str) -> bytes:
-        """One that `git apply` takes, whatever the files hold."""
-        return self._read(*DIFF, "--binary", old, new)
+        """Returns a diff that `git apply` accepts, even for binary files."""
+        return self._read_objects(*_DIFF, "--binary", old, new)
 
-    def _read(self, *args: str) -> bytes:
-        """Run a command that only reads objects, so that it can fail only if they are damaged."""
+    def _read_objects(self, *args: str) -> bytes:
+        """Runs a command that only reads objects, so that its failure means that the store is damaged."""
         try:
             return self.git.run(*args)
         except GitError as error:
-            if error.is_disk_fault:
+            if error.is_disk_error:
                 raise
             raise self.damaged(str(error)) from None
 
     def isolate_pick(self, pick: Pick) -> tuple[str, str]:
-        """Two commits that differ by the pick."""
-        parent = self._read("rev-parse", f"{pick.commit}^").decode().strip()
+        """Returns two commits whose difference is exactly the pick."""
+        parent = self._read_objects("rev-parse", f"{pick.commit}^").decode().strip()
         return parent, self.apply_picks(parent, [Landing(pick, "")], 0)[0].id
 
     def at(self, folder: Path, index: Path) -> Git:
-        """Git for a folder of files, with an index that only we can reach."""
+        """Returns a `Git` for a folder of files, with an index that jobs cannot reach."""
         return Git(folder, self.git.variables).using(GIT_WORK_TREE=folder, GIT_INDEX_FILE=index)
 
     def create_git_dir(self, folder: Path, head: str) -> None:
-        """Make a git directory that reads our objects, and that nothing of ours depends on."""
+        """Creates a `.git` for a job to use. It borrows our objects, and nothing of ours depends on it."""
         facts = self.facts
         name, _, email = facts.author.removesuffix(">").partition(" <")
         settings = facts.config | {
@@ -218,29 +225,25 @@ class Store:
         directory.create(folder, facts.object_format, borrows, settings, files)
 
 
-def _diff(old: str, new: str, stat: bool) -> tuple[str, ...]:
-    return *DIFF, "--stat=110" if stat else "--patch", old, new
+def _diff_arguments(old: str, new: str, stat: bool) -> tuple[str, ...]:
+    output_format = "--stat=110" if stat else "--patch"
+    return (*_DIFF, output_format, old, new)
 
 
-def _among(edits: Edits, paths: set[str]) -> Edits:
+def _restricted_to(edits: Edits, paths: set[str]) -> Edits:
     return {path: new for path, new in edits.items() if decode_path(path) in paths}
 
 
-LONGEST_STAT = 10_000
-LONGEST_PATCH = 120_000
-"""In characters."""
-
-
 def diff_for_review(store: Store, old: str, new: str) -> str:
-    """The table of files, then the patch. Where either is cut, it says how to see the rest."""
+    """Returns the table of files and then the patch. If either is cut, a note says how to see the rest."""
     with store.open_patch(old, new, stat=True) as file:
-        stat = _cut(file, LONGEST_STAT, f"git diff --stat {old} {new}")
+        stat = _read_at_most(file, _MAX_STAT_CHARACTERS, f"git diff --stat {old} {new}")
     with store.open_patch(old, new) as file:
-        patch = _cut(file, LONGEST_PATCH, f"git diff {old} {new} -- PATH")
+        patch = _read_at_most(file, _MAX_PATCH_CHARACTERS, f"git diff {old} {new} -- PATH")
     return f"{stat}\n{patch}" if patch else "Nothing has changed.\n"
 
 
-def _cut(file: TextIO, limit: int, command: str) -> str:
+def _read_at_most(file: TextIO, limit: int, command: str) -> str:
     text = file.read(limit + 1)
     if len(text) <= limit:
         return text

@@ -15,17 +15,17 @@ from ...compiler.globs import parents
 from . import index
 from .trees import EXECUTABLE, Delta, Edits
 
-_SPARE = re.compile(r"\.teamwright-[0-9a-f]{32}")
+_TEMP_NAME = re.compile(r"\.teamwright-[0-9a-f]{32}")
 
 
 def case_twins(paths: Collection[str]) -> set[str]:
-    """The paths that differ from another only by case."""
+    """Returns the paths that differ from another one only in case."""
     spellings = Counter(path.casefold() for path in paths)
     return {path for path in paths if spellings[path.casefold()] > 1}
 
 
-def spelt_exactly(root: Path, paths: Iterable[str]) -> set[str]:
-    """Those that are on disk under this very name. A file system that ignores case finds any spelling."""
+def with_exact_spelling(root: Path, paths: Iterable[str]) -> set[str]:
+    """Returns the paths that are on disk in exactly this spelling, even where the system ignores case."""
     names_in = cache(_names_in)
 
     def is_listed(path: str) -> bool:
@@ -38,10 +38,12 @@ def spelt_exactly(root: Path, paths: Iterable[str]) -> set[str]:
 def is_blocked(root: Path, path: str, deleted: Collection[str]) -> bool:
     """Whether writing the path would go through a link, or destroy something that is to stay."""
     for folder in reversed(list(parents(path))):
-        if (kind := index.kind_of(root / folder)) != stat.S_IFDIR:
+        kind = index.kind_of(root / folder)
+        if kind != stat.S_IFDIR:
             return bool(kind) and folder not in deleted
     if index.kind_of(root / path) in (0, stat.S_IFREG, stat.S_IFLNK):
         return False
+    # A folder may be replaced only if everything in it is being deleted.
     unvisited = [path]
     while unvisited:
         inner = unvisited.pop()
@@ -52,41 +54,41 @@ def is_blocked(root: Path, path: str, deleted: Collection[str]) -> bool:
     return False
 
 
-def remove_spares(root: Path, paths: Iterable[str]) -> None:
-    """Remove the temporary files that a killed `apply` left in the folders above these paths."""
+def remove_temp_files(root: Path, paths: Iterable[str]) -> None:
+    """Removes the temporary files that a killed `apply` left in the folders above these paths."""
     for folder in {root / parent for path in paths for parent in ("", *parents(path))}:
-        for name in filter(_SPARE.fullmatch, _names_in(folder)):
+        for name in filter(_TEMP_NAME.fullmatch, _names_in(folder)):
             (folder / name).unlink()
 
 
 def write(root: Path, current: Edits, edits: Edits, files: Path) -> None:
-    """Every file reaches the user's disk before any takes its place, so a full disk changes nothing."""
+    """Copies all files to temporary names before it replaces any, so a full disk changes nothing."""
     deleted = {path for path, new in edits.items() if not new}
-    # A folder that is renamed by case alone must become empty, so no spare may wait in it.
+    # A folder whose name changes only in case has to become empty, so no temporary file may wait in it.
     emptied = case_twins({folder for path in edits for folder in parents(path)})
-    spares = {path: _spare(root, path, emptied) for path, new in edits.items() if new}
+    temp_files = {path: _temp_path(root, path, emptied) for path, new in edits.items() if new}
     try:
-        for path, spare in spares.items():
-            shutil.copy(files / path, spare, follow_symlinks=False)
-            _keep_permissions(root / path, spare, Delta(current.get(path), edits[path]))
+        for path, temp_file in temp_files.items():
+            shutil.copy(files / path, temp_file, follow_symlinks=False)
+            _keep_permissions(root / path, temp_file, Delta(current.get(path), edits[path]))
         # Deletions go first: where case is ignored, the old name of a renamed file is also the new one.
         for path in deleted:
             (root / path).unlink()
         remove_empty_folders(root, deleted)
-        for path, spare in spares.items():
+        for path, temp_file in temp_files.items():
             if index.kind_of(root / path) == stat.S_IFDIR:
                 shutil.rmtree(root / path)
             (root / path).parent.mkdir(parents=True, exist_ok=True)
-            spare.replace(root / path)
+            temp_file.replace(root / path)
     except BaseException:
-        for spare in spares.values():
+        for temp_file in temp_files.values():
             with suppress(OSError):
-                spare.unlink()
+                temp_file.unlink()
         raise
 
 
 def remove_empty_folders(root: Path, deleted: Iterable[str]) -> None:
-    """Each folder above these paths is tried once, the deepest first. The user's shell keeps its folder."""
+    """Removes the empty folders above these paths, deepest first, except the working directory."""
     working_folder = Path.cwd()
     for folder in sorted({folder for path in deleted for folder in parents(path)}, key=len, reverse=True):
         is_real = all(index.kind_of(root / parent) == stat.S_IFDIR for parent in parents(folder))
@@ -102,8 +104,8 @@ def _names_in(folder: Path) -> set[str]:
         return set()
 
 
-def _spare(root: Path, path: str, emptied: Collection[str]) -> Path:
-    """An unused name in the nearest real folder above the path that is sure to stay."""
+def _temp_path(root: Path, path: str, emptied: Collection[str]) -> Path:
+    """Returns an unused name in the nearest existing folder above the path that is sure to stay."""
     nearest = ""
     for folder in reversed(list(parents(path))):
         if index.kind_of(root / folder) != stat.S_IFDIR or folder in emptied:
@@ -113,10 +115,12 @@ def _spare(root: Path, path: str, emptied: Collection[str]) -> Path:
 
 
 def _keep_permissions(old: Path, new: Path, delta: Delta) -> None:
-    """Git knows only whether a file is executable. The rest is the user's choice."""
+    """Keeps the user's permission bits. Git decides only whether the file is executable."""
     if delta.old and delta.new and index.kind_of(old) == index.kind_of(new) == stat.S_IFREG:
         mode = stat.S_IMODE(old.stat().st_mode)
         if delta.old.mode != delta.new.mode:
-            for_each_reader = (mode & 0o444) >> 2
-            mode = mode | for_each_reader if delta.new.mode == EXECUTABLE else mode & ~0o111
+            if delta.new.mode == EXECUTABLE:
+                mode |= (mode & 0o444) >> 2  # Whoever may read the file may also run it.
+            else:
+                mode &= ~0o111
         new.chmod(mode)

@@ -1,4 +1,4 @@
-"""Carries out jobs on this machine: readies a folder, has the work done there, and measures it."""
+"""Carries out jobs on this machine: prepares a folder, runs the work in it, and measures the result."""
 
 import asyncio
 from collections.abc import AsyncGenerator, Collection, Sequence
@@ -51,7 +51,7 @@ from .agent import run_agent
 from .command import run_command, run_notify
 from .setup_commands import merge_and_derive, set_up
 
-GONE = Failure("executor", "The job removed the folder that it was working in.")
+_FOLDER_REMOVED = Failure("executor", "The job removed the folder that it was working in.")
 
 
 class JobRunner:
@@ -66,18 +66,17 @@ class JobRunner:
         self._home = home
         self._readable = (store.folder, store.mirror)
         self._scratch_dirs = ScratchDirs(folder.absolute() / "checkouts")
-        # Apart, so that nothing an agent leaves among the installed packages can reach a gate.
-        self._for_work = Pool(self._new)
-        self._for_gates = Pool(self._new)
+        # Agents and gates use separate pools, so packages that an agent installs cannot affect a gate.
+        self._work_pool = Pool(self._new_checkout)
+        self._gate_pool = Pool(self._new_checkout)
 
     async def perform(self, job: Job) -> Outcome:
         with closing(Log(self._logs / f"{job.id}.log")) as log:
             match job:
                 case AgentJob() | CommandJob():
-                    commit = job.start.commit
-                    return await (
-                        self._in_checkout(job, commit, log) if commit else self._in_scratch(job, log)
-                    )
+                    if job.start.commit:
+                        return await self._work_in_checkout(job, job.start.commit, log)
+                    return await self._work_in_scratch(job, log)
                 case CheckJob():
                     return await self._check(job, log)
                 case MergeJob():
@@ -91,16 +90,17 @@ class JobRunner:
                     return Done()
 
     async def prepare(self, commit: str, runners: Sequence[CheckCommand] = ()) -> None:
-        """Find out, before any agent is paid, that a checkout can be made ready and the runners start."""
+        """Raises UserError, before any agent is paid, if setup fails or a check's program is missing."""
         names = await in_thread(self._store.top_level_names, commit)
         if not (runners or setup_of(self._workspace, names) or self._store.runs_filters):
             return
         try:
             with closing(Log(self._logs / "setup.log")) as log:
-                async with self._visit(self._for_work, commit, log) as (checkout, context):
+                async with self._use_checkout(self._work_pool, commit, log) as (checkout, context):
                     problem = await set_up(checkout, context, commit)
-                    for check_command in () if problem else runners:
-                        await refuse_if_missing(check_command, context)
+                    if not problem:
+                        for check_command in runners:
+                            await refuse_if_missing(check_command, context)
         except GitError as error:
             raise UserError(
                 f"The base cannot be checked out: {error}", "Put that right, then try again."
@@ -115,35 +115,38 @@ class JobRunner:
     def close(self) -> None:
         clear(self._scratch_dirs.parent)
 
-    async def _in_checkout(self, job: AgentJob | CommandJob, commit: str, log: Log) -> Worked:
+    async def _work_in_checkout(self, job: AgentJob | CommandJob, commit: str, log: Log) -> Worked:
         start = job.start
-        laid = await self._over(commit, (start.carried, *start.handed)) or commit
-        async with self._visit(self._for_work, laid, log) as (checkout, context):
-            problem = await _ready(checkout, context, commit, laid)
-            worked = (
-                Worked(failure=Failure("executor", problem)) if problem else await self._work(job, context)
-            )
+        overlaid = await self._overlay(commit, (start.carried, *start.handed)) or commit
+        async with self._use_checkout(self._work_pool, overlaid, log) as (checkout, context):
+            problem = await _set_up_with_overlay(checkout, context, commit, overlaid)
+            if problem:
+                worked = Worked(failure=Failure("executor", problem))
+            else:
+                worked = await self._work(job, context)
             if start.measured and not checkout.exists:
-                # What earlier attempts did is not lost with the folder.
-                worked = Worked(failure=GONE, usage=worked.usage)
-                await in_thread(checkout.reset, laid)
+                # The checkout is restored, so that the work of earlier attempts is still measured.
+                worked = Worked(failure=_FOLDER_REMOVED, usage=worked.usage)
+                await in_thread(checkout.reset, overlaid)
                 await in_thread(checkout.rewind, commit)
             worked = await self._with_artifacts(worked, job.start, context, checkout.kept)
             if not start.measured:
                 return worked
-            measured = await in_thread(measure, checkout, start, commit, _claimed(job, worked))
+            measured = await in_thread(measure, checkout, start, commit, _claimed_files(job, worked))
             return with_measurement(job, worked, measured)
 
-    async def _in_scratch(self, job: AgentJob | CommandJob, log: Log) -> Worked:
+    async def _work_in_scratch(self, job: AgentJob | CommandJob, log: Log) -> Worked:
+        """Runs a job that needs no checkout, in a folder that holds only the files handed to it."""
         scratch_dirs = self._scratch_dirs
         async with (
             scratch_dirs.scratch(scratch_dirs.folder) as folder,
             scratch_dirs.scratch(scratch_dirs.temp) as temp,
         ):
-            if handed := await self._over(None, job.start.handed):
+            if handed := await self._overlay(None, job.start.handed):
                 await in_thread(self._store.unpack, handed, folder)
             context = self._context(folder, temp, log)
-            return await self._with_artifacts(await self._work(job, context), job.start, context, ())
+            worked = await self._work(job, context)
+            return await self._with_artifacts(worked, job.start, context, ())
 
     async def _with_artifacts(
         self, worked: Worked, start: JobStart, context: JobContext, kept: Collection[str]
@@ -162,7 +165,7 @@ class JobRunner:
         return await run_agent(job, context, diff)
 
     async def _check(self, job: CheckJob, log: Log) -> Checked:
-        # Only its rules are looked at, so it needs no folders of its own.
+        # This context only supplies the sandbox's rules, so it needs no folders of its own.
         context = self._context(self._scratch_dirs.folder, self._scratch_dirs.temp, log)
         if job.red_tests is not None:
             obstacle = await find_obstacle(job.red_tests, context, partial(self._check_isolated, job, log))
@@ -171,14 +174,14 @@ class JobRunner:
         return replace(result, home_hidden=result.passed is False and hides_anything(context))
 
     async def _check_isolated(self, job: CheckJob, log: Log, readable: Sequence[Path] = ()) -> Checked:
-        # Imported here, so that a run without checks does not load psutil.
+        # This import is late so that a run without checks does not load psutil.
         from ..checks.isolation import IsolatedCheck
 
         run = partial(self._check_once, job, log, readable)
         return await IsolatedCheck(job, self._store, log, run).result()
 
     async def _check_once(self, job: CheckJob, log: Log, readable: Sequence[Path]) -> Checked:
-        async with self._visit(self._for_gates, job.commit, log) as (checkout, context):
+        async with self._use_checkout(self._gate_pool, job.commit, log) as (checkout, context):
             context = opening(context, readable)
             rebuilt = checkout.was_built_elsewhere
             if problem := await set_up(checkout, context, job.commit):
@@ -193,20 +196,25 @@ class JobRunner:
             return Merged(
                 commits=await in_thread(self._store.apply_picks, job.onto.id, job.landings, job.time)
             )
-        async with self._visit(self._for_gates, job.onto.id, log) as (checkout, context):
+        async with self._use_checkout(self._gate_pool, job.onto.id, log) as (checkout, context):
             return await merge_and_derive(job, checkout, context)
 
-    async def _over(self, commit: str | None, picks: Sequence[Pick | None]) -> str | None:
-        """A commit with the picks laid over that one. None if there are none."""
+    async def _overlay(self, commit: str | None, picks: Sequence[Pick | None]) -> str | None:
+        """Returns a commit with the picks applied on top of `commit`, or None if there are no picks."""
         landings = [Landing(pick, "Work so far") for pick in picks if pick and pick.paths]
-        return (await in_thread(self._store.apply_picks, commit, landings, 0))[-1].id if landings else None
+        if not landings:
+            return None
+        commits = await in_thread(self._store.apply_picks, commit, landings, 0)
+        return commits[-1].id
 
     @asynccontextmanager
-    async def _visit(self, pool: Pool, commit: str, log: Log) -> AsyncGenerator[tuple[Checkout, JobContext]]:
+    async def _use_checkout(
+        self, pool: Pool, commit: str, log: Log
+    ) -> AsyncGenerator[tuple[Checkout, JobContext]]:
         async with pool.at(commit) as checkout, self._scratch_dirs.scratch(self._scratch_dirs.temp) as temp:
             context = self._context(checkout.folder, temp, log)
-            if pool is self._for_gates:
-                # What an agent does to a cached package must not reach a check.
+            if pool is self._gate_pool:
+                # Gates have their own cache, so a cached package that an agent edits cannot affect them.
                 context = replace(context, cache=self._scratch_dirs.cache / "checks")
             yield checkout, context
 
@@ -224,26 +232,32 @@ class JobRunner:
             hidden=(self._scratch_dirs.temp,),
         )
 
-    def _new(self) -> Checkout:
+    def _new_checkout(self) -> Checkout:
         folder = self._scratch_dirs.place(self._scratch_dirs.folder)
         return Checkout(folder, self._store, self._workspace, self._repository.root)
 
 
-async def _ready(checkout: Checkout, context: JobContext, commit: str, laid: str) -> str | None:
-    """Set up a checkout of `laid`, and leave what it adds to `commit` uncommitted. Gives any problem."""
-    problem = await set_up(checkout, context, laid)
-    if laid == commit:
+async def _set_up_with_overlay(
+    checkout: Checkout, context: JobContext, commit: str, overlaid: str
+) -> str | None:
+    """Sets up a checkout of `overlaid`, and leaves the overlay uncommitted. Returns any setup failure."""
+    problem = await set_up(checkout, context, overlaid)
+    if overlaid == commit:
         return problem
     if problem:
-        # An earlier attempt broke setup, and this one has to start in order to mend it.
+        # An earlier attempt broke the setup. This attempt must still start, so that it can fix it.
         await in_thread(checkout.reset, commit)
         problem = await set_up(checkout, context, commit)
-        await in_thread(checkout.reset, laid)
+        await in_thread(checkout.reset, overlaid)
     await in_thread(checkout.rewind, commit)
     return problem
 
 
-def _claimed(job: AgentJob | CommandJob, worked: Worked) -> list[str]:
-    files: object = worked.handoff.get("files") if worked.handoff and may_write(job) else None
-    names = cast(list[object], files) if isinstance(files, list) else []
-    return [name for name in names if isinstance(name, str)]
+def _claimed_files(job: AgentJob | CommandJob, worked: Worked) -> list[str]:
+    """Returns the files that the handoff says were written."""
+    if not (worked.handoff and may_write(job)):
+        return []
+    files: object = worked.handoff.get("files")
+    if not isinstance(files, list):
+        return []
+    return [name for name in cast(list[object], files) if isinstance(name, str)]
