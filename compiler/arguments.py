@@ -1,4 +1,4 @@
-"""What a user gives a run besides specs: inputs, limits, a worklist, a task."""
+"""Reads what a user gives a run besides specs: inputs, limits, a worklist and a task file."""
 
 import json
 import re
@@ -19,36 +19,40 @@ from .suggestions import closest, did_you_mean
 from .values import as_list, children, kind_of
 
 _OTHER_WORDS_FOR_NEEDS = re.compile(r"(?i)depends?.?on|depends|dependencies|deps|after|requires|blocked.?by")
+# Group 1 is an escaped backslash, which starts no escape. Group 2 is a surrogate pair.
 _SURROGATES = rb"(\\\\)|(\\u[dD][89abAB]..\\u[dD][c-fC-F]..)"
 
 
 def read_inputs(plan: Plan, pairs: Sequence[str]) -> Json:
-    """The blueprint's inputs, from `--input NAME=VALUE` and their defaults."""
-    given = _typed("input", pairs, plan.inputs)
-    values = {name: schema["default"] for name, schema in plan.inputs.items() if "default" in schema} | given
-    if missing := [name for name in plan.inputs if name not in values]:
-        about = [f"`{name}`" + _aside(plan.inputs[name].get("description")) for name in missing]
-        raise UserError(
-            f"The blueprint `{plan.blueprint}` needs the input{'s' * (len(missing) > 1)} {', '.join(about)}.",
-            f"Add {' '.join(f'--input {name}=VALUE' for name in missing)}.",
-        )
+    """Returns the blueprint's inputs, from `--input NAME=VALUE` and their defaults."""
+    given = _parse_pairs("input", pairs, plan.inputs)
+    defaults = {name: schema["default"] for name, schema in plan.inputs.items() if "default" in schema}
+    values = defaults | given
+    missing = [name for name in plan.inputs if name not in values]
+    if missing:
+        noun = "inputs" if len(missing) > 1 else "input"
+        described = ", ".join(_describe_input(name, plan.inputs[name]) for name in missing)
+        options = " ".join(f"--input {name}=VALUE" for name in missing)
+        raise UserError(f"The blueprint `{plan.blueprint}` needs the {noun} {described}.", f"Add {options}.")
     return {name: values[name] for name in plan.inputs}
 
 
-def _aside(text: str | None) -> str:
-    return f" ({text.strip().rstrip('.')})" if text else ""
+def _describe_input(name: str, schema: Json) -> str:
+    if description := schema.get("description"):
+        return f"`{name}` ({description.strip().rstrip('.')})"
+    return f"`{name}`"
 
 
 def read_limits(limits: Limits, pairs: Sequence[str]) -> Limits:
-    """The limits, with `--limit NAME=VALUE` laid over them."""
+    """Returns the limits, overridden by each `--limit NAME=VALUE`."""
     if not pairs:
         return limits
     form = spec_format.schema("team")["properties"]["limits"]
-    given = spec_format.interpreted(_typed("limit", pairs, form["properties"]), form, lambda _: None)
+    given = spec_format.interpreted(_parse_pairs("limit", pairs, form["properties"]), form, lambda _: None)
     return convert(asdict(limits) | given, Limits)
 
 
-def _typed(option: str, pairs: Sequence[str], schemas: dict[str, Json]) -> Json:
+def _parse_pairs(option: str, pairs: Sequence[str], schemas: dict[str, Json]) -> Json:
     values: Json = {}
     for pair in pairs:
         name, sign, text = pair.partition("=")
@@ -59,12 +63,12 @@ def _typed(option: str, pairs: Sequence[str], schemas: dict[str, Json]) -> Json:
                 f"There is no {option} `{name}`{did_you_mean(name, schemas)}",
                 f"Mend or drop --{option} {name}.",
             )
-        values[name] = _value(option, name, text, schemas[name])
+        values[name] = _parse_value(option, name, text, schemas[name])
     return values
 
 
-def _value(option: str, name: str, text: str, schema: Json) -> Any:
-    """The text itself where the schema asks for text, and else what it means as YAML."""
+def _parse_value(option: str, name: str, text: str, schema: Json) -> Any:
+    """Reads the text as a string or as YAML, whichever fits. A schema that takes strings prefers a string."""
     from .schema.validation import validator, violations
     from .yaml.document import Document
 
@@ -74,34 +78,37 @@ def _value(option: str, name: str, text: str, schema: Json) -> Any:
         as_yaml = [document.data]
     takes_text = "string" in as_list(schema.get("type", "string"))
     readings = [text, *as_yaml] if takes_text else [*as_yaml, text]
-    faults = [violations(validator(schema), reading, f"`{name}`") for reading in readings]
-    if [] in faults:
-        return readings[faults.index([])]
+    checker = validator(schema)
+    for reading in readings:
+        if checker.is_valid(reading):
+            return reading
     example = f", as in --{option} '{name}=[a, b]'" if schema.get("type") == "array" else ""
-    said = "; ".join(fault.message for fault in faults[0])
-    raise UserError(f"--{option} {name} does not fit: {said}", f"Give a value that fits{example}.")
+    details = "; ".join(violation.message for violation in violations(checker, readings[0], f"`{name}`"))
+    raise UserError(f"--{option} {name} does not fit: {details}", f"Give a value that fits{example}.")
 
 
 def read_worklist(path: Path, schema: Json, *, roles: Collection[str]) -> Json:
-    """A file with `tasks`, as the handoff that a planner would have given."""
+    """Reads a file with `tasks`, and returns it as the handoff that a planner would have given."""
     from .schema.answers import known_fields
     from .schema.validation import validator, violations
     from .worklist import problems
     from .yaml.document import Document
 
-    document = Document(_with_whole_characters(_source(path)))
+    document = Document(_join_surrogates(_read_file(path)))
     raise_on_errors(document.faults)
     handoff = document.data
     if kind_of(handoff) != "object" or "tasks" not in handoff:
-        raise BrokenSpecs(
-            [document.diagnose((), "missing-key", "a worklist has its tasks under the key `tasks`")]
-        )
+        message = "a worklist has its tasks under the key `tasks`"
+        raise BrokenSpecs([document.diagnose((), "missing-key", message)])
     handoff = known_fields({"status": "done", "summary": f"The tasks of {path.name}."} | handoff, schema)
     found = violations(validator(schema), handoff, "the worklist")
-    if kind_of(tasks := handoff.get("tasks")) == "array":
-        found += _misspelt_keys(tasks or [], schema)
-        spoilt = {fault.at for fault in found}
-        found += [it for it in problems(tasks or [], roles=roles, most=None) if it.at not in spoilt]
+    tasks: Any = handoff.get("tasks")
+    if kind_of(tasks) == "array":
+        found += _misspelt_keys(tasks, schema)
+        reported = {violation.at for violation in found}
+        found += [
+            problem for problem in problems(tasks, roles=roles, most=None) if problem.at not in reported
+        ]
     if not tasks and not found:
         found.append(Violation(("tasks",), "`tasks` is empty; list at least one"))
     raise_on_errors(map(document.locate, found))
@@ -122,26 +129,30 @@ def _misspelt_keys(tasks: list[Any], schema: Json) -> Iterator[Violation]:
                 yield Violation(("tasks", position, key), message, on_key=True)
 
 
-def _with_whole_characters(source: sources.Source) -> sources.Source:
-    """JSON writes an emoji as two escapes, which libyaml refuses."""
+def _join_surrogates(source: sources.Source) -> sources.Source:
+    """JSON writes an emoji as two escapes, which libyaml rejects, so this writes the character itself."""
     if not source.content.lstrip().startswith(b"{"):
         return source
-    whole = re.sub(_SURROGATES, lambda it: it[1] or json.loads(b'"%s"' % it[2]).encode(), source.content)
-    return sources.Source(source.path, whole)
+
+    def decode(match: re.Match[bytes]) -> bytes:
+        return match[1] or json.loads(b'"%s"' % match[2]).encode()
+
+    content = re.sub(_SURROGATES, decode, source.content)
+    return sources.Source(source.path, content)
 
 
 def read_text(path: Path) -> str:
-    """The text of `--task-file`, however it was saved."""
+    """Returns the text of `--task-file`, in any Unicode encoding."""
     try:
-        text = sources.decode(_source(path).content)
+        text = sources.decode(_read_file(path).content)
     except UnicodeError:
-        text = "\0"
-    if "\0" in text:
+        text = None
+    if text is None or "\0" in text:
         raise UserError(f"{path} is not text in UTF-8 or UTF-16.", "Save it as plain text in UTF-8.")
     return text
 
 
-def _source(path: Path) -> sources.Source:
+def _read_file(path: Path) -> sources.Source:
     source = sources.read(path)
     if source.error:
         raise UserError(f"Cannot read {path}: {source.error}.", "Check the path.")

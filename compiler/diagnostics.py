@@ -1,7 +1,6 @@
-"""Findings as data, and as text for a terminal."""
+"""The compiler's findings, as data and as text for a terminal."""
 
 import os
-import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from typing import Literal
 
@@ -12,17 +11,28 @@ from .values import ValuePath
 
 Severity = Literal["error", "warning"]
 Paint = Callable[[str, str], str]
-"""Dresses a piece of text, given its part: `place`, `error`, `warning` or `margin`."""
+"""Styles a piece of text, given which part of a diagnostic it is: `place`, `error`, `warning` or `margin`."""
 
-_WIDEST = 160
+_MAX_EXCERPT = 160
+
+
+class Violation(Struct, frozen=True):
+    """A mistake at a path in a value. `Document.locate` turns it into a `Diagnostic`."""
+
+    at: ValuePath
+    message: str
+    rule: str = "bad-value"
+    on_key: bool = False
 
 
 class Diagnostic(Struct, frozen=True, kw_only=True, order=True):
+    """A finding at a place in a file."""
+
     file: str
-    """Absolute."""
+    """An absolute path."""
     line: int
     column: int
-    """In characters. Like `line`, it counts from 1."""
+    """The column counts characters. Like `line`, it starts at 1."""
     rule: str
     severity: Severity
     message: str
@@ -33,24 +43,25 @@ class Diagnostic(Struct, frozen=True, kw_only=True, order=True):
 
     @property
     def relative_file(self) -> str:
-        """As seen from the working directory."""
+        """The path from the working directory."""
         return os.path.relpath(self.file)
 
 
 class BrokenSpecs(UserError):
     def __init__(self, diagnostics: Sequence[Diagnostic]) -> None:
-        remedy = f"Mend the {'errors' if diagnostics[1:] else 'error'} above and try again."
-        super().__init__(as_text(diagnostics), remedy)
+        noun = "errors" if len(diagnostics) > 1 else "error"
+        super().__init__(as_text(diagnostics), f"Mend the {noun} above and try again.")
         self.diagnostics = list(diagnostics)
 
 
 def sorted_unique(found: Iterable[Diagnostic]) -> list[Diagnostic]:
-    """In reading order, each once, however many stages or teams lead to it."""
-    once: dict[object, Diagnostic] = {}
+    """Returns the findings in reading order, each once, however many stages or teams lead to it."""
+    unique: dict[object, Diagnostic] = {}
     for each in found:
+        # One place can lack several keys or inputs, and each of those is a finding of its own.
         detail = each.message if each.rule in ("missing-key", "missing-input") else ""
-        once.setdefault((each.file, each.line, each.column, each.rule, detail), each)
-    return sorted(once.values())
+        unique.setdefault((each.file, each.line, each.column, each.rule, detail), each)
+    return sorted(unique.values())
 
 
 def errors(found: Iterable[Diagnostic]) -> list[Diagnostic]:
@@ -58,27 +69,30 @@ def errors(found: Iterable[Diagnostic]) -> list[Diagnostic]:
 
 
 def raise_on_errors(found: Iterable[Diagnostic]) -> None:
-    if faults := errors(found):
-        raise BrokenSpecs(faults)
+    if blocking := errors(found):
+        raise BrokenSpecs(blocking)
 
 
 def excerpt(start: int, end: int, at: int) -> tuple[int, int]:
-    """The part of a long line that is worth showing."""
-    start = max(start, at - _WIDEST // 2) if end - start > _WIDEST else start
-    return start, min(end, start + _WIDEST)
+    """Returns the start and end of the part of a line to show around the offset `at`."""
+    if end - start > _MAX_EXCERPT:
+        start = max(start, at - _MAX_EXCERPT // 2)
+    return start, min(end, start + _MAX_EXCERPT)
 
 
 def as_text(found: Iterable[Diagnostic], paint: Paint = lambda text, _: text) -> str:
-    return "\n\n".join(_shown(each, paint) for each in found)
+    return "\n\n".join(_format(each, paint) for each in found)
 
 
-def _shown(found: Diagnostic, paint: Paint) -> str:
+def _format(found: Diagnostic, paint: Paint) -> str:
+    from rich.cells import cell_len  # A lint that finds nothing need not import rich.
+
     place = paint(printable(f"{found.relative_file}:{found.line}:{found.column}:"), "place")
     head = f"{place} {paint(f'{found.severity}:', found.severity)} {printable(found.message)} [{found.rule}]"
     if not found.source.strip():
         return head
     source, at = printable(found.source), found.column - found.source_column
-    carets = " " * _width(source[:at]) + "^" * max(1, _width(source[at : at + found.length]))
+    carets = " " * cell_len(source[:at]) + "^" * max(1, cell_len(source[at : at + found.length]))
     number = f"  {found.line}"
     return (
         f"{head}\n{paint(f'{number} |', 'margin')} {source.rstrip()}\n"
@@ -87,17 +101,11 @@ def _shown(found: Diagnostic, paint: Paint) -> str:
 
 
 def printable(text: str) -> str:
-    """One visible character for each that would steer a terminal."""
-    return "".join(char if char.isprintable() else " " if char.isspace() else "\ufffd" for char in text)
+    """Replaces each character that could control a terminal with one harmless character."""
+    return "".join(map(_printable_character, text))
 
 
-def _width(text: str) -> int:
-    wide = sum(unicodedata.east_asian_width(char) in "WF" for char in text)
-    return len(text) + wide - sum(unicodedata.category(char) == "Mn" for char in text)
-
-
-class Violation(Struct, frozen=True):
-    at: ValuePath
-    message: str
-    rule: str = "bad-value"
-    on_key: bool = False
+def _printable_character(character: str) -> str:
+    if character.isprintable():
+        return character
+    return " " if character.isspace() else "\ufffd"

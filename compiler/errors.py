@@ -2,7 +2,7 @@
 
 
 class UserError(Exception):
-    """Something that the user can put right: what is wrong, then what to do about it."""
+    """An error that the user can fix. It says what is wrong, and then what to do about it."""
 
     def __init__(self, cause: str, remedy: str) -> None:
         super().__init__(cause, remedy)
@@ -14,7 +14,7 @@ class UserError(Exception):
 
 
 class EvaluationError(Exception):
-    """An expression or a template has no value. `offset` is where in its text, if that is known."""
+    """An expression or a template cannot be evaluated. `offset` is the place in its text, if known."""
 
     def __init__(self, message: str, offset: int = 0) -> None:
         super().__init__(message)

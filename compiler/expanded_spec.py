@@ -1,4 +1,4 @@
-"""One spec as a run sees it: with its defaults, and with all that it extends or uses."""
+"""Expands one spec for `orchestrate show`: with its defaults, and with all that it extends or uses."""
 
 from functools import partial
 from pathlib import Path
@@ -18,22 +18,22 @@ from .resolve.spec import Spec
 from .resolve.team import TeamResolver
 from .values import kind_of
 
-_INTERNAL = ("chain", "within")
+_INTERNAL_FIELDS = ("chain", "within")
 
 
 def expand_spec(catalog: Catalog, spec: Spec, root: Path, team: str | None, *, terse: bool) -> Json:
     """`terse` leaves out what is empty, and the defaults of stages and gates. Raises BrokenSpecs."""
     resolver = TeamResolver(catalog, require_spec(catalog, "team", team or "default"))
-    used, _ = reachable_specs(
-        catalog, [spec, resolver.team] if spec.kind == "role" and resolver.team else [spec]
-    )
-    raise_on_errors(check_specs(catalog, used))
-    head = {"name": spec.name, "description": spec["description"].value or ""}
-    parts = head | _parts(resolver, spec, root, team)
-    return {key: _plain(it, terse) for key, it in parts.items() if not (terse and _is_empty(it))}
+    start = [spec]
+    if spec.kind == "role" and resolver.team:
+        start.append(resolver.team)  # A team's `members` can override the role.
+    raise_on_errors(check_specs(catalog, reachable_specs(catalog, start)))
+    parts = {"name": spec.name, "description": spec["description"].value or ""}
+    parts |= _resolved_parts(resolver, spec, root, team)
+    return {key: _to_json(value, terse) for key, value in parts.items() if not (terse and _is_empty(value))}
 
 
-def _parts(resolver: TeamResolver, spec: Spec, root: Path, team: str | None) -> Json:
+def _resolved_parts(resolver: TeamResolver, spec: Spec, root: Path, team: str | None) -> Json:
     is_folder = partial(sources.is_folder, root)
     match spec.kind:
         case "blueprint":
@@ -53,27 +53,34 @@ def _parts(resolver: TeamResolver, spec: Spec, root: Path, team: str | None) -> 
 
 
 def _fields(value: Struct) -> Json:
-    return {it.name: getattr(value, it.name) for it in fields(value) if it.name not in _INTERNAL}
+    return {
+        field.name: getattr(value, field.name)
+        for field in fields(value)
+        if field.name not in _INTERNAL_FIELDS
+    }
 
 
-def _plain(value: Any, terse: bool) -> Any:
+def _to_json(value: Any, terse: bool) -> Any:
     if isinstance(value, Struct):
-        return {key: _plain(each, terse) for key, each in _worth_showing(value, terse).items()}
+        return {key: _to_json(part, terse) for key, part in _shown_fields(value, terse).items()}
     if kind_of(value) == "array":
-        return [_plain(each, terse) for each in value]
+        return [_to_json(part, terse) for part in value]
     if kind_of(value) == "object":
-        return {key: _plain(each, terse) for key, each in value.items()}
+        return {key: _to_json(part, terse) for key, part in value.items()}
     return to_builtins(value)
 
 
-def _worth_showing(value: Struct, terse: bool) -> Json:
+def _shown_fields(value: Struct, terse: bool) -> Json:
     tag = value.__struct_config__.tag
-    shown: Json = ({"kind": tag} if tag else {}) | _fields(value)
-    # A blueprint has many stages and gates, and each has many options.
-    defaults = {it.name: it.default for it in fields(value)} if tag or "needs" in shown else {}
-    return {
-        key: it for key, it in shown.items() if not (terse and (_is_empty(it) or it == defaults.get(key)))
-    }
+    shown = _fields(value)
+    if tag:
+        shown = {"kind": tag} | shown
+    if not terse:
+        return shown
+    defaults: Json = {}
+    if tag or "needs" in shown:  # Gates and stages have many options, whose defaults would fill the page.
+        defaults = {field.name: field.default for field in fields(value)}
+    return {key: part for key, part in shown.items() if not _is_empty(part) and part != defaults.get(key)}
 
 
 def _is_empty(value: Any) -> bool:

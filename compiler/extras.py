@@ -1,4 +1,4 @@
-"""The optional parts of the package, and how to get one that is missing."""
+"""Checks that an optional extra of the package is installed, and says how to install it if not."""
 
 import json
 import shlex
@@ -9,7 +9,7 @@ from .errors import UserError
 
 
 def missing(extra: str, module: str) -> UserError | None:
-    """The refusal to give if the top-level `module` is not installed. It is not imported."""
+    """Returns the error to show if the top-level `module` is not installed. This does not import it."""
     if find_spec(module):
         return None
     install = shlex.join([sys.executable, "-m", "pip", "install", f"teamwright[{extra}] @ {_origin()}"])
@@ -22,10 +22,13 @@ def require(extra: str, module: str) -> None:
 
 
 def _origin() -> str:
-    """Where this copy was installed from, as its installer recorded. The package is on no index."""
+    """Returns where this copy was installed from. The package is on no index, so pip needs the address."""
     from importlib.metadata import distributions
 
-    texts = (each.read_text("direct_url.json") for each in distributions(name="teamwright"))
-    origin = json.loads(next(filter(None, texts), '{"url": "file:///PATH/TO/teamwright"}'))
-    vcs = origin.get("vcs_info")
-    return f"{vcs['vcs']}+{origin['url']}@{vcs['commit_id']}" if vcs else origin["url"]
+    for distribution in distributions(name="teamwright"):
+        if recorded := distribution.read_text("direct_url.json"):
+            origin = json.loads(recorded)
+            if vcs := origin.get("vcs_info"):
+                return f"{vcs['vcs']}+{origin['url']}@{vcs['commit_id']}"
+            return origin["url"]
+    return "file:///PATH/TO/teamwright"

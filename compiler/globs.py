@@ -18,33 +18,38 @@ _ABSOLUTE = re.compile(r"/|~/|~$|[A-Za-z]:[/\\]")
 _HIDE, _SHOW = str.maketrans("{}", "\1\2"), str.maketrans("\1\2", "{}")
 
 IsFolder = Callable[[str], bool | None]
+"""Says whether a path of the repository is a folder. Returns None for a path that is not there."""
 Segments = tuple[str, ...]
 
 
 def parents(path: str) -> Iterator[str]:
-    """The folders above a path, the nearest first."""
+    """Yields the folders above a path, the nearest first."""
     while path := path.rpartition("/")[0]:
         yield path
 
 
 def within(path: str, places: Collection[str]) -> bool:
+    """Whether the path is one of these places, or is inside one."""
     return path in places or any(folder in places for folder in parents(path))
 
 
 def problem(pattern: str) -> str | None:
-    """Why this cannot be a pattern, in a sentence that names it."""
+    """Returns a sentence that says why this cannot be a pattern, or None if it can."""
     if len(pattern) > MAX_LENGTH:
         return f"the path '{pattern[:40]}...' is longer than {MAX_LENGTH} characters"
     if re.search(r"[\0-\x08\n-\x1f]", pattern):
         return f"the path {pattern!r} holds a control character"
     try:
-        fault = next(filter(None, map(_fault, _choices(pattern))), None)
+        paths = _expand_braces(pattern)
     except ValueError as error:
         return str(error)
-    return fault and f"the path '{pattern}' {fault}"
+    for path in paths:
+        if reason := _path_problem(path):
+            return f"the path '{pattern}' {reason}"
+    return None
 
 
-def _fault(path: str) -> str | None:
+def _path_problem(path: str) -> str | None:
     if not path.strip():
         return "is empty; write `**` for the whole repository"
     if _ABSOLUTE.match(path):
@@ -57,55 +62,65 @@ def _fault(path: str) -> str | None:
 
 
 def expand(patterns: Iterable[str], is_folder: IsFolder) -> tuple[str, ...]:
-    """Plain globs for patterns without a `problem`. `is_folder` gives None for a path that is not there."""
-    return tuple(dict.fromkeys(_plain(path, is_folder) for each in patterns for path in _choices(each)))
+    """Returns the plain globs that these patterns stand for. The patterns must have no `problem`."""
+    globs: list[str] = []
+    for pattern in patterns:
+        globs += [_to_plain_glob(path, is_folder) for path in _expand_braces(pattern)]
+    return tuple(dict.fromkeys(globs))
 
 
-def _choices(pattern: str) -> list[str]:
+def _expand_braces(pattern: str) -> list[str]:
     if "{" not in pattern:
         return [pattern]
     done: list[str] = []
-    todo, seen = [pattern], {pattern}
-    while todo:
-        text = todo.pop()
-        if not (group := _BRACES.search(text)):
+    pending, seen = [pattern], {pattern}
+    while pending:
+        text = pending.pop()
+        group = _BRACES.search(text)
+        if not group:
             done.append(text.translate(_SHOW))
             continue
         options = group[1].split(",") if "," in group[1] else [group[0].translate(_HIDE)]
-        spelt = dict.fromkeys(text[: group.start()] + each + text[group.end() :] for each in options)
-        todo += [each for each in reversed(spelt) if each not in seen]
-        seen.update(spelt)
-        if len(done) + len(todo) > MAX_EXPANSIONS:
+        expanded = dict.fromkeys(text[: group.start()] + each + text[group.end() :] for each in options)
+        pending += [each for each in reversed(expanded) if each not in seen]
+        seen.update(expanded)
+        if len(done) + len(pending) > MAX_EXPANSIONS:
             raise ValueError(f"the braces in '{pattern}' give more than {MAX_EXPANSIONS} paths; use `*`")
     return done
 
 
-def _plain(pattern: str, is_folder: IsFolder) -> str:
+def _to_plain_glob(pattern: str, is_folder: IsFolder) -> str:
     path = "/".join(segment for segment in pattern.split("/") if segment not in ("", "."))
     if not path:
         return "**"
-    covers = pattern.endswith("/") or ("*" not in path and _is_a_place(path, is_folder))
-    return f"{path}/**" if covers and path.rpartition("/")[2] != "**" else path
+    is_directory = pattern.endswith("/") or ("*" not in path and _means_folder(path, is_folder))
+    if is_directory and path.rpartition("/")[2] != "**":
+        return f"{path}/**"
+    return path
 
 
-def _is_a_place(path: str, is_folder: IsFolder) -> bool:
+def _means_folder(path: str, is_folder: IsFolder) -> bool:
+    """A path that does not exist yet is taken for a folder if it has no extension."""
     found = is_folder(path)
-    return not posixpath.splitext(path)[1] if found is None else found
+    if found is None:
+        return not posixpath.splitext(path)[1]
+    return found
 
 
 def matches(globs: tuple[str, ...], path: str) -> bool:
-    literals, wild = _sorted_out(globs)
+    literals, wildcards = _partition(globs)
     segments = path.split("/")
-    return path in literals or any(_fits(glob, segments) for glob in wild)
+    return path in literals or any(_segments_match(glob, segments) for glob in wildcards)
 
 
 @lru_cache(maxsize=8192)
-def _sorted_out(globs: tuple[str, ...]) -> tuple[dict[str, None], tuple[Segments, ...]]:
+def _partition(globs: tuple[str, ...]) -> tuple[dict[str, None], tuple[Segments, ...]]:
+    """Separates the globs without a wildcard, which need only a lookup, from the others."""
     literals = dict.fromkeys(glob for glob in globs if "*" not in glob)
     return literals, tuple(tuple(glob.split("/")) for glob in globs if "*" in glob)
 
 
-def _fits(glob: Segments, path: Sequence[str]) -> bool:
+def _segments_match(glob: Segments, path: Sequence[str]) -> bool:
     """On a mismatch the latest `**` takes one more segment; an earlier one never needs to."""
     at = taken = 0
     retry: tuple[int, int] | None = None
@@ -113,7 +128,7 @@ def _fits(glob: Segments, path: Sequence[str]) -> bool:
         if at < len(glob) and glob[at] == "**":
             at += 1
             retry = (at, taken + 1)
-        elif at < len(glob) and _name_fits(glob[at], path[taken]):
+        elif at < len(glob) and _name_matches(glob[at], path[taken]):
             at, taken = at + 1, taken + 1
         elif retry:
             at, taken = retry
@@ -123,13 +138,14 @@ def _fits(glob: Segments, path: Sequence[str]) -> bool:
     return all(segment == "**" for segment in glob[at:])
 
 
-def _name_fits(pattern: str, name: str) -> bool:
+def _name_matches(pattern: str, name: str) -> bool:
     if "*" not in pattern:
         return pattern == name
     first, *middle, last = pattern.split("*")
     at, end = len(first), len(name) - len(last)
     for part in middle:
-        if (found := name.find(part, at, end)) < 0:
+        found = name.find(part, at, end)
+        if found < 0:
             return False
         at = found + len(part)
     return at <= end and name.startswith(first) and name.endswith(last)
@@ -137,23 +153,30 @@ def _name_fits(pattern: str, name: str) -> bool:
 
 @lru_cache(maxsize=8192)
 def shared_path(*owners: tuple[str, ...]) -> str | None:
-    """A path that every owner matches, if there is one. Each owner is a union of plain globs."""
-    parts = [_sorted_out(owner) for owner in owners]
-    for path in (path for literals, _ in parts for path in literals):
-        if all(matches(owner, path) for owner in owners):
-            return path
+    """Returns a path that every owner matches, if there is one. Each owner is a union of plain globs."""
+    parts = [_partition(owner) for owner in owners]
+    for literals, _ in parts:
+        for path in literals:
+            if all(matches(owner, path) for owner in owners):
+                return path
+    # This search picks one glob of each owner in turn, and goes on while the picks still share a path.
     choices: list[tuple[Segments, ...]] = [()]
     while choices:
         chosen = choices.pop()
-        if (shared := _meet(chosen)) and len(chosen) == len(owners):
+        shared = _shortest_shared_path(chosen)
+        if shared and len(chosen) == len(owners):
             return shared
         if shared:
-            choices += [(*chosen, glob) for glob in reversed(parts[len(chosen)][1])]
+            _, next_globs = parts[len(chosen)]
+            choices += [(*chosen, glob) for glob in reversed(next_globs)]
     return None
 
 
-def _meet(globs: tuple[Segments, ...]) -> str | None:
-    """The shortest path that fits all the globs: a search over how far each has been read."""
+def _shortest_shared_path(globs: tuple[Segments, ...]) -> str | None:
+    """Returns the shortest path that matches all the globs.
+
+    This is a breadth-first search. A state is the position reached in each glob, and the path so far.
+    """
     queue = deque([((0,) * len(globs), "")])
     seen: set[tuple[tuple[int, ...], bool]] = set()
     while queue:
@@ -164,11 +187,16 @@ def _meet(globs: tuple[Segments, ...]) -> str | None:
         ahead = [glob[at] if at < len(glob) else None for glob, at in zip(globs, places, strict=True)]
         if path and not any(ahead):
             return path[1:]
-        for n in (n for n, segment in enumerate(ahead) if segment == "**"):
-            queue.appendleft(((*places[:n], places[n] + 1, *places[n + 1 :]), path))
-        if all(ahead) and (name := _shared_name([segment for segment in ahead if segment])):
-            moved = tuple(at + (segment != "**") for at, segment in zip(places, ahead, strict=True))
-            queue.append((moved, f"{path}/{name}"))
+        for index, segment in enumerate(ahead):
+            if segment == "**":  # It may match no more segments.
+                skipped = list(places)
+                skipped[index] += 1
+                queue.appendleft((tuple(skipped), path))
+        if not all(ahead):
+            continue
+        if name := _shared_name([segment for segment in ahead if segment]):
+            moved = [at if segment == "**" else at + 1 for at, segment in zip(places, ahead, strict=True)]
+            queue.append((tuple(moved), f"{path}/{name}"))
     return None
 
 
@@ -177,6 +205,8 @@ def _shared_name(patterns: list[str]) -> str | None:
     name = next((pattern for pattern in patterns if "*" not in pattern), None)
     if name is None:
         parts = [pattern.split("*") for pattern in patterns]
-        start, end = (max((each[side] for each in parts), key=len, default="") for side in (0, -1))
-        name = f"{start}{''.join(part for each in parts for part in each[1:-1])}x{end}"
-    return name if all(_name_fits(pattern, name) for pattern in patterns) else None
+        start = max((pieces[0] for pieces in parts), key=len, default="")
+        end = max((pieces[-1] for pieces in parts), key=len, default="")
+        middle = "".join("".join(pieces[1:-1]) for pieces in parts)
+        name = f"{start}{middle}x{end}"
+    return name if all(_name_matches(pattern, name) for pattern in patterns) else None

@@ -4,7 +4,7 @@ from msgspec import convert
 from msgspec.structs import replace
 
 from .criteria import DEFAULT_JUDGE
-from .diagnostics import errors, raise_on_errors
+from .diagnostics import Diagnostic, errors, raise_on_errors
 from .errors import UserError
 from .globs import IsFolder
 from .lint.driver import blueprint_of, check_pair, check_specs
@@ -24,25 +24,29 @@ def plan_for(
     team = require_spec(catalog, "team", team_name or "default")
     has_blueprint = not team["blueprint"].has_error and catalog.find("blueprint", blueprint_of(team))
     if not (blueprint_name or has_blueprint):
+        # The team's own error explains more than "there is no blueprint" would.
         raise_on_errors(check_specs(catalog, [team]))
     blueprint = require_spec(catalog, "blueprint", blueprint_name or blueprint_of(team))
-    used, _ = reachable_specs(catalog, [blueprint, team])
+    used = reachable_specs(catalog, [blueprint, team])
     raise_on_errors([*check_pair(catalog, blueprint, team, is_folder), *check_specs(catalog, used)])
     resolver = TeamResolver(catalog, team)
-    roles = {spec.name for spec in used if spec.kind == "role"} | _reserves(resolver)
+    roles = {spec.name for spec in used if spec.kind == "role"} | _standby_roles(resolver)
     plan = lower(Flow(blueprint, resolver, is_folder), team, sorted(roles))
-    faults = {spec.name: errors(check_specs(catalog, [spec])) for spec in catalog.every("executor")}
-    return replace(
-        plan,
-        executors={name: executor for name, executor in plan.executors.items() if not faults[name]},
-        broken_executors={name: tuple(found) for name, found in faults.items() if found},
-    )
+    # `--provider` can choose any executor, so a broken one is an error only once it is chosen.
+    broken: dict[str, tuple[Diagnostic, ...]] = {}
+    for spec in catalog.every("executor"):
+        if found := errors(check_specs(catalog, [spec])):
+            broken[spec.name] = tuple(found)
+    usable = {name: executor for name, executor in plan.executors.items() if name not in broken}
+    return replace(plan, executors=usable, broken_executors=broken)
 
 
 def runtime_for(catalog: Catalog, name: str) -> Runtime | None:
     spec = require_spec(catalog, "runtime", name)
     raise_on_errors(check_specs(catalog, [spec]))
-    return convert(spec.root.value | {"name": name}, Runtime) if spec["kind"].value == "temporal" else None
+    if spec["kind"].value != "temporal":
+        return None
+    return convert(spec.root.value | {"name": name}, Runtime)
 
 
 def workspace_for(catalog: Catalog, team_name: str) -> Workspace:
@@ -52,7 +56,7 @@ def workspace_for(catalog: Catalog, team_name: str) -> Workspace:
 
 
 def require_spec(catalog: Catalog, kind: str, name: str) -> Spec:
-    """The spec that a user asks for by name."""
+    """Returns the spec that a user asked for by name, or raises a UserError that lists the choices."""
     if spec := catalog.find(kind, name):
         return spec
     near = closest(name, catalog.names(kind))
@@ -62,16 +66,13 @@ def require_spec(catalog: Catalog, kind: str, name: str) -> Spec:
     )
 
 
-def _reserves(resolver: TeamResolver) -> set[str]:
-    """The roles that an item could name, and the one that judges `--accept`."""
+def _standby_roles(resolver: TeamResolver) -> set[str]:
+    """Returns the valid roles that a run may need later: those an item could name, and `--accept`'s judge."""
     catalog = resolver.catalog
-    reserves = [
-        it
-        for it in catalog.every("role")
-        if (role := resolver.role(it.name)) and (role.function == "worker" or it.name == DEFAULT_JUDGE)
-    ]
-    return {
-        spec.name
-        for spec in reserves
-        if not errors(check_specs(catalog, reachable_specs(catalog, [spec])[0]))
-    }
+    names: set[str] = set()
+    for spec in catalog.every("role"):
+        role = resolver.role(spec.name)
+        may_be_needed = role and (role.function == "worker" or spec.name == DEFAULT_JUDGE)
+        if may_be_needed and not errors(check_specs(catalog, reachable_specs(catalog, [spec]))):
+            names.add(spec.name)
+    return names

@@ -1,4 +1,4 @@
-"""Recognising credentials in text."""
+"""Finds credentials in text, and masks them."""
 
 import re
 import string
@@ -16,7 +16,7 @@ _TOKENS = {
     **dict.fromkeys(("npm_", "hf_"), r"[A-Za-z0-9]{34,}"),
     "pypi-AgE": r"[\w-]{30,}",
 }
-"""What follows each start."""
+"""For each prefix of a well-known token, the pattern of what follows it."""
 _PATTERNS = {start: rf"{start}(?<![\w-]{start})(?:{rest})" for start, rest in _TOKENS.items()} | {
     "-----BEGIN ": r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----(?:\s|\\n)+[A-Za-z0-9+/]{20,}"
 }
@@ -24,7 +24,7 @@ _ASSIGNED = r"""(?aix)(?=[tspab:])(?:
     (?:(?:token|secret|password|passwd|(?:api|access|secret|private)[_-]?key)["']?[ ]?[:=][ ]*["']?
       | \bBearer[ ])(?P<value>[\w+/=!@#%^*~-]{12,200})(?![\w+/=.(-])
   | ://[\w.-]{1,64}:(?P<password>[^\s@/$]{8,200})@(?!localhost|127\.))"""
-_SIGNS_OF_ASSIGNED = ("token", "secret", "passw", "key", "bearer", "://")
+_ASSIGNMENT_HINTS = ("token", "secret", "passw", "key", "bearer", "://")
 _PLACEHOLDER = r"(?i)test|example|dummy|fake|changeme|placeholder|your|^[/~]|(?-i:^[A-Z0-9]+_[A-Z0-9_]+$)"
 _LONGEST_TOKEN, _LONGEST_PRIVATE_KEY = 512, 16_384
 _FAKE_KEY = r"(?i)example|sample|dummy|fake|test|mock|placeholder|your|redacted|changeme|x{6}|(.)\1{15}"
@@ -36,8 +36,8 @@ _PRIVATE_KEY = (
 
 
 def keys_in(text: str) -> set[str]:
-    """Tokens of well-known services and the lines of private keys, but for those that are obviously fake."""
-    found = {text[start:end] for start, end in _tokens(text) if not text.startswith("-----", start)}
+    """Returns the tokens of well-known services and the lines of private keys, except obvious fakes."""
+    found = {text[start:end] for start, end in _token_spans(text) if not text.startswith("-----", start)}
     if "PRIVATE KEY" in text:
         for body in re.findall(_PRIVATE_KEY, text):
             found.update(re.findall(r"[A-Za-z0-9+/=]{32,}", re.sub(r"\\[rn]", " ", body)))
@@ -45,7 +45,7 @@ def keys_in(text: str) -> set[str]:
 
 
 def unfinished_key_from(text: str) -> int:
-    """Where a key starts that more text could continue, or else the length of the text."""
+    """Returns the offset of a key that the next chunk of a stream could continue, or else `len(text)`."""
     header = text.rfind("-----BEGIN ", -_LONGEST_PRIVATE_KEY)
     if header >= 0 and "-----END " not in text[header:]:
         first_line, newline, _ = text[header:].partition("\n")
@@ -59,22 +59,25 @@ def unfinished_key_from(text: str) -> int:
 
 
 def secret_spans(text: str) -> Iterator[tuple[int, int]]:
-    """Where tokens of well-known services stand, and random-looking values of a secret-sounding name."""
-    inside: set[int] = set()
-    for start, end in (*_tokens(text), *_assigned(text)):
-        if inside.isdisjoint(range(start, end)):
-            inside.update(range(start, end))
+    """Yields the spans of well-known tokens, and of random-looking values under a name such as `password`."""
+    covered: set[int] = set()
+    for start, end in (*_token_spans(text), *_assigned_spans(text)):
+        if covered.isdisjoint(range(start, end)):
+            covered.update(range(start, end))
             yield start, end
 
 
-def _tokens(text: str) -> list[tuple[int, int]]:
-    """Looking for plain text first is many times faster, and most patterns need never be compiled."""
-    likely = (pattern for start, pattern in _PATTERNS.items() if start in text)
-    return sorted(match.span() for pattern in likely for match in re.finditer(pattern, text, re.ASCII))
+def _token_spans(text: str) -> list[tuple[int, int]]:
+    spans: list[tuple[int, int]] = []
+    for prefix, pattern in _PATTERNS.items():
+        if prefix in text:  # This test is many times faster, and most patterns are then never compiled.
+            spans += [match.span() for match in re.finditer(pattern, text, re.ASCII)]
+    return sorted(spans)
 
 
-def _assigned(text: str) -> list[tuple[int, int]]:
-    if not any(map(text.lower().__contains__, _SIGNS_OF_ASSIGNED)):
+def _assigned_spans(text: str) -> list[tuple[int, int]]:
+    lowered = text.lower()
+    if not any(word in lowered for word in _ASSIGNMENT_HINTS):
         return []
     spans = (match.span(match.lastgroup or 0) for match in re.finditer(_ASSIGNED, text))
     return [(start, end) for start, end in spans if _looks_random(text[start:end])]
@@ -85,7 +88,7 @@ def _looks_random(value: str) -> bool:
 
 
 def masked(text: str, spans: list[tuple[int, int]]) -> str:
-    """The same length, with a star for each character of a secret but the first four, wherever it recurs."""
+    """Stars out all but the first four characters of each secret, wherever it recurs. Offsets stay valid."""
     for secret in {text[start:end] for start, end in spans}:
         text = text.replace(secret, secret[:4] + re.sub(r"[^\n]", "*", secret[4:]))
     return text

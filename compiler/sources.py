@@ -1,4 +1,4 @@
-"""Finding the spec files and reading their bytes. Nothing is parsed here."""
+"""Finds the spec files and reads their bytes. Nothing is parsed here."""
 
 import io
 import json
@@ -19,7 +19,7 @@ MAX_BYTES = 4 * 2**20
 class Source(Struct, frozen=True):
     path: str
     content: bytes
-    """Past the limit on size, only enough to tell."""
+    """For a file over `MAX_BYTES`, this is only the start, one byte longer than the limit."""
     error: str | None = None
     """Why it could not be read."""
 
@@ -32,22 +32,27 @@ class SpecDirectory(Struct, frozen=True):
     """A folder of specs."""
 
     files: dict[str, tuple[Source, ...]]
-    """By kind."""
+    """The files of each kind of spec."""
     strays: tuple[tuple[str, Source], ...]
     """For each folder that is named almost like a kind's: that kind, and the folder's first file."""
 
 
 def read_spec_directory(folder: Path) -> SpecDirectory:
-    there = [entry.name for entry in _listing(folder)]
-    paths = {kind: _yaml_in(folder / f"{kind}s") if f"{kind}s" in there else [] for kind in KINDS}
-    files = {kind: tuple(map(_read, paths[kind])) for kind in KINDS}
-    near = [(kind, folder / name) for name in there if (kind := _misspelt_kind(name))]
-    return SpecDirectory(
-        files, tuple((kind, _read(path)) for kind, stray in near for path in _yaml_in(stray)[:1])
-    )
+    names = [entry.name for entry in _list_folder(folder)]
+    files: dict[str, tuple[Source, ...]] = dict.fromkeys(KINDS, ())
+    for kind in KINDS:
+        if f"{kind}s" in names:
+            files[kind] = tuple(map(_read, _yaml_paths(folder / f"{kind}s")))
+    strays: list[tuple[str, Source]] = []
+    for name in names:
+        kind = _misspelt_kind(name)
+        paths = _yaml_paths(folder / name) if kind else []
+        if kind and paths:
+            strays.append((kind, _read(paths[0])))
+    return SpecDirectory(files, tuple(strays))
 
 
-def _listing(folder: Path) -> list[os.DirEntry[str]]:
+def _list_folder(folder: Path) -> list[os.DirEntry[str]]:
     try:
         return sorted(os.scandir(folder.absolute()), key=attrgetter("name"))
     except (FileNotFoundError, NotADirectoryError):
@@ -56,9 +61,11 @@ def _listing(folder: Path) -> list[os.DirEntry[str]]:
         raise UserError(f"Cannot read {folder}: {error.strerror}.", "Make the folder readable.") from None
 
 
-def _yaml_in(folder: Path) -> list[str]:
-    """As text: making a `Path` takes longer than reading a spec, and every start reads them all."""
-    return [it.path for it in _listing(folder) if is_yaml(it.name) and _is_file_or_broken_link(it)]
+def _yaml_paths(folder: Path) -> list[str]:
+    """Returns strings, because making a `Path` takes longer than reading a spec."""
+    return [
+        entry.path for entry in _list_folder(folder) if is_yaml(entry.name) and _is_file_or_broken_link(entry)
+    ]
 
 
 def _is_file_or_broken_link(entry: os.DirEntry[str]) -> bool:
@@ -76,7 +83,8 @@ def _misspelt_kind(name: str) -> str | None:
         return None
     from difflib import get_close_matches
 
-    return next((near[:-1] for near in get_close_matches(name.lower(), folders, n=1, cutoff=0.75)), None)
+    near = get_close_matches(name.lower(), folders, n=1, cutoff=0.75)
+    return near[0].removesuffix("s") if near else None
 
 
 def read(path: Path) -> Source:
@@ -94,11 +102,11 @@ def _read(path: str) -> Source:
 
 
 def decode(content: bytes) -> str:
-    """UTF-8, -16 or -32, with or without a byte-order mark, and with any line ending."""
+    """Decodes UTF-8, -16 or -32, with or without a byte-order mark, and with any line ending."""
     return io.TextIOWrapper(io.BytesIO(content), json.detect_encoding(content)).read()
 
 
 def is_folder(root: Path, path: str) -> bool | None:
-    """None for a path that is not there."""
+    """Returns None for a path that is not there."""
     whole = f"{root}/{path}"
     return os.path.isdir(whole) if os.path.lexists(whole) else None  # noqa: PTH112

@@ -1,4 +1,4 @@
-"""Where Teamwright keeps all that is not the user's. Confined jobs can neither read nor write it."""
+"""The folder where Teamwright keeps its runs and caches. Sandboxed jobs can neither read nor write it."""
 
 import os
 import sys
@@ -11,4 +11,5 @@ def state_folder() -> Path:
     if sys.platform == "darwin":
         return Path.home() / "Library/Application Support/teamwright"
     xdg = Path(os.environ.get("XDG_STATE_HOME", ""))
-    return (xdg if xdg.is_absolute() else Path.home() / ".local/state").resolve() / "teamwright"
+    base = xdg if xdg.is_absolute() else Path.home() / ".local/state"
+    return base.resolve() / "teamwright"

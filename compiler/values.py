@@ -1,4 +1,4 @@
-"""JSON values: their types, and walking through them."""
+"""Inspects, walks and prints JSON values."""
 
 import json
 from collections.abc import Callable, Iterator
@@ -20,7 +20,7 @@ _WORDS = {"array": "a list", "object": "a mapping", "integer": "a whole number",
 
 
 def kind_of(value: object) -> str:
-    """Its type, as JSON Schema names it."""
+    """Returns the value's type, as JSON Schema names it."""
     return _KINDS.get(type(value), "object")
 
 
@@ -29,18 +29,22 @@ def describe_kind(kind: str) -> str:
 
 
 def as_list(value: Any) -> list[Any]:
-    """The items of a list, or else the one value."""
+    """Returns the items of a list, or else a list of the one value."""
     return list(value) if kind_of(value) == "array" else [value]
 
 
 def children(value: Any) -> list[tuple[Any, Any]]:
-    if (kind := kind_of(value)) == "object":
+    """Returns the entries of a mapping, or the items of a list after their positions. A scalar has none."""
+    kind = kind_of(value)
+    if kind == "object":
         return list(value.items())
-    return list(enumerate(as_list(value))) if kind == "array" else []
+    if kind == "array":
+        return list(enumerate(value))
+    return []
 
 
 def strings(value: Any, at: ValuePath = ()) -> Iterator[tuple[ValuePath, str]]:
-    """Every string in a value, with the way to it."""
+    """Yields every string in a value, after its path."""
     if isinstance(value, str):
         yield at, value
         return
@@ -49,12 +53,12 @@ def strings(value: Any, at: ValuePath = ()) -> Iterator[tuple[ValuePath, str]]:
 
 
 def format_path(at: ValuePath) -> str:
-    """A way to a value, as in `tasks[2].needs`."""
+    """Writes a path as in `tasks[2].needs`."""
     return "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in at).removeprefix(".")
 
 
 Lookup = Callable[[str], Any]
-"""Gives the value of a name, or raises KeyError."""
+"""Returns the value of a name, or raises KeyError."""
 
 
 def as_json(value: object) -> str:
@@ -62,6 +66,6 @@ def as_json(value: object) -> str:
 
 
 def short_json(value: object, most: int = 60) -> str:
-    """A value, short enough for a message."""
+    """Returns a value as JSON, cut short enough for a message."""
     text = as_json(value)
     return text if len(text) <= most else f"{text[: most - 3]}..."

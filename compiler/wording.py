@@ -1,4 +1,4 @@
-"""How a command, a long list or a quoted text is written in a message."""
+"""Formats a command, a long list or a quoted text for a message."""
 
 import re
 import shlex
@@ -12,12 +12,13 @@ def command_line(command: Command) -> str:
 
 
 def at_most(most: int, items: Sequence[str]) -> list[str]:
-    """The first items, then one that counts the rest."""
+    """Returns the first items, then one that counts the rest."""
     rest = len(items) - most
     return [*items[:most], f"and {rest} more"] if rest > 0 else list(items)
 
 
 def fenced(text: str, language: str = "") -> str:
-    """A block of Markdown that nothing inside it can close."""
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    """Returns a Markdown code block whose fence is longer than any run of backticks in the text."""
+    longest_run = max(map(len, re.findall("`+", text)), default=0)
+    fence = "`" * max(3, longest_run + 1)
     return f"{fence}{language}\n{text.rstrip()}\n{fence}"

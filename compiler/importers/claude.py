@@ -1,4 +1,4 @@
-"""Claude Code subagents: Markdown files whose body is the prompt."""
+"""Imports Claude Code subagents, which are Markdown files whose body is the prompt."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -11,21 +11,23 @@ from ..resolve.team import TeamResolver
 from ..templates import literal
 from ..values import as_list, kind_of
 from . import front_matter
-from .result import ImportNote, ImportResult, Unreadable, positive
+from .result import ImportNote, ImportResult, Unreadable, positive_int
 
 _WRITING = {"Write", "Edit", "MultiEdit", "NotebookEdit"}
 _SHELLS = {"Bash", "PowerShell"}
 _READING = {"Read", "Grep", "Glob", "LS", "NotebookRead"}
-_CARRIED = {"name", "description", "tools", "disallowedTools", "maxTurns", "model", "permissionMode"}
+_IMPORTED_KEYS = {"name", "description", "tools", "disallowedTools", "maxTurns", "model", "permissionMode"}
 _TOOL = re.compile(r"[\w*][\w.:*-]*(?:\([^()]*\))?")
 _EXAMPLES = re.compile(r"(?:\bExamples?:(?:\s|\\n){0,20})?<example>")
 
 
 def add_role(result: ImportResult, path: Path) -> str | None:
-    """The role's name. None for a file that is no subagent."""
+    """Imports one subagent, and returns its role's name. Returns None for a file that is no subagent."""
     source = str(path)
     fields, body = front_matter.read(path) or ({}, "")
-    name = fields.get("name") or (path.stem if fields and path.absolute().parent.name == "agents" else None)
+    name = fields.get("name")
+    if not name and fields and path.absolute().parent.name == "agents":
+        name = path.stem
     if not name:
         result.skipped.append(ImportNote(source, "it has no front matter with a `name`"))
         return None
@@ -34,21 +36,22 @@ def add_role(result: ImportResult, path: Path) -> str | None:
     card = {
         "description": _description(result, source, fields.get("description")),
         "function": "worker",
-        **_powers(result, source, fields),
-        "max_iterations": positive(fields.get("maxTurns")),
+        **_permissions(result, source, fields),
+        "max_iterations": positive_int(fields.get("maxTurns")),
         "prompt": literal(body) + "\n" if body else None,
     }
-    for message in _losses(fields):
+    for message in _lost_settings(fields):
         result.note(source, message)
-    result.leave_out(source, (key for key in fields if key not in _CARRIED))
+    result.leave_out(source, (key for key in fields if key not in _IMPORTED_KEYS))
     return result.add("role", name.strip(), card, source)
 
 
 def add_blueprint(result: ImportResult, roles: Sequence[str], source: str) -> None:
     """Subagents have no order of their own: as in Claude Code, a lead picks them by their descriptions."""
     if len(roles) == 1:
-        writes = result.drafts["role", roles[0].casefold()].keys["access"] == "write"
-        stage = {"id": "work", "role": roles[0]} | ({"gates": ["tests"]} if writes else {})
+        stage: Json = {"id": "work", "role": roles[0]}
+        if result.role_writes(roles[0]):
+            stage["gates"] = ["tests"]
         solo = {"description": f"{roles[0]} does the task alone.", "stages": [stage]}
         result.add("blueprint", roles[0], solo, source)
         return
@@ -68,17 +71,19 @@ def add_blueprint(result: ImportResult, roles: Sequence[str], source: str) -> No
 
 
 def _description(result: ImportResult, source: str, value: Any) -> str | None:
-    text, *examples = _EXAMPLES.split(" ".join(map(str, as_list(value or ""))), maxsplit=1)
+    joined = " ".join(map(str, as_list(value or "")))
+    text, *examples = _EXAMPLES.split(joined, maxsplit=1)
     if examples:
         result.note(source, "the examples in `description` are left out")
     return " ".join(text.replace("\\n", " ").split()) or None
 
 
-def _powers(result: ImportResult, source: str, fields: Json) -> Json:
-    allowed = {tool.partition("(")[0] for tool in _tools(fields.get("tools", "*"))}
+def _permissions(result: ImportResult, source: str, fields: Json) -> Json:
+    """Returns the role's `access` and `tools`, so that it can do no more than the subagent could."""
+    allowed = {tool.partition("(")[0] for tool in _tool_names(fields.get("tools", "*"))}
     if allowed & {"*", "All"}:
         allowed = {"Write", "Edit", "Bash"}
-    allowed -= set(_tools(fields.get("disallowedTools", "")))
+    allowed -= set(_tool_names(fields.get("disallowedTools", "")))
     access = "write" if allowed & _WRITING and fields.get("permissionMode") != "plan" else "read"
     if allowed & _SHELLS:
         if access == "read":
@@ -96,26 +101,29 @@ def _executor_with_a_shell(result: ImportResult) -> str | None:
     return executor.name if executor and KINDS[executor.kind].reads_through_shell else None
 
 
-def _tools(value: Any) -> list[str]:
-    """From a comma-separated string, a list, or a mapping of names to true and false."""
+def _tool_names(value: Any) -> list[str]:
+    """Returns the tool names in a comma-separated string, a list, or a mapping of names to true and false."""
     names = [name for name, on in value.items() if on] if kind_of(value) == "object" else as_list(value)
     tools: list[str] = _TOOL.findall(re.sub(r"(?i)\ball tools\b", "*", ",".join(map(str, names))))
     known = {tool.lower(): tool for tool in (*_WRITING, *_SHELLS, *_READING, "All")}
     return [known.get(tool.lower(), tool) for tool in tools]
 
 
-def _losses(fields: Json) -> Iterator[str]:
+def _lost_settings(fields: Json) -> Iterator[str]:
     known = {*_WRITING, *_SHELLS, *_READING, "*", "All"}
-    for tool in (tool for tool in _tools(fields.get("tools", "")) if tool not in known):
+    for tool in _tool_names(fields.get("tools", "")):
+        if tool in known:
+            continue
         if "(" in tool and tool.partition("(")[0] in known:
             yield f"the limit in `{tool}` is lost: the role has the whole tool"
         else:
             yield f"the tool `{tool}` is left out"
-    for tool in (tool for tool in _tools(fields.get("disallowedTools", "")) if "(" in tool):
-        yield f"the ban on `{tool}` is lost"
+    for tool in _tool_names(fields.get("disallowedTools", "")):
+        if "(" in tool:
+            yield f"the ban on `{tool}` is lost"
     if fields.get("model") not in (None, "", "inherit"):
         yield f"`model: {fields['model']}` is left out; set `executor` and `model` together in the role"
     if fields.get("permissionMode") not in (None, "", "default", "plan"):
         yield "`permissionMode` is left out: `access` and `owns` say what a role may change"
-    if "maxTurns" in fields and not positive(fields["maxTurns"]):
+    if "maxTurns" in fields and not positive_int(fields["maxTurns"]):
         yield "`maxTurns` is left out, as it is not a whole number above 0"

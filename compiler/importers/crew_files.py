@@ -1,4 +1,4 @@
-"""A crew's agents and tasks, as its YAML files and its code give them together."""
+"""Reads a crew's agents and tasks from its YAML files, and merges in what its code sets."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -7,12 +7,13 @@ from msgspec import Struct
 
 from .. import sources
 from ..plan import Json
-from ..values import children, kind_of
+from ..values import kind_of
 from ..yaml.document import Document
 from . import crew_code
 from .result import ImportNote, ImportResult, Unreadable
 
-_SIGNS = {"agents": ("role", "goal", "backstory"), "tasks": ("description", "expected_output")}
+# The keys by which an entry is recognised as an agent or a task.
+_TYPICAL_KEYS = {"agents": ("role", "goal", "backstory"), "tasks": ("description", "expected_output")}
 
 
 class Member(Struct, frozen=True):
@@ -26,27 +27,35 @@ class Crew(Struct, frozen=True):
     name: str
     agents: dict[str, Member]
     tasks: dict[str, Member]
-    """In the order in which they run."""
+    """The tasks, in the order in which they run."""
     code: crew_code.CrewCode
 
 
 def read(result: ImportResult, paths: Sequence[Path]) -> Crew | None:
-    """From files of one folder. If one cannot be read, none is imported: half a crew would mislead."""
+    """Reads files of one folder. If one is unreadable it returns None, since half a crew would mislead."""
     folder = paths[0].parent
     found: dict[str, dict[str, Member]] = {"agents": {}, "tasks": {}}
-    if not all(_take(result, path, found) for path in paths) or not any(found.values()):
+    if not all(_add_file(result, path, found) for path in paths) or not any(found.values()):
         return None
-    missing = [folder / f"{name}.{end}" for name in found if not found[name] for end in ("yaml", "yml")]
-    if not all(_take(result, path, found) for path in missing if path.is_file() and path not in paths):
-        return None
+    # A user who names only agents.yaml also means the tasks.yaml beside it, and the other way round.
+    missing_sections = [section for section, members in found.items() if not members]
+    for section in missing_sections:
+        for path in (folder / f"{section}.yaml", folder / f"{section}.yml"):
+            if path.is_file() and path not in paths and not _add_file(result, path, found):
+                return None
     code = crew_code.find_crew_code(folder, {*found["agents"], *found["tasks"]})
-    home = folder.resolve().parent if folder.resolve().name == "config" else folder.resolve()
-    return Crew(home.name, *(_with_code(found[name], code.keywords(name)) for name in found), code=code)
+    home = folder.resolve()
+    if home.name == "config":
+        home = home.parent
+    agents = _with_code(found["agents"], code.keywords("agents"))
+    tasks = _with_code(found["tasks"], code.keywords("tasks"))
+    return Crew(home.name, agents, tasks, code)
 
 
-def _take(result: ImportResult, path: Path, found: dict[str, dict[str, Member]]) -> bool:
+def _add_file(result: ImportResult, path: Path, found: dict[str, dict[str, Member]]) -> bool:
+    """Adds the file's agents and tasks to `found`. Returns False if it cannot be read."""
     try:
-        for section, name, keys in _entries(result, path):
+        for section, name, keys in _read_entries(result, path):
             if name in found[section]:
                 raise Unreadable(f"`{name}` is also in {found[section][name].source}; import one of the two")
             found[section][name] = Member(keys, str(path))
@@ -56,22 +65,33 @@ def _take(result: ImportResult, path: Path, found: dict[str, dict[str, Member]])
     return True
 
 
-def _entries(result: ImportResult, path: Path) -> list[tuple[str, str, Json]]:
+def _read_entries(result: ImportResult, path: Path) -> list[tuple[str, str, Json]]:
     document = Document(sources.read(path))
-    for fault in document.faults:
-        raise Unreadable(f"line {fault.line}: {fault.message}")
-    data = children(document.data) if kind_of(document.data) == "object" else []
-    entries = [(section, name, keys) for name, keys in data if (section := _section(keys))]
+    if document.faults:
+        error = document.faults[0]
+        raise Unreadable(f"line {error.line}: {error.message}")
+    entries: list[tuple[str, str, Json]] = []
+    others: list[str] = []
+    if kind_of(document.data) == "object":
+        for name, keys in document.data.items():
+            if section := _section(keys):
+                entries.append((section, name, keys))
+            else:
+                others.append(name)
     if not entries:
         result.skipped.append(ImportNote(str(path), "it has no CrewAI agent or task"))
-    for name in (name for name, keys in data if entries and not _section(keys)):
+        return []
+    for name in others:
         result.note(str(path), f"`{name}` is neither an agent nor a task, and is left out")
     return entries
 
 
 def _section(keys: Json) -> str | None:
-    signs = _SIGNS.items() if kind_of(keys) == "object" else ()
-    return next((section for section, names in signs if any(name in keys for name in names)), None)
+    if kind_of(keys) == "object":
+        for section, typical in _TYPICAL_KEYS.items():
+            if any(key in keys for key in typical):
+                return section
+    return None
 
 
 def _with_code(members: dict[str, Member], keywords: dict[str, Json]) -> dict[str, Member]:

@@ -1,4 +1,4 @@
-"""The names of the tools in a `tools=` argument, as far as reading the module can tell."""
+"""Finds the names of the tools in a `tools=` argument, as far as reading the module can tell."""
 
 import ast
 import re
@@ -8,10 +8,12 @@ WRITES_FILES = re.compile(r"(?i)file.?writ|write.?file")
 
 
 class UnknownTools(str):
-    """The code of a list of tools that only running it would give."""
+    """The source of a list of tools whose items could be known only by running it."""
 
 
 class ToolFinder:
+    """Follows variables, attributes and calls within one module back to the tools that they hold."""
+
     def __init__(self, module: ast.Module, method: ast.FunctionDef) -> None:
         self._module, self._method = module, method
         self._followed: set[str] = set()
@@ -19,6 +21,7 @@ class ToolFinder:
         self._imported_names = {node.asname: node.name for node in imports if node.asname}
 
     def in_list(self, node: ast.expr, scope: ast.AST | None = None) -> Iterator[str]:
+        """Yields the tools in an expression that stands for a list of them."""
         scope = scope or self._method
         match node:
             case ast.Constant(None):
@@ -38,8 +41,8 @@ class ToolFinder:
                 values = self._values_of(node, scope)
                 if not values:
                     yield UnknownTools(ast.unparse(node))
-                for value, its_scope in self._unfollowed(values):
-                    yield from self.in_list(value, its_scope)
+                for value, value_scope in self._not_yet_followed(values):
+                    yield from self.in_list(value, value_scope)
 
     def _in_item(self, node: ast.expr, scope: ast.AST) -> Iterator[str]:
         if isinstance(node, ast.Starred):
@@ -50,12 +53,12 @@ class ToolFinder:
             values = [] if WRITES_FILES.search(name) else self._values_of(node, scope)
             if not values:
                 yield self._imported_names.get(name, name)
-            for value, its_scope in self._unfollowed(values):
-                yield from self._in_item(value, its_scope)
+            for value, value_scope in self._not_yet_followed(values):
+                yield from self._in_item(value, value_scope)
         elif not (isinstance(node, ast.Constant) and node.value is None):
             yield UnknownTools(ast.unparse(node))
 
-    def _unfollowed(self, values: list[tuple[ast.expr, ast.AST]]) -> Iterator[tuple[ast.expr, ast.AST]]:
+    def _not_yet_followed(self, values: list[tuple[ast.expr, ast.AST]]) -> Iterator[tuple[ast.expr, ast.AST]]:
         """Each value is followed once, so that `tools = tools + [...]` comes to an end."""
         for value, scope in values:
             key = f"{id(scope)} {ast.dump(value)}"
@@ -64,25 +67,25 @@ class ToolFinder:
                 yield value, scope
 
     def _values_of(self, node: ast.expr, scope: ast.AST) -> list[tuple[ast.expr, ast.AST]]:
-        """All that the module puts in this variable or returns from this call, each with its scope."""
+        """Returns each value that this variable is given or this call returns, with its scope."""
         match node:
             case ast.Name(name):
-                local = [(value, scope) for value in _assigned(name, scope)]
-                return local or [(value, self._module) for value in _assigned(name, self._module)]
+                local = [(value, scope) for value in _assigned_values(name, scope)]
+                return local or [(value, self._module) for value in _assigned_values(name, self._module)]
             case ast.Attribute(ast.Name("self" | "cls"), name):
-                return [*self._attributes(name), *self._returned(name)]
+                return [*self._attribute_values(name), *self._returned_values(name)]
             case ast.Call(ast.Name(name) | ast.Attribute(ast.Name("self" | "cls"), name)):
-                return list(self._returned(name))
+                return list(self._returned_values(name))
             case _:
                 return []
 
-    def _attributes(self, name: str) -> Iterator[tuple[ast.expr, ast.AST]]:
+    def _attribute_values(self, name: str) -> Iterator[tuple[ast.expr, ast.AST]]:
         for scope in ast.walk(self._module):
             if isinstance(scope, ast.ClassDef | ast.FunctionDef):
                 target = name if isinstance(scope, ast.ClassDef) else f"self.{name}"
-                yield from ((value, scope) for value in _assigned(target, scope))
+                yield from ((value, scope) for value in _assigned_values(target, scope))
 
-    def _returned(self, name: str) -> Iterator[tuple[ast.expr, ast.AST]]:
+    def _returned_values(self, name: str) -> Iterator[tuple[ast.expr, ast.AST]]:
         for function in ast.walk(self._module):
             if isinstance(function, ast.FunctionDef) and function.name == name:
                 for node in _own_nodes(function):
@@ -90,7 +93,7 @@ class ToolFinder:
                         yield node.value, function
 
 
-def _assigned(target: str, scope: ast.AST) -> Iterator[ast.expr]:
+def _assigned_values(target: str, scope: ast.AST) -> Iterator[ast.expr]:
     for node in _own_nodes(scope):
         match node:
             case ast.Assign(targets, value) if target in map(ast.unparse, targets):
@@ -106,7 +109,7 @@ def _assigned(target: str, scope: ast.AST) -> Iterator[ast.expr]:
 
 
 def _own_nodes(scope: ast.AST) -> Iterator[ast.AST]:
-    """Those in the scope itself, and not in a function or class inside it."""
+    """Yields the nodes of a scope, without those in a function or class inside it."""
     for child in ast.iter_child_nodes(scope):
         if not isinstance(child, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
             yield child

@@ -1,4 +1,4 @@
-"""A CrewAI crew: a role for each agent, and a blueprint with a stage for each task."""
+"""Imports a CrewAI crew: a role for line agent, and a blueprint with a stage for line task."""
 
 import re
 from typing import Any
@@ -6,12 +6,12 @@ from typing import Any
 from .. import globs
 from ..plan import Json
 from ..templates import literal
-from ..typecheck.scopes import GIVEN
+from ..typecheck.scopes import BUILT_IN_NAMES
 from ..values import as_list, children
 from .crew_code import Computed
 from .crew_files import Crew, Member
 from .crew_tools import WRITES_FILES, UnknownTools
-from .result import ImportResult, numbered, positive
+from .result import ImportResult, numbered, positive_int
 
 # CrewAI's own pattern, except that doubled braces stay text.
 _PLACEHOLDER = re.compile(r"(?!(?<=\{)\{[\w-]+\}\})\{([A-Za-z_][A-Za-z0-9_-]*)\}")
@@ -20,7 +20,7 @@ _TASK_KEYS = {
     *("description", "expected_output", "agent", "context", "async_execution", "output_file", "tools"),
     *("human_input", "markdown", "guardrail", "guardrails", "guardrail_max_retries", "max_retries"),
 }
-_MOST_CONTEXT = 20
+_MAX_CONTEXT = 20
 
 
 def add_crew(result: ImportResult, crew: Crew) -> None:
@@ -35,18 +35,19 @@ class _Importer:
     def __init__(self, result: ImportResult, crew: Crew) -> None:
         self.result, self.crew = result, crew
         self.inputs: dict[str, Json] = {}
-        self.roles = {name: self._role(name, agent) for name, agent in crew.agents.items()}
+        self.roles = {name: self._add_role(name, agent) for name, agent in crew.agents.items()}
         self.ids: dict[str, str] = {}
-        """Of the stages so far, by task."""
-        self._barrier: list[str] = []
-        """The latest stage that is not asynchronous."""
+        """The ids of the stages so far, by the name of their task."""
+        self._last_synchronous: list[str] = []
+        """The latest stage that is not asynchronous, if there is one."""
         self._pending: list[str] = []
-        """The asynchronous ones since then."""
-        self._writer: list[str] = []
+        """The asynchronous stages since then."""
+        self._last_writer: list[str] = []
+        """The latest stage that writes, if there is one. Writers run in turn, so that they never overlap."""
 
     def add_blueprint(self) -> None:
         source = next(iter(self.crew.tasks.values())).source
-        stages = [self._stage(name, task) for name, task in self.crew.tasks.items()]
+        stages = [self._build_stage(name, task) for name, task in self.crew.tasks.items()]
         if self.crew.code.hierarchical:
             self.result.note(source, "the crew's manager is left out: its tasks run in their listed order")
         blueprint = {
@@ -56,46 +57,50 @@ class _Importer:
         }
         self.result.add("blueprint", self.crew.name, blueprint, source)
 
-    def _role(self, name: str, agent: Member) -> str:
+    def _add_role(self, name: str, agent: Member) -> str:
         title, goal, backstory = (_text(agent, key) for key in ("role", "goal", "backstory"))
-        prompt = _paragraphs(title and f"Your role: {title}", backstory, goal and f"Your goal: {goal}")
+        prompt = _paragraphs(_labelled("Your role", title), backstory, _labelled("Your goal", goal))
         card = {
             "description": " ".join(title.split()) or None,
             "function": "worker",
             "access": "write" if _can_write(agent) else "read",
-            "max_iterations": positive(agent.keys.get("max_iter")),
-            "timeout": positive(agent.keys.get("max_execution_time")),
+            "max_iterations": positive_int(agent.keys.get("max_iter")),
+            "timeout": positive_int(agent.keys.get("max_execution_time")),
             "prompt": self._template(prompt) + "\n",
         }
         self._note_losses(agent, _AGENT_KEYS)
         return self.result.add("role", name, card, agent.source)
 
-    def _stage(self, name: str, task: Member) -> Json:
+    def _build_stage(self, name: str, task: Member) -> Json:
         role, file = self._role_for(name, task), self._output_file(task)
-        agent_writes = self.result.drafts["role", role.casefold()].keys["access"] == "write"
-        free = agent_writes or _can_write(task)
-        if (file or free) and not agent_writes:
+        agent_writes = self.result.role_writes(role)
+        writes_anywhere = agent_writes or _can_write(task)
+        if (file or writes_anywhere) and not agent_writes:
             card = {"description": f"{role}, for tasks that write.", "extends": role, "access": "write"}
             role = self.result.add("role", f"{role}-writer", card, task.source)
-        id = self._id(name)
+        stage_id = self._new_stage_id(name)
         stage = {
-            "id": id,
-            "needs": self._needs(id, task, writes=bool(file or free)) or None,
+            "id": stage_id,
+            "needs": self._needs(stage_id, task, writes=bool(file or writes_anywhere)) or None,
             "role": role,
-            "owns": [self._template(file)] if file and not free else None,
+            "owns": [self._template(file)] if file and not writes_anywhere else None,
             "prompt": self._template(_prompt(task, file)) + "\n",
-            "gates": self._gates(task, file, free) or None,
-            "retries": positive(task.keys.get("guardrail_max_retries", task.keys.get("max_retries"))),
+            "gates": self._gates(task, file, writes_anywhere) or None,
+            "retries": positive_int(task.keys.get("guardrail_max_retries", task.keys.get("max_retries"))),
         }
-        self.ids[name] = id
+        self.ids[name] = stage_id
         self._note_losses(task, _TASK_KEYS)
         return {key: value for key, value in stage.items() if value is not None}
 
-    def _id(self, name: str) -> str:
-        id = re.sub(r"[^A-Za-z0-9_\u00aa-\uffff]+", "_", name)
-        if not id or id[0].isdigit() or id in (*GIVEN, "range", "namespace", "self"):
-            id = f"task_{id}"
-        return next(each for each in numbered(id) if each not in self.ids.values())
+    def _new_stage_id(self, name: str) -> str:
+        stage_id = re.sub(r"[^A-Za-z0-9_\u00aa-\uffff]+", "_", name)
+        if (
+            not stage_id
+            or stage_id[0].isdigit()
+            or stage_id in (*BUILT_IN_NAMES, "range", "namespace", "self")
+        ):
+            stage_id = f"task_{stage_id}"
+        return next(candidate for candidate in numbered(stage_id) if candidate not in self.ids.values())
 
     def _role_for(self, name: str, task: Member) -> str:
         agent = str(task.keys.get("agent") or "").strip()
@@ -113,25 +118,33 @@ class _Importer:
         self.result.note(task.source, f"`{name}` {why}, so `{role}` does it; set the stage's `role`")
         return role
 
-    def _needs(self, id: str, task: Member, *, writes: bool) -> list[str]:
+    def _needs(self, stage_id: str, task: Member, *, writes: bool) -> list[str]:
         """A stage's brief holds the handoffs of all that it needs, so these are its context too."""
-        needs = {*self._barrier, *self._context(task), *(self._writer if writes else ())}
+        needs = {*self._last_synchronous, *self._context(task)}
+        if writes:
+            needs.update(self._last_writer)
+            self._last_writer = [stage_id]
         if task.keys.get("async_execution") is True:
-            self._pending.append(id)
+            self._pending.append(stage_id)
         else:
             needs.update(self._pending)
-            self._barrier, self._pending = [id], []
-        self._writer = [id] if writes else self._writer
-        return [each for each in self.ids.values() if each in needs]
+            self._last_synchronous, self._pending = [stage_id], []
+        return [earlier for earlier in self.ids.values() if earlier in needs]
 
     def _context(self, task: Member) -> list[str]:
+        """Returns the stages whose results the task sees. CrewAI's default is all earlier ones."""
         if "context" not in task.keys:
-            alone = task.keys.get("async_execution") is True
-            return [] if alone else list(self.ids.values())[-_MOST_CONTEXT:]
-        names = [self.crew.code.key_of("tasks", str(it)) for it in as_list(task.keys["context"] or [])]
-        for name in (name for name in names if name not in self.ids):
-            self.result.note(task.source, f"the context `{name}` is no earlier task, and is left out")
-        return [self.ids[name] for name in names if name in self.ids]
+            if task.keys.get("async_execution") is True:
+                return []
+            return list(self.ids.values())[-_MAX_CONTEXT:]
+        ids: list[str] = []
+        for entry in as_list(task.keys["context"] or []):
+            name = self.crew.code.key_of("tasks", str(entry))
+            if name in self.ids:
+                ids.append(self.ids[name])
+            else:
+                self.result.note(task.source, f"the context `{name}` is no earlier task, and is left out")
+        return ids
 
     def _output_file(self, task: Member) -> str | None:
         given = task.keys.get("output_file")
@@ -144,20 +157,25 @@ class _Importer:
             return None
         return file
 
-    def _gates(self, task: Member, file: str | None, free: bool) -> list[Any]:
-        gates: list[Any] = [{"name": "written", "require": "len(diff.files) > 0"}] if file else []
-        gates += ["tests"] if free else []
-        for rail in as_list(task.keys.get("guardrails") or task.keys.get("guardrail") or []):
-            if isinstance(rail, str) and " " in rail.strip():
-                gates.append({"critic": "reviewer", "ask": self._template(rail.strip())})
+    def _gates(self, task: Member, file: str | None, writes_anywhere: bool) -> list[Any]:
+        gates: list[Any] = []
+        if file:
+            gates.append({"name": "written", "require": "len(diff.files) > 0"})
+        if writes_anywhere:
+            gates.append("tests")
+        for guardrail in as_list(task.keys.get("guardrails") or task.keys.get("guardrail") or []):
+            if isinstance(guardrail, str) and " " in guardrail.strip():
+                gates.append({"critic": "reviewer", "ask": self._template(guardrail.strip())})
             else:
-                self.result.note(task.source, f"the guardrail `{rail}` is code; write it as a `run` gate")
+                self.result.note(
+                    task.source, f"the guardrail `{guardrail}` is code; write it as a `run` gate"
+                )
         if task.keys.get("human_input") is True:
             gates.append({"approval": "Is this result good?"})
         return gates
 
     def _template(self, text: str) -> str:
-        """The text as it is, but for each `{placeholder}`, which becomes an input."""
+        """Returns a template in which line `{placeholder}` reads an input, and all else is literal."""
         *pairs, last = _PLACEHOLDER.split(text)
         pieces: list[str] = []
         for before, name in zip(pairs[::2], pairs[1::2], strict=True):
@@ -166,7 +184,7 @@ class _Importer:
             pieces += [literal(before, before_a_tag=True), "{{ " + value + " }}"]
         return "".join(pieces) + literal(last)
 
-    def _note_losses(self, member: Member, carried: set[str]) -> None:
+    def _note_losses(self, member: Member, imported_keys: set[str]) -> None:
         for tool in _tools(member):
             if not isinstance(tool, UnknownTools):
                 self.result.note(member.source, f"the tool `{tool}` is left out")
@@ -175,15 +193,14 @@ class _Importer:
             else:
                 remedy = "if one writes files, give the role `access: write`"
                 self.result.note(member.source, f"the tools in `{tool}` cannot be told; {remedy}")
-        lost = (key for key, value in member.keys.items() if key not in carried and value)
+        lost = (key for key, value in member.keys.items() if key not in imported_keys and value)
         self.result.leave_out(member.source, lost)
 
 
 def _prompt(task: Member, file: str | None) -> str:
-    expected = _text(task, "expected_output")
     return _paragraphs(
         _text(task, "description"),
-        expected and f"Expected output: {expected}",
+        _labelled("Expected output", _text(task, "expected_output")),
         "Write it in Markdown." if task.keys.get("markdown") is True else "",
         f"Write the result to {file}." if file else "",
     )
@@ -196,7 +213,11 @@ def _text(member: Member, key: str) -> str:
         case [(str(name), None)]:
             return "{" + name + "}"
         case _:
-            return "\n".join(str(each) for each in as_list(value) if each is not None).strip()
+            return "\n".join(str(line) for line in as_list(value) if line is not None).strip()
+
+
+def _labelled(label: str, text: str) -> str:
+    return f"{label}: {text}" if text else ""
 
 
 def _paragraphs(*texts: str) -> str:
@@ -204,6 +225,7 @@ def _paragraphs(*texts: str) -> str:
 
 
 def _tools(member: Member) -> list[str]:
+    # `str()` would turn an `UnknownTools` into a plain string.
     return [tool if isinstance(tool, str) else str(tool) for tool in as_list(member.keys.get("tools") or [])]
 
 

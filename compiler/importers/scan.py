@@ -10,28 +10,31 @@ from ..sources import is_yaml
 from . import claude, crew_files, crewai
 from .result import ImportNote, ImportResult, Unreadable
 
-_HOLD_NO_AGENTS = ("node_modules", "site-packages", "skills", "commands")
+_SKIPPED_FOLDERS = ("node_modules", "site-packages", "skills", "commands")
 _CREW_FILE = re.compile(r"(?i)(.*[-_.])?(agents|tasks)([-_.].*)?\.ya?ml")
 
 
 def scan_paths(paths: Sequence[Path], catalog: Catalog) -> ImportResult:
     result = ImportResult(catalog)
-    files = {file.resolve(): file for path in paths for file in _files(path, result)}.values()
+    files: dict[Path, Path] = {}  # They are kept by real path, since links can lead to a file twice.
+    for path in paths:
+        files.update((file.resolve(), file) for file in _candidate_files(path, result))
     subagents: dict[str, None] = {}
     crews: dict[Path, list[Path]] = {}
-    for file in files:
+    for file in files.values():
         if is_yaml(file.name):
             crews.setdefault(file.parent.resolve(), []).append(file)
-        elif role := _subagent(result, file):
+        elif role := _import_subagent(result, file):
             subagents[role] = None
     if subagents:
         claude.add_blueprint(result, list(subagents), str(paths[0]))
-    for crew in filter(None, (crew_files.read(result, together) for together in crews.values())):
-        crewai.add_crew(result, crew)
+    for crew_paths in crews.values():
+        if crew := crew_files.read(result, crew_paths):
+            crewai.add_crew(result, crew)
     return result
 
 
-def _subagent(result: ImportResult, file: Path) -> str | None:
+def _import_subagent(result: ImportResult, file: Path) -> str | None:
     try:
         return claude.add_role(result, file)
     except Unreadable as error:
@@ -39,8 +42,8 @@ def _subagent(result: ImportResult, file: Path) -> str | None:
         return None
 
 
-def _files(path: Path, result: ImportResult) -> Iterator[Path]:
-    """Follows links. A folder that is reached twice is searched once."""
+def _candidate_files(path: Path, result: ImportResult) -> Iterator[Path]:
+    """Yields the files that may hold agents. It follows links, and searches each folder once."""
     if not path.is_dir():
         yield path
         return
@@ -49,15 +52,16 @@ def _files(path: Path, result: ImportResult) -> Iterator[Path]:
         result.failed.append(ImportNote(str(error.filename), f"the folder cannot be read: {error.strerror}"))
 
     searched: set[Path] = set()
-    for name, inner, names in os.walk(path, onerror=note_unreadable, followlinks=True):
+    for name, subfolders, names in os.walk(path, onerror=note_unreadable, followlinks=True):
         folder = Path(name)
         # A link to a folder above would widen the search to what the user did not name.
         if folder.resolve() in searched or folder.resolve() in path.resolve().parents:
-            inner.clear()
+            subfolders.clear()
             continue
         searched.add(folder.resolve())
-        inner[:] = sorted(filter(_may_hold_agents, inner))
-        for file in (folder / name for name in sorted(names)):
+        subfolders[:] = sorted(filter(_may_hold_agents, subfolders))
+        for file_name in sorted(names):
+            file = folder / file_name
             if file.is_file():
                 if _may_be_agents(file.name):
                     yield file
@@ -68,7 +72,7 @@ def _files(path: Path, result: ImportResult) -> Iterator[Path]:
 
 
 def _may_hold_agents(folder: str) -> bool:
-    return folder == ".claude" or not (folder.startswith(".") or folder in _HOLD_NO_AGENTS)
+    return folder == ".claude" or not (folder.startswith(".") or folder in _SKIPPED_FOLDERS)
 
 
 def _may_be_agents(name: str) -> bool:

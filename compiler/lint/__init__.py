@@ -1,1 +1,4 @@
-"""Finds the mistakes in specs: the driver, and the rules that it runs."""
+"""Finds the mistakes in specs.
+
+Start with `driver.py`, which runs the rules that `rules/__init__.py` lists.
+"""

@@ -9,7 +9,7 @@ from ..globs import IsFolder
 from ..resolve.catalog import Catalog
 from ..resolve.flow import Flow
 from ..resolve.outline import TooBig
-from ..resolve.references import reachable_specs
+from ..resolve.references import reachable_names
 from ..resolve.spec import Spec
 from ..resolve.team import TeamResolver
 from ..schema import spec_format
@@ -17,37 +17,49 @@ from .overrides import blame_overrides
 from .rules import FLOW_RULES, SPEC_RULES, files
 
 Chosen = Collection[tuple[str, str]] | None
-"""Kinds and names. None: everything."""
+"""The kinds and names of the specs to lint. None means all of them."""
 
 _SILENCE = re.compile(r"#\s*orchestrate:\s*ignore(?:\[([^\]]*)\]|(?![\w\[-]))")
 
 
 def findings(catalog: Catalog, is_folder: IsFolder, chosen: Chosen) -> list[Diagnostic]:
-    def concerned(*specs: Spec) -> bool:
+    """Returns all that `orchestrate lint` reports. A comment can silence a warning, but not an error."""
+
+    def depends_on_chosen(*specs: Spec) -> bool:
         if chosen is None:
             return True
-        named = {("blueprint", spec["blueprint"].value) for spec in specs}
-        return not (reachable_specs(catalog, specs)[1] | named).isdisjoint(chosen)
+        blueprints = {("blueprint", spec["blueprint"].value) for spec in specs}
+        return not (reachable_names(catalog, specs) | blueprints).isdisjoint(chosen)
 
-    _refuse_unknown(catalog, chosen)
+    _reject_unknown_files(catalog, chosen)
     found: list[Diagnostic] = []
     for blueprint, team, teams_own in _pairings(catalog):
-        if concerned(blueprint, team):
+        if depends_on_chosen(blueprint, team):
             in_use = teams_own or not blueprint.built_in
             found += check_pair(catalog, blueprint, team, is_folder, teams_own=teams_own, in_use=in_use)
-    found += check_specs(catalog, filter(concerned, catalog.own))
+    found += check_specs(catalog, filter(depends_on_chosen, catalog.own))
     documents = {spec.document.path: spec.document for spec in catalog.own}
-    audible = [
-        it for it in found if it.severity == "error" or not _silenced(it, documents[it.file].line(it.line))
-    ]
-    return sorted_unique([*audible, *_strays(catalog, chosen)])
+    reported: list[Diagnostic] = []
+    for finding in found:
+        if finding.severity == "error" or not _is_silenced(
+            finding, documents[finding.file].line(finding.line)
+        ):
+            reported.append(finding)
+    reported += _misspelt_folders(catalog, chosen)
+    return sorted_unique(reported)
 
 
 def check_specs(catalog: Catalog, specs: Iterable[Spec]) -> list[Diagnostic]:
+    """Checks each spec on its own. Built-in specs are skipped."""
     own = [spec for spec in specs if not spec.built_in]
-    faults = [fault for spec in own for fault in spec.faults]
-    rules = [(rule, spec) for spec in own for rule, kinds in SPEC_RULES.items() if spec.kind in kinds]
-    return faults + [found for rule, spec in rules for found in rule(spec, catalog)]
+    found: list[Diagnostic] = []
+    for spec in own:
+        found += spec.faults
+    for spec in own:
+        for rule, kinds in SPEC_RULES.items():
+            if spec.kind in kinds:
+                found += rule(spec, catalog)
+    return found
 
 
 def check_pair(
@@ -59,12 +71,17 @@ def check_pair(
     teams_own: bool = True,
     in_use: bool = True,
 ) -> Iterator[Diagnostic]:
+    """Checks a blueprint as this team would run it. See `Flow` and `blame_overrides` for the options."""
+
     def check(specs: Catalog) -> list[Diagnostic]:
         try:
             flow = Flow(blueprint, TeamResolver(specs, team), is_folder, teams_own=teams_own)
         except TooBig as error:
             return [error.diagnostic]
-        return [found for rule in FLOW_RULES for found in rule(flow)]
+        found: list[Diagnostic] = []
+        for rule in FLOW_RULES:
+            found += rule(flow)
+        return found
 
     return blame_overrides(check, catalog, blueprint, team, in_use=in_use)
 
@@ -74,39 +91,55 @@ def blueprint_of(team: Spec) -> str:
 
 
 def _pairings(catalog: Catalog) -> Iterator[tuple[Spec, Spec, bool]]:
-    """Each team with its own blueprint, then the other blueprints with the default team.
+    """Yields each team with its own blueprint, then the other blueprints with the default team.
 
-    Built-in specs are sound together, so they need a look only if the repository replaces a part of them.
+    The third value says whether the blueprint is the team's own. The built-in specs are known to fit
+    together, so they are checked only if the repository replaces one of them.
     """
-    default, replacing = catalog.find("team", "default"), catalog.overrides_built_in_part()
+    default_team = catalog.find("team", "default")
     teams = [spec for spec in catalog.own if spec.kind == "team"]
-    taken: set[Spec] = set()
-    for team in dict.fromkeys([*teams, default] if default and replacing else teams):
-        if not team["blueprint"].has_error and (blueprint := catalog.find("blueprint", blueprint_of(team))):
-            taken.add(blueprint)
+    blueprints = [spec for spec in catalog.own if spec.kind == "blueprint"]
+    if catalog.overrides_built_in_part():
+        blueprints = catalog.every("blueprint")
+        if default_team and default_team not in teams:
+            teams.append(default_team)
+    paired: set[Spec] = set()
+    for team in teams:
+        if team["blueprint"].has_error:
+            continue
+        if blueprint := catalog.find("blueprint", blueprint_of(team)):
+            paired.add(blueprint)
             yield blueprint, team, True
-    others = catalog.every("blueprint") if replacing else [it for it in catalog.own if it.kind == "blueprint"]
-    for blueprint in (blueprint for blueprint in others if blueprint not in taken):
-        team = catalog.built_in("team", "default") if blueprint.built_in else default
-        if team:
+    for blueprint in blueprints:
+        team = catalog.built_in("team", "default") if blueprint.built_in else default_team
+        if team and blueprint not in paired:
             yield blueprint, team, False
 
 
-def _refuse_unknown(catalog: Catalog, chosen: Chosen) -> None:
-    """A file that is gone is worth checking only if something names it."""
-    strays = {(kind, source.name) for kind, source in catalog.directory.strays}
-    if gone := {each for each in chosen or () if not catalog.find(*each)} - strays:
-        teams = {("blueprint", blueprint_of(team)) for team in catalog.every("team")}
-        for kind, name in sorted(gone - reachable_specs(catalog, catalog.own)[1] - teams):
-            raise UserError(f"There is no file for the {kind} `{name}`.", "Check the path, or leave it out.")
+def _reject_unknown_files(catalog: Catalog, chosen: Chosen) -> None:
+    """A file that does not exist is a mistyped path, unless it is a deleted spec that others refer to."""
+    missing = {(kind, name) for kind, name in chosen or () if not catalog.find(kind, name)}
+    missing -= {(kind, source.name) for kind, source in catalog.directory.strays}
+    if not missing:
+        return
+    missing -= reachable_names(catalog, catalog.own)
+    missing -= {("blueprint", blueprint_of(team)) for team in catalog.every("team")}
+    if missing:
+        kind, name = min(missing)
+        raise UserError(f"There is no file for the {kind} `{name}`.", "Check the path, or leave it out.")
 
 
-def _strays(catalog: Catalog, chosen: Chosen) -> Iterator[Diagnostic]:
+def _misspelt_folders(catalog: Catalog, chosen: Chosen) -> Iterator[Diagnostic]:
     for kind, source in catalog.directory.strays:
         if chosen is None or (kind, source.name) in chosen:
-            yield from (it for it in files.misspelt_folder(kind, source) if not _silenced(it, it.source))
+            for finding in files.misspelt_folder(kind, source):
+                if not _is_silenced(finding, finding.source):
+                    yield finding
 
 
-def _silenced(found: Diagnostic, line: str) -> bool:
+def _is_silenced(finding: Diagnostic, line: str) -> bool:
     comment = _SILENCE.search(line)
-    return comment is not None and (comment[1] is None or found.rule in re.split(r"[\s,]+", comment[1]))
+    if comment is None:
+        return False
+    rules = comment[1]
+    return rules is None or finding.rule in re.split(r"[\s,]+", rules)

@@ -19,12 +19,14 @@ class Frame(Struct, frozen=True, kw_only=True):
 
     outline: Outline
     id: str = ""
+    """The full id of its `uses` stage. It is empty for the outermost blueprint."""
     within: str = ""
+    """The id of the frame that holds this one."""
     stage: SpecValue | None = None
     needs: tuple[str, ...] = ()
     back_to: tuple[str, ...] = ()
-    """What its `uses` stage gives to the stages that have none of their own."""
-    unsure: bool = False
+    """Like `needs`, this passes from the `uses` stage to the inner stages that have none of their own."""
+    order_unknown: bool = False
 
     @property
     def prefix(self) -> str:
@@ -32,22 +34,23 @@ class Frame(Struct, frozen=True, kw_only=True):
 
     @property
     def defaults(self) -> Json:
-        return {
-            each.key: each.value["default"] for each in self.outline.spec["inputs"] if "default" in each.value
-        }
+        """The default values of the blueprint's inputs."""
+        inputs = self.outline.spec["inputs"]
+        return {schema.key: schema.value["default"] for schema in inputs if "default" in schema.value}
 
     @property
     def fixed_inputs(self) -> Json:
-        """Those whose values the specs alone give."""
+        """The inputs whose values are known before the run."""
         if self.stage is None:
             return {}
-        given = self.defaults | {each.key: each.value for each in self.stage["with"]}
-        return {
-            name: value for name, value in given.items() if not any(is_template(s) for _, s in strings(value))
-        }
+        given = self.defaults | {entry.key: entry.value for entry in self.stage["with"]}
+        return {name: value for name, value in given.items() if not _has_template(value)}
 
     def start_of(self, target: SpecValue) -> tuple[str, ...]:
-        return tuple(self.outline.firsts(target.value, self.prefix)) if target else ()
+        """Returns the full ids of the stages at which a `back_to` of this frame starts again."""
+        if not target:
+            return ()
+        return tuple(self.outline.first_stages(target.value, self.prefix))
 
 
 class FlowStage(Struct, frozen=True, kw_only=True):
@@ -59,14 +62,19 @@ class FlowStage(Struct, frozen=True, kw_only=True):
     role: Role | None
     needs: tuple[str, ...]
     back_to: tuple[str, ...]
-    unsure: bool
+    order_unknown: bool
+    """See `StageGraph`."""
 
     @property
     def writes(self) -> bool:
-        unclear = self.stage["role"] and self.stage["run"]
-        if unclear or self.stage["checkout"].value is False or self.stage["owns"].value == []:
+        stage = self.stage
+        if stage["role"] and stage["run"]:
+            return False  # This is a mistake that is reported elsewhere.
+        if stage["checkout"].value is False or stage["owns"].value == []:
             return False
-        return self.role.access == "write" if self.role else bool(self.stage["run"] and self.stage["owns"])
+        if self.role:
+            return self.role.access == "write"
+        return bool(stage["run"] and stage["owns"])
 
 
 class Flow:
@@ -74,12 +82,10 @@ class Flow:
         self, blueprint: Spec, resolver: TeamResolver, is_folder: IsFolder, *, teams_own: bool = True
     ) -> None:
         """`teams_own` is false for a blueprint that the team was not written for."""
-        self.resolver, self.catalog, self.is_folder, self.teams_own = (
-            resolver,
-            resolver.catalog,
-            is_folder,
-            teams_own,
-        )
+        self.resolver = resolver
+        self.catalog = resolver.catalog
+        self.is_folder = is_folder
+        self.teams_own = teams_own
         self._outlines: dict[Spec, Outline] = {}
         self.outline = Outline(blueprint, resolver.catalog, self._outlines)
         self.frames: list[Frame] = []
@@ -90,22 +96,29 @@ class Flow:
         self.frames.append(frame)
         outline = frame.outline
         for name, stage in outline.stages.items():
-            needs = tuple(
-                last for need in outline.graph.needs[name] for last in outline.lasts(need, frame.prefix)
-            )
+            needs: list[str] = []
+            for need in outline.graph.needs[name]:
+                needs += outline.last_stages(need, frame.prefix)
             shared: Json = {
                 "id": frame.prefix + name,
                 "stage": stage,
-                "needs": needs or frame.needs,
+                "needs": tuple(needs) or frame.needs,
                 "back_to": frame.start_of(stage["back_to"]) or frame.back_to,
-                "unsure": frame.unsure or name in outline.graph.unsure,
+                "order_unknown": frame.order_unknown or name in outline.graph.order_unknown,
             }
             if name in outline.used:
                 self._inline(Frame(outline=outline.used[name], within=frame.id, **shared))
             else:
-                self.steps[shared["id"]] = FlowStage(
-                    frame=frame, role=self.resolver.role(stage["role"].value), **shared
-                )
+                role = self.resolver.role(stage["role"].value)
+                self.steps[shared["id"]] = FlowStage(frame=frame, role=role, **shared)
+
+    @property
+    def stages_are_built_in(self) -> bool:
+        """Whether the stages and all that they use are built-in, and so checked by the project's tests."""
+        team = self.resolver.team
+        if team and team["members"]:
+            return False
+        return self.outline.spec.built_in and not self.catalog.overrides_built_in_part()
 
     @property
     def outlines(self) -> list[Outline]:
@@ -116,13 +129,21 @@ class Flow:
         if not self.outline.used:
             return self.outline.graph
         needs = {step.id: step.needs for step in self.steps.values()}
-        return StageGraph(needs, [step.id for step in self.steps.values() if step.unsure])
+        return StageGraph(needs, [step.id for step in self.steps.values() if step.order_unknown])
 
     @property
     def acceptance(self) -> list[SpecValue]:
+        """The gates that the team adds."""
         return list(self.resolver.team["acceptance"]) if self.resolver.team else []
 
     @property
     def final_gates(self) -> list[SpecValue]:
-        """As they are listed: a name, or an inline gate."""
-        return [*(gate for outline in self.outlines for gate in outline.spec["gates"]), *self.acceptance]
+        """The gates on the final tree, as they are listed: each is a name or an inline gate."""
+        gates: list[SpecValue] = []
+        for outline in self.outlines:
+            gates += outline.spec["gates"]
+        return gates + self.acceptance
+
+
+def _has_template(value: object) -> bool:
+    return any(is_template(text) for _, text in strings(value))

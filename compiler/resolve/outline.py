@@ -1,6 +1,7 @@
 """One blueprint's own stages and their order, before anything is inlined."""
 
 from functools import cached_property
+from itertools import chain
 
 from .catalog import Catalog
 from .spec import Spec, SpecValue
@@ -21,31 +22,37 @@ class Outline:
         """`known` holds the outlines that are built already, since a blueprint can be used many times."""
         self.spec = spec
         self.stages: dict[str, SpecValue] = {}
-        for stage in (stage for stage in spec["stages"] if stage["id"]):
-            self.stages.setdefault(stage["id"].value, stage)
+        for stage in spec["stages"]:
+            if stage["id"]:
+                self.stages.setdefault(stage["id"].value, stage)
         self.complete = bool(self.stages) and all(stage["id"] for stage in spec["stages"])
         """False if a stage has lost its id to a mistake, so that an unknown id may be that one."""
         self.used: dict[str, Outline] = {}
-        """By the id of each `uses` stage that can be inlined."""
+        """The outline of each blueprint that can be inlined, by the id of its `uses` stage."""
         self.size, self.nesting = len(self.stages), 0
         for name, stage in self.stages.items():
             other = catalog.find("blueprint", stage["uses"].value)
-            if other and other.name not in catalog.cycles("blueprint")[1] and other["stages"]:
-                self._use(name, other, catalog, known, depth)
+            if other and other["stages"]:
+                _, on_cycles = catalog.cycles("blueprint")
+                if other.name not in on_cycles:
+                    self._use(name, other, catalog, known, depth)
         known[spec] = self
 
     def _use(
         self, name: str, other: Spec, catalog: Catalog, known: dict[Spec, "Outline"], depth: int
     ) -> None:
+        uses = self.stages[name]["uses"]
+        if depth >= MAX_NESTING:
+            raise TooBig(uses)
         try:
-            if depth >= MAX_NESTING:
-                raise TooBig(self.stages[name]["uses"])
-            self.used[name] = inner = known.get(other) or Outline(other, catalog, known, depth + 1)
+            inner = known.get(other) or Outline(other, catalog, known, depth + 1)
         except TooBig:
-            raise TooBig(self.stages[name]["uses"]) from None
-        self.size, self.nesting = self.size + inner.size, max(self.nesting, inner.nesting + 1)
+            raise TooBig(uses) from None  # The error is reported at the outermost `uses`.
+        self.used[name] = inner
+        self.size += inner.size
+        self.nesting = max(self.nesting, inner.nesting + 1)
         if self.size > MAX_STAGES or self.nesting > MAX_NESTING:
-            raise TooBig(self.stages[name]["uses"])
+            raise TooBig(uses)
 
     @cached_property
     def needs(self) -> dict[str, list[str]]:
@@ -53,21 +60,28 @@ class Outline:
 
     @cached_property
     def graph(self) -> StageGraph:
-        return StageGraph(
-            self.needs, [name for name, stage in self.stages.items() if stage["needs"].has_error]
-        )
+        with_bad_needs = [name for name, stage in self.stages.items() if stage["needs"].has_error]
+        return StageGraph(self.needs, with_bad_needs)
 
-    def firsts(self, name: str, prefix: str) -> list[str]:
-        """The inlined stages with which this one starts."""
-        if (inner := self.used.get(name)) is None:
+    def first_stages(self, name: str, prefix: str) -> list[str]:
+        """Returns the full ids of the stages that this one starts with, once it is inlined."""
+        if name not in self.used:
             return [prefix + name]
-        starts = (each for each, needs in inner.graph.needs.items() if not needs)
-        return [first for each in starts for first in inner.firsts(each, f"{prefix}{name}.")]
+        inner = self.used[name]
+        ids: list[str] = []
+        for stage, needs in inner.graph.needs.items():
+            if not needs:
+                ids += inner.first_stages(stage, f"{prefix}{name}.")
+        return ids
 
-    def lasts(self, name: str, prefix: str) -> list[str]:
-        """The inlined stages with which this one ends."""
-        if (inner := self.used.get(name)) is None:
+    def last_stages(self, name: str, prefix: str) -> list[str]:
+        """Returns the full ids of the stages that this one ends with, once it is inlined."""
+        if name not in self.used:
             return [prefix + name]
-        needed = {other for needs in inner.graph.needs.values() for other in needs}
-        ends = (each for each in inner.stages if each not in needed)
-        return [last for each in ends for last in inner.lasts(each, f"{prefix}{name}.")]
+        inner = self.used[name]
+        needed = set(chain.from_iterable(inner.graph.needs.values()))
+        ids: list[str] = []
+        for stage in inner.stages:
+            if stage not in needed:
+                ids += inner.last_stages(stage, f"{prefix}{name}.")
+        return ids

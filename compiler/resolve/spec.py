@@ -2,53 +2,64 @@
 
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from typing import Any, get_args
+from itertools import chain
+from typing import Any
 
 from ..diagnostics import Diagnostic
-from ..plan import Gate
+from ..plan import GATE_CLASSES
 from ..schema import spec_format
 from ..schema.schema_check import CheckedSpec, check_schema
 from ..sources import Source
 from ..values import ValuePath, children
 from ..yaml.document import Document
 
-_HOLD_PARTS = {"stages": "stage", "members": "role", "commands": "command"}
+# The keys that hold parts of a spec, and the form of those parts.
+_PART_FORMS = {"stages": "stage", "members": "role", "commands": "command"}
 
 
 class Spec:
     def __init__(self, kind: str, source: Source, *, built_in: bool) -> None:
         self.kind, self.name, self.built_in = kind, source.name, built_in
-        self.document = document = Document(source)
+        self.document = Document(source)
         # The built-in specs are checked by the project's tests, not on every start.
-        self._screened = screened = CheckedSpec(document.data) if built_in else check_schema(kind, document)
-        self.faults = [*document.faults, *map(document.locate, screened.violations)]
-        self.root = SpecValue(
-            self, (), spec_format.interpreted(screened.data, spec_format.schema(kind), document.written)
-        )
+        self._checked = CheckedSpec(self.document.data) if built_in else check_schema(kind, self.document)
+        self.faults = [*self.document.faults, *map(self.document.locate, self._checked.violations)]
+        """The errors in its YAML and against its schema."""
+        values = spec_format.interpreted(self._checked.data, spec_format.schema(kind), self.document.written)
+        self.root = SpecValue(self, (), values)
 
     def __getitem__(self, key: str) -> "SpecValue":
         return self.root[key]
 
     @cached_property
     def parts(self) -> list[tuple[str, "SpecValue"]]:
-        """The spec itself, and each stage, inline gate, member and command in it, with its form."""
+        """The spec itself, and each stage, inline gate, member and command in it.
+
+        Each comes after its form, which is the spec's kind, `stage`, `gate`, `role` or `command`.
+        """
         parts = [(self.kind, self.root)]
-        for holder in self.root.entries_for(_HOLD_PARTS):
-            parts += [(_HOLD_PARTS[holder.key], part) for part in holder]
+        for holder in self.root.entries_for(_PART_FORMS):
+            parts += [(_PART_FORMS[holder.key], part) for part in holder]
         return parts + [("gate", gate) for gate in self.listed_gates if gate.is_mapping]
 
     @cached_property
     def listed_gates(self) -> list["SpecValue"]:
+        """Every entry of a list of gates in the spec. Each is a name or an inline gate."""
         lists = [stage["gates"] for stage in self["stages"]] + self.root.entries_for(("gates", "acceptance"))
-        return [gate for gates in lists for gate in gates]
+        return list(chain.from_iterable(lists))
 
-    def doubts(self, entry: "SpecValue") -> bool:
-        screened = self._screened
-        return entry.at in screened.damaged or (not entry and entry.at[:-1] in screened.incomplete)
+    def has_error_at(self, entry: "SpecValue") -> bool:
+        if entry.at in self._checked.damaged:
+            return True
+        return not entry and entry.at[:-1] in self._checked.incomplete
 
 
 class SpecValue:
-    """A value in a spec. It is false where the key is absent, and then has no parts."""
+    """A value in a spec, with its path, so that a rule can report at it.
+
+    Looking up an absent key is no error. It returns a value that is false and has no children, so
+    `spec["workspace"]["setup"]` is always safe.
+    """
 
     __slots__ = ("at", "spec", "value")
 
@@ -62,14 +73,16 @@ class SpecValue:
         return SpecValue(self.spec, (*self.at, key), self.value.get(key) if self.is_mapping else None)
 
     def __iter__(self) -> Iterator["SpecValue"]:
-        """The items of a list, or the values of a mapping."""
+        """Yields the items of a list, or the values of a mapping."""
         if not self.value:
             return iter(())
         return (SpecValue(self.spec, (*self.at, key), value) for key, value in children(self.value))
 
     def entries_for(self, keys: Iterable[str]) -> list["SpecValue"]:
-        """The entries for those of these keys that it has."""
-        return [self[key] for key in keys if self.value.get(key) is not None] if self.is_mapping else []
+        """Returns the values of those of these keys that are present."""
+        if not self.is_mapping:
+            return []
+        return [self[key] for key in keys if self.value.get(key) is not None]
 
     @property
     def key(self) -> str:
@@ -81,11 +94,11 @@ class SpecValue:
 
     @property
     def has_error(self) -> bool:
-        """It has a reported mistake, or is perhaps absent only because of one."""
-        return self.spec.doubts(self)
+        """Whether the value has a reported mistake, or may be absent only because of one."""
+        return self.spec.has_error_at(self)
 
     def below(self, at: ValuePath) -> "SpecValue":
-        """A place inside it, to report at."""
+        """Returns a place inside this value, only to report at."""
         return SpecValue(self.spec, (*self.at, *at), None)
 
     def error(
@@ -99,21 +112,26 @@ class SpecValue:
         return self.spec.document.diagnose(self.at, rule, message, "warning", offset=offset, on_key=on_key)
 
 
-_TEMPLATES = {
+_TEMPLATE_KEYS = {
     "stage": {"run", "prompt", "owns", "artifacts", "env", "with"},
     "role": {"prompt", "owns"},
-    "gate": {key for kind in get_args(Gate) for key in kind.TEMPLATES},
+    "gate": set(chain.from_iterable(gate.TEMPLATES for gate in GATE_CLASSES.values())),
     "command": {"run", "env"},
 }
-_CONDITIONS = [key for kind in get_args(Gate) for key in kind.CONDITIONS]
+_CONDITION_KEYS = list(chain.from_iterable(gate.CONDITIONS for gate in GATE_CLASSES.values()))
 
 
 def templated(form: str, entries: Iterable[SpecValue]) -> list[SpecValue]:
-    """Those of a stage, a role, a gate or a tool's command whose strings are templates."""
-    keys = _TEMPLATES.get(form, ())
-    return [it for it in entries if it.key in keys and not (it.key == "run" and isinstance(it.value, str))]
+    """Returns the entries of a stage, a role, a gate or a tool's command whose strings are templates."""
+    keys = _TEMPLATE_KEYS.get(form, ())
+    return [entry for entry in entries if entry.key in keys and not _is_shell_string(entry)]
+
+
+def _is_shell_string(entry: SpecValue) -> bool:
+    """A shell string is never a template, so that no text of a user or an agent can become shell code."""
+    return entry.key == "run" and isinstance(entry.value, str)
 
 
 def conditions(gate: SpecValue) -> list[SpecValue]:
-    """What a gate requires, which is all but its `when`."""
-    return gate.entries_for(_CONDITIONS)
+    """Returns the expressions that a gate requires to be true. Its `when` is not among them."""
+    return gate.entries_for(_CONDITION_KEYS)

@@ -1,4 +1,4 @@
-"""Roles, handoffs, executors and tool sets as one team sees them, with all that they inherit laid in."""
+"""Builds roles, handoffs, executors and tool sets as one team sees them, with inheritance applied."""
 
 from typing import Any
 
@@ -11,9 +11,10 @@ from .references import default_handoff
 from .spec import Spec, SpecValue
 
 Card = dict[str, SpecValue]
-"""A role's keys, each with the place that it comes from."""
+"""A role's keys, each from the spec that sets it last."""
 
-ALWAYS: Json = {
+# Every handoff has these fields.
+COMMON_FIELDS: Json = {
     "status": {
         "description": "done: it is finished. unchanged: nothing needed doing. blocked: it cannot be done.",
         "type": "string",
@@ -23,11 +24,18 @@ ALWAYS: Json = {
 }
 _NOT_INHERITED = ("extends", "version", "$schema", "$id", "additionalProperties", "unevaluatedProperties")
 
-_MERGED = ("properties", "patternProperties", "$defs", "definitions", "dependentRequired", "dependentSchemas")
+_MERGED_BY_KEY = (
+    "properties",
+    "patternProperties",
+    "$defs",
+    "definitions",
+    "dependentRequired",
+    "dependentSchemas",
+)
 
 
 class TeamResolver:
-    """Each method gives None for a spec that is missing or broken: that has a finding of its own."""
+    """The methods return None for a spec that is missing or broken, which lint reports elsewhere."""
 
     def __init__(self, catalog: Catalog, team: Spec | None = None) -> None:
         self.catalog, self.team = catalog, team
@@ -35,23 +43,31 @@ class TeamResolver:
         self._handoffs: dict[str | None, Handoff | None] = {}
 
     def card(self, name: str | None) -> Card:
-        layers = [spec.root for spec in reversed(self.catalog.inheritance_chain("role", name) or [])]
-        if layers and self.team and name:
-            layers.append(member := self.team["members"][name])
+        """Merges a role's ancestors, the role, and the team's `members` entry. Is empty for a broken role."""
+        chain = self.catalog.inheritance_chain("role", name)
+        if not chain:
+            return {}
+        layers = [spec.root for spec in reversed(chain)]
+        if self.team and name:
+            member = self.team["members"][name]
             if member and member.has_error:
                 return {}
-        return {entry.key: entry for layer in layers for entry in layer}
+            layers.append(member)
+        card: Card = {}
+        for layer in layers:
+            card.update((entry.key, entry) for entry in layer)
+        return card
 
     def role(self, name: str | None) -> Role | None:
         if name not in self._roles:
             keys = {key: entry.value for key, entry in self.card(name).items()}
-            self._roles[name] = _role(keys | {"name": name}) if "function" in keys else None
+            self._roles[name] = _build_role(keys | {"name": name}) if "function" in keys else None
         return self._roles[name]
 
     def handoff(self, name: str | None) -> Handoff | None:
         if name not in self._handoffs:
-            line = self.catalog.inheritance_chain("handoff", name)
-            self._handoffs[name] = _handoff(line) if line else None
+            chain = self.catalog.inheritance_chain("handoff", name)
+            self._handoffs[name] = _build_handoff(chain) if chain else None
         return self._handoffs[name]
 
     def executor(self, name: str | None) -> Executor | None:
@@ -63,25 +79,31 @@ class TeamResolver:
 
     def tool(self, name: str | None) -> ToolSet | None:
         spec = self.catalog.find("tool", name)
-        return convert(spec.root.value | {"name": name}, ToolSet) if spec and not spec.faults else None
+        if not spec or spec.faults:
+            return None
+        return convert(spec.root.value | {"name": name}, ToolSet)
 
 
-def _role(keys: Json) -> Role:
+def _build_role(keys: Json) -> Role:
     access = keys.get("access") or ("write" if keys["function"] == "worker" else "read")
     return convert({"access": access, "handoff": default_handoff(keys["function"], access)} | keys, Role)
 
 
-def _handoff(line: list[Spec]) -> Handoff:
-    schema: Json = {"type": "object", "properties": ALWAYS, "required": list(ALWAYS)}
-    for entry in (entry for spec in reversed(line) for entry in spec.root if entry.key not in _NOT_INHERITED):
-        schema[entry.key] = _joined(entry.key, schema.get(entry.key), entry.value)
-    schema["properties"] = schema["properties"] | ALWAYS
-    return Handoff(name=line[0].name, schema=schema, family=tuple(dict.fromkeys(spec.name for spec in line)))
+def _build_handoff(chain: list[Spec]) -> Handoff:
+    schema: Json = {"type": "object", "properties": COMMON_FIELDS, "required": list(COMMON_FIELDS)}
+    for spec in reversed(chain):
+        for entry in spec.root:
+            if entry.key not in _NOT_INHERITED:
+                schema[entry.key] = _merge_keyword(entry.key, schema.get(entry.key), entry.value)
+    schema["properties"] = schema["properties"] | COMMON_FIELDS
+    return Handoff(
+        name=chain[0].name, schema=schema, family=tuple(dict.fromkeys(spec.name for spec in chain))
+    )
 
 
-def _joined(keyword: str, inherited: Any, own: Any) -> Any:
-    if inherited is not None and keyword in _MERGED:
+def _merge_keyword(keyword: str, inherited: Any, own: Any) -> Any:
+    if inherited is not None and keyword in _MERGED_BY_KEY:
         return inherited | own
     if inherited is not None and keyword in ("required", "allOf"):
-        return [*inherited, *(each for each in own if each not in inherited)]
+        return inherited + [item for item in own if item not in inherited]
     return own

@@ -1,6 +1,4 @@
-"""The types in an expression."""
-
-from contextlib import suppress
+"""Checks the types in an expression, and works out the facts that a condition establishes."""
 
 from msgspec.structs import replace
 
@@ -14,6 +12,7 @@ from .names import Facts, NameChecker, TypeProblem, TypeScope
 from .shapes import ANY, BOOLEAN, NUMBER, Shape, list_of, of_values
 
 _OPPOSITES = {"<=": ">", ">=": "<"}
+# For each function: the types that each parameter takes, and the shape of the result.
 _FUNCTIONS = {
     "len": ([("array", "string", "object")], NUMBER),
     "any": ([("array",)], BOOLEAN),
@@ -23,57 +22,65 @@ _FUNCTIONS = {
 
 
 def check(text: str, scope: TypeScope, key: str, kind: str) -> tuple[Shape, list[TypeProblem]]:
-    """The shape of the expression under `key`, which must be of this kind, and its mistakes."""
+    """Returns the shape and the problems of the expression under `key`, which must have the type `kind`."""
     try:
         tree = parse(text)
     except EvaluationError as error:
         return ANY, [TypeProblem("expression-syntax", error.message, error.offset)]
     checker = _Checker(scope)
-    return checker.need(tree, scope.facts, f"`{key}`", kind), checker.mistakes
+    return checker.require_kind(tree, scope.facts, f"`{key}`", kind), checker.problems
 
 
 def facts_of(text: str) -> Facts:
-    """What holds where this condition is true."""
-    with suppress(EvaluationError):
-        return _facts(parse(text), true=True)
-    return frozenset(["?"])
+    """Returns what is known where this condition is true."""
+    try:
+        return _facts(parse(text), outcome=True)
+    except EvaluationError:
+        return frozenset(["?"])  # The syntax error is reported elsewhere.
 
 
-def _facts(node: ExpressionNode, *, true: bool) -> Facts:
+def _facts(node: ExpressionNode, *, outcome: bool) -> Facts:
+    """Returns what is known if the node has this outcome."""
     if node.kind == "unary" and node.value == "not":
-        return _facts(node.parts[0], true=not true)
-    if node.kind == "binary" and node.value == ("and" if true else "or"):
-        return _facts(node.parts[0], true=true) | _facts(node.parts[1], true=true)
+        return _facts(node.parts[0], outcome=not outcome)
+    if node.kind == "binary" and node.value == ("and" if outcome else "or"):
+        return _facts(node.parts[0], outcome=outcome) | _facts(node.parts[1], outcome=outcome)
     if node.kind == "binary" and node.value in ("==", "!="):
         constant, other = sorted(node.parts, key=lambda part: part.kind != "literal")
         if constant.kind == "literal":
-            return _comparison_facts(other, constant.value, equal=(node.value == "==") == true)
+            equal = outcome if node.value == "==" else not outcome
+            return _comparison_facts(other, constant.value, equal=equal)
     if node.kind == "binary" and node.value in _OPPOSITES:
-        return _facts(replace(node, value=_OPPOSITES[node.value]), true=not true)
-    if node.kind == "literal" and node.value is true:
+        return _facts(replace(node, value=_OPPOSITES[node.value]), outcome=not outcome)
+    if node.kind == "literal" and node.value is outcome:
         return frozenset()
-    there = [_spelt(node)] if true and node.kind in ("name", "field", "index") else []
-    return frozenset([f"{true} {_spelt(node)}", *there])
+    facts = {f"{outcome} {_normal_form(node)}"}
+    if outcome and node.kind in ("name", "field", "index"):
+        facts.add(_normal_form(node))
+    return frozenset(facts)
 
 
 def _comparison_facts(node: ExpressionNode, constant: object, *, equal: bool) -> Facts:
     if constant is None:
-        return frozenset([f"{_spelt(node)} == null" if equal else _spelt(node)])
+        return frozenset([f"{_normal_form(node)} == null" if equal else _normal_form(node)])
     if isinstance(constant, bool) and equal:
-        return _facts(node, true=constant)
-    return frozenset([f"{equal} {_spelt(node)} == {constant!r}", *([_spelt(node)] if equal else [])])
+        return _facts(node, outcome=constant)
+    facts = {f"{equal} {_normal_form(node)} == {constant!r}"}
+    if equal:
+        facts.add(_normal_form(node))
+    return frozenset(facts)
 
 
-def _spelt(node: ExpressionNode) -> str:
-    """The same for two parts of expressions that differ only in spacing, quotes and brackets."""
+def _normal_form(node: ExpressionNode) -> str:
+    """Returns the same text for nodes whose source differs only in spacing, quotes and brackets."""
     if node.kind == "name":
         return node.value
     if node.kind == "field":
-        return f"{_spelt(node.parts[0])}.{node.value}"
+        return f"{_normal_form(node.parts[0])}.{node.value}"
     if node.kind == "index" and node.parts[1].kind == "literal":
-        owner, key = _spelt(node.parts[0]), node.parts[1].value
+        owner, key = _normal_form(node.parts[0]), node.parts[1].value
         return f"{owner}.{key}" if isinstance(key, str) else f"{owner}[{key}]"
-    return f"{node.kind}({node.value!r}, {', '.join(map(_spelt, node.parts))})"
+    return f"{node.kind}({node.value!r}, {', '.join(map(_normal_form, node.parts))})"
 
 
 class _Checker(NameChecker):
@@ -81,15 +88,15 @@ class _Checker(NameChecker):
         super().__init__(scope, "`{} != null and ...`")
         self._variables: dict[str, Shape] = {}
 
-    def need(self, node: ExpressionNode, facts: Facts, user: str, *kinds: str) -> Shape:
+    def require_kind(self, node: ExpressionNode, facts: Facts, operation: str, *kinds: str) -> Shape:
+        """Returns the node's shape, and reports it if it may be null or has none of these types."""
         shape = self._shape(node, facts)
         if not shape.may_be(*kinds):
             remedy = "; nothing is truthy, so compare it with something" if kinds == ("boolean",) else ""
             wanted = " or ".join(map(describe_kind, kinds))
-            return self.fail(
-                "wrong-type", f"{user} needs {wanted}, and {shape.described()}{remedy}", node.offset
-            )
-        self.present(shape, node.offset, facts)
+            message = f"{operation} needs {wanted}, and {shape.described()}{remedy}"
+            return self.fail("wrong-type", message, node.offset)
+        self.require_present(shape, node.offset, facts)
         return shape
 
     def _shape(self, node: ExpressionNode, facts: Facts) -> Shape:
@@ -107,7 +114,7 @@ class _Checker(NameChecker):
                 return list_of(Shape(kinds=frozenset[str]().union(*kinds)) if all(kinds) else ANY)
             case "unary":
                 result = BOOLEAN if node.value == "not" else NUMBER
-                self.need(node.parts[0], facts, f"`{node.value}`", *result.kinds)
+                self.require_kind(node.parts[0], facts, f"`{node.value}`", *result.kinds)
                 return result
             case "binary":
                 return self._binary(node, facts)
@@ -118,38 +125,48 @@ class _Checker(NameChecker):
 
     def _field(self, owner: ExpressionNode, word: str, offset: int, facts: Facts) -> Shape:
         shape = self._shape(owner, facts)
-        self.present(shape, owner.offset, facts)
+        self.require_present(shape, owner.offset, facts)
         return self.field(shape, word, offset)
 
     def _index(self, node: ExpressionNode, facts: Facts) -> Shape:
         owner, key = node.parts
         if key.kind == "literal" and isinstance(key.value, str):
             return self._field(owner, key.value, key.offset, facts)
-        shape = self.need(owner, facts, "an index", "array", "object")
-        keys = [by for kind, by in (("array", "number"), ("object", "string")) if shape.may_be(kind)]
-        self.need(key, facts, "the index", *keys)
-        return self.item(
-            shape, shape.path and f"{shape.path}[{key.value if key.kind == 'literal' else '...'}]"
-        )
+        shape = self.require_kind(owner, facts, "an index", "array", "object")
+        key_kinds: list[str] = []
+        if shape.may_be("array"):
+            key_kinds.append("number")
+        if shape.may_be("object"):
+            key_kinds.append("string")
+        self.require_kind(key, facts, "the index", *key_kinds)
+        return self._indexed_item(shape, key.value if key.kind == "literal" else "...")
+
+    def _indexed_item(self, owner: Shape, index: object) -> Shape:
+        return self.item(owner, f"{owner.path}[{index}]" if owner.path else "")
 
     def _binary(self, node: ExpressionNode, facts: Facts) -> Shape:
-        sign, (left, right) = node.value, node.parts
+        sign = node.value
+        left, right = node.parts
         if sign in ("and", "or"):
-            self.need(left, facts, f"`{sign}`", "boolean")
-            self.need(right, facts | _facts(left, true=sign == "and"), f"`{sign}`", "boolean")
+            self.require_kind(left, facts, f"`{sign}`", "boolean")
+            self.require_kind(right, facts | _facts(left, outcome=sign == "and"), f"`{sign}`", "boolean")
         elif sign in ("==", "!="):
-            shape = self._shape(left, facts)
-            self._equal(node, (left, shape), (right, self._compared(right, shape, facts)))
+            left_shape = self._shape(left, facts)
+            right_shape = self._compared_shape(right, left_shape, facts)
+            if self._check_comparable(left_shape, right_shape, node.offset):
+                self._check_constant(left, right_shape)
+                self._check_constant(right, left_shape)
         elif sign == "in":
-            self._within(node, facts)
+            self._check_membership(node, facts)
         else:
-            kinds = self.need(left, facts, f"`{sign}`", *operand_kinds(sign)).kinds
+            kinds = self.require_kind(left, facts, f"`{sign}`", *operand_kinds(sign)).kinds
             allowed = [kind for kind in operand_kinds(sign) if not kinds or kind in kinds]
-            self.need(right, facts, f"this side of `{sign}`", *allowed)
+            self.require_kind(right, facts, f"this side of `{sign}`", *allowed)
             return BOOLEAN if sign in ORDERINGS else Shape(kinds=frozenset(allowed))
         return BOOLEAN
 
-    def _compared(self, node: ExpressionNode, other: Shape, facts: Facts) -> Shape:
+    def _compared_shape(self, node: ExpressionNode, other: Shape, facts: Facts) -> Shape:
+        """Returns the shape of the right side of `==`. It catches missing quotes, as in `status == done`."""
         if node.kind == "name" and node.value in other.choices:
             known = (self._variables, self.scope.given, self.scope.stages)
             if not any(node.value in names for names in known):
@@ -157,37 +174,36 @@ class _Checker(NameChecker):
                 return self.fail("unknown-name", message, node.offset)
         return self._shape(node, facts)
 
-    def _equal(self, node: ExpressionNode, *sides: tuple[ExpressionNode | None, Shape]) -> None:
-        (_, one), (_, other) = sides
-        if one.kinds and "null" not in one.kinds | other.kinds and not other.may_be(*one.kinds):
-            self.fail(
-                "wrong-type",
-                f"these are never equal: {one.described()}, and {other.described()}",
-                node.offset,
-            )
-            return
-        for (constant, _), (_, shape) in (sides, sides[::-1]):
-            if constant and constant.kind == "literal":
-                self.choice(shape, constant.value, constant.offset)
+    def _check_comparable(self, left: Shape, right: Shape, offset: int) -> bool:
+        if not left.kinds or "null" in left.kinds | right.kinds or right.may_be(*left.kinds):
+            return True
+        self.fail("wrong-type", f"these are never equal: {left.described()}, and {right.described()}", offset)
+        return False
 
-    def _within(self, node: ExpressionNode, facts: Facts) -> None:
+    def _check_constant(self, node: ExpressionNode, compared_with: Shape) -> None:
+        if node.kind == "literal":
+            self.check_choice(compared_with, node.value, node.offset)
+
+    def _check_membership(self, node: ExpressionNode, facts: Facts) -> None:
         left, right = node.parts
-        holder = self.need(right, facts, "`in`", "array", "string", "object")
-        if not holder.may_be("array"):
-            self.need(left, facts, "`in`", "string")
+        container = self.require_kind(right, facts, "`in`", "array", "string", "object")
+        if not container.may_be("array"):
+            self.require_kind(left, facts, "`in`", "string")
             return
-        sought, before = self._shape(left, facts), len(self.mistakes)
-        self._equal(node, (left, sought), (None, self.item(holder, holder.path and f"{holder.path}[...]")))
-        for part in right.parts if right.kind == "list" and len(self.mistakes) == before else ():
-            if part.kind == "literal":
-                self.choice(sought, part.value, part.offset)
+        sought = self._shape(left, facts)
+        item = self._indexed_item(container, "...")
+        problems_before = len(self.problems)
+        if self._check_comparable(sought, item, node.offset):
+            self._check_constant(left, item)
+        if right.kind == "list" and len(self.problems) == problems_before:
+            for part in right.parts:
+                self._check_constant(part, sought)
 
     def _each(self, node: ExpressionNode, facts: Facts) -> Shape:
         body, source = node.parts
+        items = self.require_kind(source, facts, "`for`", "array")
         outer = self._variables
-        self._variables = outer | {
-            node.value: self.item(self.need(source, facts, "`for`", "array"), node.value)
-        }
+        self._variables = outer | {node.value: self.item(items, node.value)}
         result = list_of(self._shape(body, facts))
         self._variables = outer
         return result
@@ -195,24 +211,19 @@ class _Checker(NameChecker):
     def _call(self, node: ExpressionNode, facts: Facts) -> Shape:
         name = node.value
         if name not in _FUNCTIONS:
-            return self.fail(
-                "unknown-name", f"unknown function `{name}`{did_you_mean(name, _FUNCTIONS)}", node.offset
-            )
+            message = f"unknown function `{name}`{did_you_mean(name, _FUNCTIONS)}"
+            return self.fail("unknown-name", message, node.offset)
         parameters, result = _FUNCTIONS[name]
         if len(parameters) != len(node.parts):
-            return self.fail(
-                "wrong-type",
-                f"`{name}` takes {len(parameters)}, not {len(node.parts)} arguments",
-                node.offset,
-            )
-        shapes = [
-            self.need(part, facts, f"`{name}`", *it) for part, it in zip(node.parts, parameters, strict=True)
-        ]
+            message = f"`{name}` takes {len(parameters)}, not {len(node.parts)} arguments"
+            return self.fail("wrong-type", message, node.offset)
+        shapes: list[Shape] = []
+        for argument, kinds in zip(node.parts, parameters, strict=True):
+            shapes.append(self.require_kind(argument, facts, f"`{name}`", *kinds))
         last = node.parts[-1]
         if name in ("any", "all") and not (shapes[0].item or ANY).may_be("boolean"):
-            self.fail(
-                "wrong-type", f'`{name}` needs booleans, as in {name}(x == "a" for x in list)', last.offset
-            )
+            message = f'`{name}` needs booleans, as in {name}(x == "a" for x in list)'
+            self.fail("wrong-type", message, last.offset)
         if name == "matches" and last.kind == "literal" and isinstance(last.value, str):
             try:
                 regex(last.value)

@@ -1,4 +1,4 @@
-"""Whether Jinja has a filter or a test, and whether it takes the arguments that it is given."""
+"""Checks that Jinja has a filter or a test, and that it takes the arguments that it is given."""
 
 from collections.abc import Iterator
 from inspect import signature
@@ -20,33 +20,37 @@ _APPLY_ANOTHER = {
     "selectattr": ("test", 1),
     "rejectattr": ("test", 1),
 }
-"""What these filters take by name, and as which argument."""
+"""These filters take the name of another filter or test: which of the two, and as which argument."""
 
 
-def misuses(node: nodes.Filter | nodes.Test, offset: int, positions: Positions) -> Iterator[TypeProblem]:
-    sort = "test" if isinstance(node, nodes.Test) else "filter"
-    if node.name not in _KNOWN[sort]:
-        yield _unknown(sort, node.name, offset)
-    elif why := _unfit_arguments(node, _KNOWN[sort][node.name]):
-        yield TypeProblem("wrong-type", f"the arguments of `{node.name}` do not fit: {why}", offset)
+def filter_problems(
+    node: nodes.Filter | nodes.Test, offset: int, positions: Positions
+) -> Iterator[TypeProblem]:
+    category = "test" if isinstance(node, nodes.Test) else "filter"
+    if node.name not in _KNOWN[category]:
+        yield _unknown(category, node.name, offset)
+    elif error := _argument_error(node, _KNOWN[category][node.name]):
+        yield TypeProblem("wrong-type", f"the arguments of `{node.name}` do not fit: {error}", offset)
     elif node.name in _APPLY_ANOTHER:
-        sort, at = _APPLY_ANOTHER[node.name]
-        for name in node.args[at : at + 1]:
-            if isinstance(name, nodes.Const) and name.value not in _KNOWN[sort]:
-                yield _unknown(sort, str(name.value), positions.of(name, name.value))
+        category, position = _APPLY_ANOTHER[node.name]
+        for name in node.args[position : position + 1]:
+            if isinstance(name, nodes.Const) and name.value not in _KNOWN[category]:
+                yield _unknown(category, str(name.value), positions.of(name, name.value))
 
 
-def _unknown(sort: str, name: str, offset: int) -> TypeProblem:
-    return TypeProblem("unknown-name", f"unknown {sort} `{name}`{did_you_mean(name, _KNOWN[sort])}", offset)
+def _unknown(category: str, name: str, offset: int) -> TypeProblem:
+    return TypeProblem(
+        "unknown-name", f"unknown {category} `{name}`{did_you_mean(name, _KNOWN[category])}", offset
+    )
 
 
-def _unfit_arguments(node: Any, function: Any) -> str | None:
+def _argument_error(node: Any, function: Any) -> str | None:
     if node.dyn_args or node.dyn_kwargs:
         return None
     parameters = signature(function)
-    hidden = [None] if next(iter(parameters.parameters)) in _GIVEN_BY_JINJA else []
+    implicit = [None] if next(iter(parameters.parameters)) in _GIVEN_BY_JINJA else []
     try:
-        parameters.bind(*hidden, node.node, *node.args, **{each.key: each for each in node.kwargs})
+        parameters.bind(*implicit, node.node, *node.args, **{keyword.key: keyword for keyword in node.kwargs})
     except TypeError as error:
         return str(error)
     return None

@@ -1,4 +1,4 @@
-"""What a template's `if` establishes for the text that it guards."""
+"""Works out the facts that a template's `if` establishes for the text inside it."""
 
 from typing import Any
 
@@ -8,11 +8,20 @@ from ..values import as_json
 from . import expression
 from .names import Facts
 
-_SIGNS = {"eq": "==", "ne": "!=", "lt": "<", "lteq": "<=", "gt": ">", "gteq": ">=", "in": "in"}
-_SIGNS["notin"] = "not in"
+_SIGNS = {
+    "eq": "==",
+    "ne": "!=",
+    "lt": "<",
+    "lteq": "<=",
+    "gt": ">",
+    "gteq": ">=",
+    "in": "in",
+    "notin": "not in",
+}
 
 
 def path_of(node: Any) -> str:
+    """Returns a path such as `plan.tasks[0]`, with `?` for a part that is no name or constant key."""
     match node:
         case nodes.Name(name=name):
             return name
@@ -22,42 +31,43 @@ def path_of(node: Any) -> str:
             return "?"
 
 
-def facts_of(test: Any, *, true: bool) -> Facts:
-    """What holds if the test comes out this way. `?PATH` says that PATH is defined."""
+def facts_of(test: Any, *, outcome: bool) -> Facts:
+    """Returns what is known if the test has this outcome."""
     match test:
         case nodes.Not(node=inner):
-            return facts_of(inner, true=not true)
-        case nodes.And() | nodes.Or() if isinstance(test, nodes.And) == true:
-            return facts_of(test.left, true=true) | facts_of(test.right, true=true)
-        case nodes.Test(node=inner, name="defined" | "undefined" as name) if (name == "defined") == true:
-            return owners_of(inner) | {f"?{path_of(inner)}"}
-        case nodes.Test(node=inner, name=name) if name != "undefined" and (name != "none") == true:
-            return owners_of(inner) | {path_of(inner)}
-        case nodes.Compare(expr=nodes.Const(value=key), ops=[nodes.Operand(op="in", expr=owner)]) if true:
-            return _condition(test, true=true) | {f"?{path_of(owner)}.{key}"}
-        case nodes.Filter(node=inner, name="default" | "d") if true:
-            return owners_of(inner) | {path_of(inner), f"?{path_of(inner)}"}
-        case nodes.Call(node=nodes.Getattr(node=owner, attr="get"), args=[nodes.Const(value=key)]) if true:
+            return facts_of(inner, outcome=not outcome)
+        case nodes.And() | nodes.Or() if isinstance(test, nodes.And) == outcome:
+            return facts_of(test.left, outcome=outcome) | facts_of(test.right, outcome=outcome)
+        case nodes.Test(node=inner, name="defined" | "undefined" as name) if (name == "defined") == outcome:
+            return parent_facts(inner) | {f"?{path_of(inner)}"}
+        case nodes.Test(node=inner, name=name) if name != "undefined" and (name != "none") == outcome:
+            return parent_facts(inner) | {path_of(inner)}
+        case nodes.Compare(expr=nodes.Const(value=key), ops=[nodes.Operand(op="in", expr=owner)]) if outcome:
+            return _condition_facts(test, outcome=outcome) | {f"?{path_of(owner)}.{key}"}
+        case nodes.Filter(node=inner, name="default" | "d") if outcome:
+            return parent_facts(inner) | {path_of(inner), f"?{path_of(inner)}"}
+        case nodes.Call(node=nodes.Getattr(node=owner, attr="get"), args=[nodes.Const(value=key)]) if outcome:
             return frozenset([f"{path_of(owner)}.{key}", f"?{path_of(owner)}.{key}"])
         case _:
-            return _condition(test, true=true) | ({path_of(test)} if true else set[str]())
+            facts = _condition_facts(test, outcome=outcome)
+            return facts | {path_of(test)} if outcome else facts
 
 
-def owners_of(node: Any) -> Facts:
-    """That all which lies on the way to this field is there."""
+def parent_facts(node: Any) -> Facts:
+    """Returns the facts that every value on the way to this field is defined and not null."""
     if not isinstance(node, nodes.Getattr | nodes.Getitem):
         return frozenset()
-    return owners_of(node.node) | {path_of(node.node), f"?{path_of(node.node)}"}
+    return parent_facts(node.node) | {path_of(node.node), f"?{path_of(node.node)}"}
 
 
-def _condition(test: Any, *, true: bool) -> Facts:
-    """The test may repeat a stage's `when`, and then vouches for that stage."""
+def _condition_facts(test: Any, *, outcome: bool) -> Facts:
+    """A test that repeats a stage's `when` proves that the stage ran, so both must yield the same facts."""
     text = _as_expression(test)
-    return expression.facts_of(text if true else f"not {text}") - {"?"}
+    return expression.facts_of(text if outcome else f"not {text}") - {"?"}
 
 
 def _as_expression(node: Any) -> str:
-    """`?` stands for what an expression cannot say."""
+    """Translates Jinja to the expression language, with `?` for what that cannot say."""
     match node:
         case nodes.Const(value=value):
             return as_json(value)

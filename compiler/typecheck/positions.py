@@ -1,9 +1,12 @@
-"""Where in a template's text its words stand, since Jinja's nodes know only their line."""
+"""Finds the offset of each word in a template, since Jinja's nodes know only their line."""
 
+import re
 from collections import defaultdict, deque
 from typing import Any
 
 from ..templates.jinja import JINJA
+
+_TAG = re.compile(r"\{[{%#]")
 
 
 class Positions:
@@ -13,16 +16,18 @@ class Positions:
         self._text = text
         self._offsets: dict[tuple[int, str], deque[int]] = defaultdict(deque)
         offset = 0
-        for line, kind, token in JINJA.lex(text) if text else ():
+        if not text:
+            return
+        for line, kind, token in JINJA.lex(text):
             offset = max(offset, text.find(token, offset))
             if kind in ("name", "string"):
                 self._offsets[line, token.strip("\"'")].append(offset)
             offset += len(token)
 
     def of(self, node: Any, word: object) -> int:
-        """Words are visited in the order in which they are written, so each visit takes the next."""
-        if waiting := self._offsets.get((node.lineno, str(word))):
-            self.latest = waiting.popleft()
+        """Returns a word's offset. Words are visited in written order, so each call takes the next one."""
+        if remaining := self._offsets.get((node.lineno, str(word))):
+            self.latest = remaining.popleft()
         return self.latest
 
     def line_of(self, node: Any) -> int:
@@ -30,9 +35,10 @@ class Positions:
 
 
 def first_tag(text: str, line: int) -> int:
-    """The offset of the first tag on a line, or else of the line."""
+    """Returns the offset of the first tag on a line, or else of the line."""
     start, end = _line_start(text, line), _line_start(text, line + 1)
-    return min((at for sign in ("{{", "{%", "{#") if (at := text.find(sign, start, end)) >= 0), default=start)
+    tag = _TAG.search(text, start, end)
+    return tag.start() if tag else start
 
 
 def _line_start(text: str, number: int) -> int:

@@ -11,6 +11,7 @@ from ...sources import Source
 from ...values import children
 from ...yaml.document import Document
 
+# The compiler cannot import the command line, so a test keeps this list equal to its commands.
 COMMANDS = {
     *("run", "team", "lint", "init", "list", "show", "import", "test", "demo", "doctor", "status", "hud"),
     *("history", "logs", "report", "diff", "ui", "approve", "reject", "pause", "cancel", "say", "resume"),
@@ -19,10 +20,9 @@ COMMANDS = {
 
 
 def saved_twice(spec: Spec, catalog: Catalog) -> Iterator[Diagnostic]:
-    for twin in catalog.duplicates(spec):
-        message = (
-            f"{Path(twin.path).name} is also the {spec.kind} `{spec.name}`; keep only one of the two files"
-        )
+    for duplicate in catalog.duplicates(spec):
+        file = Path(duplicate.path).name
+        message = f"{file} is also the {spec.kind} `{spec.name}`; keep only one of the two files"
         yield spec.root.error("duplicate-spec", message)
 
 
@@ -41,7 +41,7 @@ def literal_secrets(spec: Spec, _: Catalog) -> Iterator[Diagnostic]:
 
 
 def misspelt_folder(kind: str, source: Source) -> Iterator[Diagnostic]:
-    """Only where the file has a key of that kind, since other tools keep their own folders under specs/."""
+    """Warns only if the file has a key of that kind, since other tools also keep folders under specs/."""
     document = Document(source)
     keys = {"kind", *spec_format.schema(kind).get("properties", ())} - {"description", "version", "name"}
     if any(key in keys for key, _ in children(document.data)):

@@ -6,6 +6,7 @@ from ...capabilities import unmet_requirement
 from ...diagnostics import Diagnostic
 from ...resolve.catalog import Catalog
 from ...resolve.flow import Flow
+from ...resolve.references import GATE_ROLE_KEYS
 from ...resolve.spec import Spec, SpecValue
 from ...resolve.team import TeamResolver
 
@@ -13,12 +14,13 @@ from ...resolve.team import TeamResolver
 def critics(flow: Flow) -> Iterator[Diagnostic]:
     for name in _judges(flow):
         role = flow.resolver.role(name.value)
-        handoff = flow.resolver.handoff(role.handoff) if role else None
-        if role and role.function != "critic":
-            yield name.error(
-                "not-a-critic", f"`{role.name}` is a {role.function}; name a role whose `function` is critic"
-            )
-        elif role and handoff and "verdict" not in handoff.family:
+        if not role:
+            continue
+        handoff = flow.resolver.handoff(role.handoff)
+        if role.function != "critic":
+            message = f"`{role.name}` is a {role.function}; name a role whose `function` is critic"
+            yield name.error("not-a-critic", message)
+        elif handoff and "verdict" not in handoff.family:
             message = (
                 f"`{role.name}` hands on `{handoff.name}`, which gives no verdict; let that extend `verdict`"
             )
@@ -36,25 +38,35 @@ def teams_executor(flow: Flow) -> Iterator[Diagnostic]:
 
 
 def roles_in(flow: Flow) -> list[str]:
-    """Those that stages, gates and the team name."""
-    names = [
-        each.value for each in (*(step.stage["role"] for step in flow.steps.values()), *_judges(flow)) if each
-    ]
-    members = [member.key for member in flow.resolver.team["members"]] if flow.resolver.team else []
-    return list(dict.fromkeys(names + members))
+    """Returns the roles that the stages, the gates and the team name."""
+    names = [step.stage["role"].value for step in flow.steps.values() if step.stage["role"]]
+    names += [judge.value for judge in _judges(flow)]
+    if flow.resolver.team:
+        names += [member.key for member in flow.resolver.team["members"]]
+    return list(dict.fromkeys(names))
 
 
 def _judges(flow: Flow) -> list[SpecValue]:
-    stages = [stage for outline in flow.outlines for stage in outline.stages.values()]
-    gates = flow.catalog.gates([*(gate for stage in stages for gate in stage["gates"]), *flow.final_gates])
-    return [name for name in (*(it["plan_first"] for it in stages), *(it["critic"] for it in gates)) if name]
+    """Returns each place that names a role to judge work: a stage's `plan_first`, or a gate."""
+    judges: list[SpecValue] = []
+    listed_gates: list[SpecValue] = []
+    for outline in flow.outlines:
+        for stage in outline.stages.values():
+            judges += stage.entries_for(["plan_first"])
+            listed_gates += stage["gates"]
+    for gate in flow.catalog.gates(listed_gates + flow.final_gates):
+        judges += gate.entries_for(GATE_ROLE_KEYS)
+    return judges
 
 
 def _beyond_executor(resolver: TeamResolver, name: str) -> Iterator[Diagnostic]:
-    if not (role := resolver.role(name)) or role.tools is None:
+    """Reports a role whose `tools` its executor cannot give or enforce."""
+    role = resolver.role(name)
+    if not role or role.tools is None:
         return
-    executor = resolver.executor(
-        role.executor or (resolver.team["executor"].value if resolver.team else None)
-    )
-    if executor and (why := unmet_requirement(role, executor)):
-        yield resolver.card(name)["tools"].error("executor-cannot", why)
+    teams_choice = resolver.team["executor"].value if resolver.team else None
+    executor = resolver.executor(role.executor or teams_choice)
+    if not executor:
+        return
+    if reason := unmet_requirement(role, executor):
+        yield resolver.card(name)["tools"].error("executor-cannot", reason)

@@ -6,17 +6,19 @@ from ... import worklist
 from ...diagnostics import Diagnostic
 from ...resolve.catalog import Catalog
 from ...resolve.spec import Spec
-from ...typecheck.scopes import GIVEN
+from ...typecheck.scopes import BUILT_IN_NAMES
 
 
-def ids(spec: Spec, _: Catalog) -> Iterator[Diagnostic]:
+def bad_ids(spec: Spec, _: Catalog) -> Iterator[Diagnostic]:
     seen: set[str] = set()
-    for name in (stage["id"] for stage in spec["stages"] if stage["id"]):
+    for stage in spec["stages"]:
+        name = stage["id"]
+        if not name:
+            continue
         if name.value in seen:
-            yield name.error(
-                "duplicate-stage", f"there is already a stage `{name.value}`; give each its own id"
-            )
-        elif name.value in (*GIVEN, "self"):
+            message = f"there is already a stage `{name.value}`; give each its own id"
+            yield name.error("duplicate-stage", message)
+        elif name.value in (*BUILT_IN_NAMES, "self"):
             message = f"`{name.value}` means something else in expressions and templates; choose another id"
             yield name.warning("reserved-name", message)
         seen.add(name.value)
@@ -25,9 +27,8 @@ def ids(spec: Spec, _: Catalog) -> Iterator[Diagnostic]:
 def contradictions(spec: Spec, _: Catalog) -> Iterator[Diagnostic]:
     for stage in spec["stages"]:
         if stage["once"].value and stage["retries"].value:
-            yield stage["retries"].error(
-                "contradiction", "a `once` stage is never repeated; remove `retries`"
-            )
+            message = "a `once` stage is never repeated; remove `retries`"
+            yield stage["retries"].error("contradiction", message)
         if stage["checkout"].value is False and stage["owns"].value:
             message = "with `checkout: false` there are no files to own; remove one of the two"
             yield stage["owns"].error("contradiction", message, on_key=True)
@@ -35,7 +36,11 @@ def contradictions(spec: Spec, _: Catalog) -> Iterator[Diagnostic]:
 
 def listed_items(spec: Spec, catalog: Catalog) -> Iterator[Diagnostic]:
     for stage in spec["stages"]:
-        if (items := stage["for_each"]) and not isinstance(items.value, str):
-            for problem in worklist.problems(items.value, roles=catalog.names("role"), most=None):
-                if stage["role"] or problem.at[2:] != ("role",):
-                    yield items.below(problem.at[1:]).error(problem.rule, problem.message)
+        items = stage["for_each"]
+        if not items or isinstance(items.value, str):
+            continue
+        for problem in worklist.problems(items.value, roles=catalog.names("role"), most=None):
+            at = problem.at[1:]  # A worklist's paths start with `tasks`.
+            # In a `run` stage, an item's `role` is only data.
+            if stage["role"] or at[1:] != ("role",):
+                yield items.below(at).error(problem.rule, problem.message)

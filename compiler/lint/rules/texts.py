@@ -1,4 +1,4 @@
-"""The rules for expressions and templates: each is checked among the names that it will see."""
+"""The rules for expressions and templates: each is type-checked in the scope that it will have."""
 
 from collections.abc import Collection, Iterable, Iterator
 
@@ -7,17 +7,17 @@ from msgspec.structs import replace
 from ...diagnostics import Diagnostic
 from ...resolve.catalog import Catalog
 from ...resolve.flow import Flow
-from ...resolve.references import roles_of_items
+from ...resolve.references import GATE_ROLE_KEYS, roles_of_items
 from ...resolve.spec import Spec, SpecValue, conditions, templated
 from ...resolve.team import TeamResolver
 from ...templates import is_template
 from ...typecheck import expression
 from ...typecheck.names import TypeProblem, TypeScope
-from ...typecheck.scopes import DIFF, BlueprintScopes, everywhere, facts_of
+from ...typecheck.scopes import DIFF, BlueprintScopes, facts_of, global_names
 from ...typecheck.shapes import ANY
 from ...values import strings
 
-_ANYWHERE = everywhere(ANY) | {"item": ANY, "handoff": ANY, "diff": DIFF}
+_ALL_BUILT_IN_NAMES = global_names(ANY) | {"item": ANY, "handoff": ANY, "diff": DIFF}
 
 
 class _AnyStage(Collection[str]):
@@ -37,77 +37,90 @@ class _AnyStage(Collection[str]):
 
 
 def in_context(flow: Flow) -> Iterator[Diagnostic]:
+    """Checks each stage, and the roles and gates that it uses, with the names that the stage can read."""
     for outline in flow.outlines:
         scopes = BlueprintScopes(outline, flow.resolver)
-        for name in outline.stages:
-            yield from _stage(name, scopes, flow.resolver)
+        if not flow.stages_are_built_in:
+            for name in outline.stages:
+                yield from _check_stage(name, scopes, flow.resolver)
         acceptance = flow.acceptance if flow.teams_own and outline is flow.outline else []
-        yield from _gates([*outline.spec["gates"], *acceptance], scopes.at_end(), flow.resolver)
+        yield from _check_gates([*outline.spec["gates"], *acceptance], scopes.of_final_gates(), flow.resolver)
 
 
 def out_of_context(spec: Spec, catalog: Catalog) -> Iterator[Diagnostic]:
     """A role or a gate may be meant for any blueprint, so only a name that none of them has is wrong."""
-    scope = TypeScope(given=_ANYWHERE, stages=_AnyStage(catalog))
+    scope = TypeScope(given=_ALL_BUILT_IN_NAMES, stages=_AnyStage(catalog))
     for form, part in spec.parts:
-        yield from _gate(part, scope) if form == "gate" else _templates(scope, *templated(form, part))
+        if form == "gate":
+            yield from _check_gate(part, scope)
+        else:
+            yield from _check_templates(scope, *templated(form, part))
 
 
-def of_tools(spec: Spec, _: Catalog) -> Iterator[Diagnostic]:
+def in_tools(spec: Spec, _: Catalog) -> Iterator[Diagnostic]:
     """A tool's command sees its own arguments and nothing else."""
-    for command in (command for command in spec["commands"] if not command["arguments"].has_error):
+    for command in spec["commands"]:
+        if command["arguments"].has_error:
+            continue
         scope = TypeScope(given={argument.key: ANY for argument in command["arguments"]}, stages=())
-        yield from _templates(scope, *templated("command", command))
+        yield from _check_templates(scope, *templated("command", command))
 
 
-def _stage(name: str, scopes: BlueprintScopes, resolver: TeamResolver) -> Iterator[Diagnostic]:
+def _check_stage(name: str, scopes: BlueprintScopes, resolver: TeamResolver) -> Iterator[Diagnostic]:
     stage = scopes.outline.stages[name]
     if stage["when"]:
-        yield from _expression(stage["when"], scopes.before(name), "boolean")
+        yield from _check_expression(stage["when"], scopes.of_when(name), "boolean")
     if isinstance(stage["for_each"].value, str):
-        yield from _expression(stage["for_each"], scopes.of_stage(name), "array")
+        yield from _check_expression(stage["for_each"], scopes.of_stage(name), "array")
     scope = scopes.of_task(name)
-    yield from _templates(scope, *templated("stage", stage))
+    yield from _check_templates(scope, *templated("stage", stage))
     for role in (stage["role"], stage["plan_first"], *roles_of_items(stage)):
-        yield from _role(role, scope, resolver)
+        yield from _check_role(role, scope, resolver)
     if stage["gates"]:
-        yield from _gates(stage["gates"], scopes.of_gates(name), resolver)
+        yield from _check_gates(stage["gates"], scopes.of_gates(name), resolver)
 
 
-def _role(name: SpecValue, scope: TypeScope, resolver: TeamResolver) -> Iterator[Diagnostic]:
-    if name and (role := resolver.role(name.value)) and any(map(is_template, (role.prompt, *role.owns))):
-        yield from _templates(scope, *templated("role", resolver.card(role.name).values()))
+def _check_role(name: SpecValue, scope: TypeScope, resolver: TeamResolver) -> Iterator[Diagnostic]:
+    role = resolver.role(name.value) if name else None
+    if role and any(map(is_template, (role.prompt, *role.owns))):
+        yield from _check_templates(scope, *templated("role", resolver.card(role.name).values()))
 
 
-def _gates(listed: Iterable[SpecValue], scope: TypeScope, resolver: TeamResolver) -> Iterator[Diagnostic]:
+def _check_gates(
+    listed: Iterable[SpecValue], scope: TypeScope, resolver: TeamResolver
+) -> Iterator[Diagnostic]:
     for gate in resolver.catalog.gates(listed):
-        yield from _gate(gate, scope)
-        yield from _role(gate["critic"], scope, resolver)
+        yield from _check_gate(gate, scope)
+        for role in gate.entries_for(GATE_ROLE_KEYS):
+            yield from _check_role(role, scope, resolver)
 
 
-def _gate(gate: SpecValue, scope: TypeScope) -> Iterator[Diagnostic]:
+def _check_gate(gate: SpecValue, scope: TypeScope) -> Iterator[Diagnostic]:
     if gate["when"]:
-        yield from _expression(gate["when"], scope, "boolean")
+        yield from _check_expression(gate["when"], scope, "boolean")
         scope = replace(scope, facts=scope.facts | facts_of(gate["when"]))
     for condition in conditions(gate):
-        yield from _expression(condition, scope, "boolean")
-    yield from _templates(scope, *templated("gate", gate))
+        yield from _check_expression(condition, scope, "boolean")
+    yield from _check_templates(scope, *templated("gate", gate))
 
 
-def _expression(entry: SpecValue, scope: TypeScope, kind: str) -> Iterator[Diagnostic]:
-    return _located(entry, expression.check(entry.value, scope, entry.key, kind)[1])
+def _check_expression(entry: SpecValue, scope: TypeScope, kind: str) -> Iterator[Diagnostic]:
+    _, problems = expression.check(entry.value, scope, entry.key, kind)
+    return _to_diagnostics(entry, problems)
 
 
-def _templates(scope: TypeScope, *entries: SpecValue) -> Iterator[Diagnostic]:
+def _check_templates(scope: TypeScope, *entries: SpecValue) -> Iterator[Diagnostic]:
     for entry in entries:
         for at, text in strings(entry.value):
             if is_template(text):
-                from ...typecheck import template
+                from ...typecheck import template  # Specs without templates never load Jinja.
 
-                yield from _located(entry.below(at), template.check(text, scope)[1])
+                _, problems = template.check(text, scope)
+                yield from _to_diagnostics(entry.below(at), problems)
 
 
-def _located(entry: SpecValue, mistakes: Iterable[TypeProblem]) -> Iterator[Diagnostic]:
-    for each in mistakes:
+def _to_diagnostics(entry: SpecValue, problems: Iterable[TypeProblem]) -> Iterator[Diagnostic]:
+    for problem in problems:
         yield entry.spec.document.diagnose(
-            entry.at, each.rule, each.message, each.severity, offset=each.offset
+            entry.at, problem.rule, problem.message, problem.severity, offset=problem.offset
         )
