@@ -222,6 +222,8 @@ class CriticGate(AnyGate, frozen=True, kw_only=True, tag="critic"):
     ROLES = ("critic",)
     IS_OPINION = True
     PREVIEW_PREFIX = "the verdict of "
+    FINAL_RETRIES: ClassVar[int] = 2
+    """How often a critic of the final tree is asked again if it gives no verdict."""
 
     role: str
     ask: str = ""

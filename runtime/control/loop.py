@@ -6,9 +6,9 @@ import time
 from collections.abc import Callable, Sequence
 
 from ..dispatch.backend import Perform
-from ..engine.machine import Engine, EngineStep
+from ..engine.api import Engine, EngineStep, acts_once
 from ..model.events import Event, JobFinished
-from ..model.jobs import AgentJob, CheckJob, CommandJob, Job, Outcome, has_failed
+from ..model.jobs import CheckJob, Job, Outcome, has_failed
 from ..model.state import Run
 from ..storage.journal import Journal, JournalEntry
 
@@ -91,7 +91,8 @@ class Loop:
             step = EngineStep([], [], []) if self._interrupted else self._engine.decide(now)
             entries += [JournalEntry(now, event) for event in step.events]
             self.journal.append(entries)
-        if any(map(self._acts_once, step.jobs)):
+        if any(acts_once(self.run, job) for job in step.jobs):
+            # Even after a power cut, a resume must know that this job may have started.
             self.journal.flush()
         self._carry_out(step)
         self.watch([*news, *entries])
@@ -112,10 +113,6 @@ class Loop:
         self._checks = self._checks or asyncio.Semaphore(3 if workers == "auto" else max(workers, 2))
         async with self._checks:
             return await self.perform(job)
-
-    def _acts_once(self, job: Job) -> bool:
-        task = self.run.tasks.get(job.caller.task) if isinstance(job, AgentJob | CommandJob) else None
-        return task is not None and task.stage.once
 
     def _job_ended(self, id: int) -> None:
         self._ended.append(id)

@@ -1,7 +1,9 @@
-"""The checks on the final tree."""
+"""Judges the final tree: the plan's own gates, and the `run` gates of every stage once more."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -10,90 +12,110 @@ from ...compiler.plan import Gate, RequireGate, RunGate
 from ..model import verdict
 from ..model.events import GateResult, Unverified
 from ..model.state import Run
-from . import checks, gates, untracked
-from .rule_context import AttemptError, ReviewTarget, RuleContext, ask_all, job_key
+from . import checks, gates, keys, untracked
+from .failures import GateFailed
+from .merges import ReviewTarget
+from .rule_context import AttemptError, RuleContext, ask_all
 from .scheduler import Scheduler
 from .scope import RunScope
 
 
-def final_checks(context: RuleContext, scheduler: Scheduler) -> tuple[GateResult, ...]:
-    """Every measurement is taken. Opinions are asked for only while all before them hold."""
-    run = context.run
-    own, bound, results = _final_gates(run)
+class _FinalGates(NamedTuple):
+    of_plan: list[Gate]
+    """The plan's own gates whose `when` is true."""
+    run_gates: list[checks.BoundGate]
+    """The `run` gates of the stages and of the plan."""
+    errors: list[GateResult]
+    """A failed result for each gate that cannot be evaluated."""
 
-    for gate in gates.of_kind(RequireGate, own):
-        results.append(_result(gate, partial(gates.require, gate, RunScope(run, gate.within))))
-    results += ask_all(lambda it: _result(it[0], partial(checks.judge, context, *it, run.tip)), bound)
+
+def final_checks(context: RuleContext, scheduler: Scheduler) -> tuple[GateResult, ...]:
+    """Judges every `require` and `run` gate. Any other gate is judged only if none before it has failed."""
+    run = context.run
+    final = _final_gates(run)
+    results = list(final.errors)
+    for gate in final.of_plan:
+        if isinstance(gate, RequireGate):
+            results.append(_result_of(gate, partial(gates.judge_require, gate, RunScope(run, gate.within))))
+
+    def judge_run_gate(bound: checks.BoundGate) -> GateResult:
+        return _result_of(bound.gate, partial(checks.judge, context, bound, run.tip))
+
+    results += ask_all(judge_run_gate, final.run_gates)
+
     target = ReviewTarget(run.base.commit, run.tip)
-    for gate in gates.opinions(own):
-        ask = partial(
-            gates.opinion, context, scheduler, gate, target, RunScope(run, gate.within), tuple(results)
-        )
-        results.append(_result(gate, ask) if all_passed(results) else replace(_failed(gate, ""), passed=None))
+    for gate in gates.review_gates(final.of_plan):
+        if none_failed(results):
+            scope = RunScope(run, gate.within)
+            judge = partial(gates.judge_gate, context, scheduler, gate, target, scope, tuple(results))
+            results.append(_result_of(gate, judge))
+        else:
+            results.append(GateResult(name=gate.name, kind=gate.kind, passed=None))
     return tuple(results)
 
 
-def all_passed(results: list[GateResult] | tuple[GateResult, ...]) -> bool:
+def none_failed(results: Sequence[GateResult]) -> bool:
     return all(result.passed is not False for result in results)
 
 
-def unverified(context: RuleContext, results: tuple[GateResult, ...]) -> tuple[Unverified, ...]:
-    """Why a run whose final checks hold is still not verified."""
-    _, bound, _ = _final_gates(context.run)
-    return (*verdict.unmeasured(results), *untracked.doubts(context, bound))
+def unverified(context: RuleContext, results: Sequence[GateResult]) -> tuple[Unverified, ...]:
+    """Returns the reasons why a run is not verified, though none of its final checks has failed."""
+    run_gates = _final_gates(context.run).run_gates
+    return tuple(verdict.unmeasured(results) + untracked.unverified_reasons(context, run_gates))
 
 
-def _final_gates(run: Run) -> tuple[list[Gate], list[checks.Bound], list[GateResult]]:
-    """The plan's own gates that apply, every `run` gate, and a failure for each that cannot be evaluated."""
-    own: list[Gate] = []
-    bound = list(_of_stages(run))
-    failures: list[GateResult] = []
+def _final_gates(run: Run) -> _FinalGates:
+    of_plan: list[Gate] = []
+    run_gates = _gates_of_finished_tasks(run) + _gates_of_empty_stages(run)
+    errors: list[GateResult] = []
     for gate in run.plan.gates:
+        scope = RunScope(run, gate.within)
         try:
-            scope = RunScope(run, gate.within)
-            if scope.is_included() and scope.holds(gate.when):
-                own.append(gate)
+            if scope.is_included() and scope.is_true(gate.when):
+                of_plan.append(gate)
                 if isinstance(gate, RunGate):
-                    bound.append((gate, checks.bind(gate, scope)))
+                    run_gates.append(checks.bind(gate, scope))
         except EvaluationError as error:
-            failures.append(_failed(gate, error.message))
-    return own, checks.distinct(bound), failures
+            errors.append(_failed_result(gate, error.message))
+    return _FinalGates(of_plan, checks.distinct(run_gates), errors)
 
 
-def _of_stages(run: Run) -> Iterator[checks.Bound]:
-    """The `run` gates that finished tasks had to pass, and those of stages that had nothing to do."""
-    latest: dict[str, checks.Bound] = {}
+def _gates_of_finished_tasks(run: Run) -> list[checks.BoundGate]:
+    latest: dict[str, checks.BoundGate] = {}
     for task in run.finished:
-        for gate, check in checks.bound_to(task):
+        for bound in checks.bound_to(task):
             # A later cycle can give the same id to another item, and can leave a gate's `when` false.
-            item = task.assignment.item if gate.per_item else None
-            latest[job_key("gate", task.id, gate, item)] = gate, check
-    yield from latest.values()
+            item = task.assignment.item if bound.gate.per_item else None
+            latest[keys.digest(task.id, bound.gate, item)] = bound
+    return list(latest.values())
+
+
+def _gates_of_empty_stages(run: Run) -> list[checks.BoundGate]:
+    """A stage that succeeded with no finished task, such as one with no items, still has its gates run."""
+    found: list[checks.BoundGate] = []
     for instance in run.stages.values():
-        if instance.state == "succeeded" and not any(task.state == "done" for task in instance.tasks):
-            scope = RunScope(run, instance.stage.within)
-            for gate in gates.of_kind(RunGate, instance.stage.gates):
-                try:
-                    if not gate.per_item and scope.holds(gate.when):
-                        yield gate, checks.bind(gate, scope)
-                except EvaluationError:
-                    continue  # It reads a task's handoff or diff, and there is no task.
+        if instance.state != "succeeded" or any(task.state == "done" for task in instance.tasks):
+            continue
+        scope = RunScope(run, instance.stage.within)
+        for gate in instance.stage.gates:
+            # A gate that reads a task's handoff or diff is left out, since there is no task.
+            with suppress(EvaluationError):
+                if isinstance(gate, RunGate) and not gate.per_item and scope.is_true(gate.when):
+                    found.append(checks.bind(gate, scope))
+    return found
 
 
-def _result(gate: Gate, judge: Callable[[], GateResult]) -> GateResult:
+def _result_of(gate: Gate, judge: Callable[[], GateResult]) -> GateResult:
+    """Turns a gate's failure into its result, because the final checks report on every gate."""
     try:
         return judge()
-    except checks.GateFailed as red:
-        return replace(red.result, code=red.failure.code, items=red.failure.items)
-    except AttemptError as attempt_error:
-        return replace(
-            _failed(gate, attempt_error.failure.detail),
-            code=attempt_error.failure.code,
-            items=attempt_error.failure.items,
-        )
+    except AttemptError as error:
+        failure = error.failure
+        result = error.result if isinstance(error, GateFailed) else _failed_result(gate, failure.detail)
+        return replace(result, code=failure.code, items=failure.items)
     except EvaluationError as error:
-        return _failed(gate, error.message)
+        return _failed_result(gate, error.message)
 
 
-def _failed(gate: Gate, detail: str) -> GateResult:
+def _failed_result(gate: Gate, detail: str) -> GateResult:
     return GateResult(name=gate.name, kind=gate.kind, passed=False, detail=detail)

@@ -1,4 +1,4 @@
-"""What an agent says, held against what was measured."""
+"""Compares what an agent says with what was measured, and raises `AttemptError` where they differ."""
 
 from collections.abc import Iterable
 from posixpath import normpath
@@ -6,164 +6,156 @@ from typing import Any, cast
 
 from ...compiler import globs, worklist
 from ...compiler.plan import Json
+from ..model import worklists
 from ..model.jobs import MOST_LISTED, FailureItem, Worked, failure_items
+from ..model.owned_paths import holds
 from ..model.state import Run, Task
-from ..model.worklists import assignable_roles, first_planner
-from . import calls, locks, ownership
+from . import locks, ownership
 from .formatting import listing, verdict_items, verdict_text
 from .rule_context import AttemptError
 
-TAKE_TURNS = (
+_TAKE_TURNS = (
     "\nTasks take turns on a manifest, so the next attempt waits for any that is at work on it. Make your "
     "change to it again, on top of what has landed, and name it in `files`."
 )
+
+is_plan = Run.makes_plan  # OLD NAME
 
 
 def audit(run: Run, task: Task) -> None:
     assert task.attempt and task.attempt.work
     work = task.attempt.work
     handoff = answer_of(work)
-    if is_plan(run, task):
+    if run.makes_plan(task):
         _check_worklist(run, task, handoff)
     _check_ownership(run, task, handoff)
     if task.role and task.assignment.owns:
         _check_claims(run, task, work, handoff)
-    if calls.gives_verdict(run, task):
+    if run.gives_verdict(task):
         if task.role and not task.assignment.owns:
             check_untouched(work, handoff)
         if handoff.get("verdict") != "pass":
+            items = verdict_items(handoff)
             raise AttemptError(
-                "critic",
-                verdict_text(handoff),
-                code="verdict_refused",
-                items=verdict_items(handoff),
-                final=True,
+                "critic", verdict_text(handoff), code="verdict_refused", items=items, final=True
             )
 
 
 def answer_of(work: Worked) -> Json:
+    """Returns the job's handoff, unless the job failed or the agent says that it is blocked."""
     if work.failure:
         raise AttemptError.of(work.failure)
     assert work.handoff
     if work.handoff["status"] == "blocked":
         summary, questions = work.handoff["summary"], _strings(work.handoff.get("questions"))
         lines = [summary] + [f"Question: {question}" for question in questions]
-        items = failure_items([summary]) + failure_items(questions)
+        items = failure_items([summary, *questions])
         raise AttemptError("blocked", "\n".join(lines), code="blocked", items=items, final=True)
     return work.handoff
 
 
 def check_untouched(work: Worked, verdict: Json) -> None:
-    """A pass is for the code as it is, not as the critic made it. New scratch files do no harm."""
-    altered = sorted(set(work.change.files) - set(work.change.created)) if work.change else []
-    if altered and verdict.get("verdict") == "pass":
-        detail = f"A pass does not count, because the critic had altered:\n{listing(altered)}"
-        raise AttemptError(
-            "ownership",
-            f"{detail}\nJudge the code as it is, and report what needs mending.",
-            code="critic_altered",
-            items=failure_items(altered),
+    """A critic's pass must be for the code as it was given. New scratch files do no harm."""
+    if not work.change or verdict.get("verdict") != "pass":
+        return
+    if altered := sorted(set(work.change.files) - set(work.change.created)):
+        detail = (
+            f"A pass does not count, because the critic had altered:\n{listing(altered)}\n"
+            "Judge the code as it is, and report what needs mending."
         )
+        raise AttemptError("ownership", detail, code="critic_altered", items=failure_items(altered))
 
 
-def grants(run: Run, task: Task, work: Worked) -> tuple[str, ...]:
+def paths_to_grant(run: Run, task: Task, work: Worked) -> tuple[str, ...]:
+    """Returns the changed paths outside the task's reservation that it has declared and may have."""
     if not (work.change and work.handoff and task.assignment.owns) or work.handoff["status"] == "blocked":
         return ()
-    declared = _named(work.handoff, work.change.files)
-    further = (path for path in work.change.files if path in declared and not ownership.holds(task, path))
-    return tuple(path for path in further if not ownership.why_not_granted(run, task, path, declared=True))
-
-
-def is_plan(run: Run, task: Task) -> bool:
-    handoff = calls.handoff_of(run, task)
-    return handoff is not None and "worklist" in handoff.family
-
-
-def given_worklist(run: Run, task: Task) -> Json | None:
-    first = (
-        run.settings.worklist and run.cycle == task.attempts == 1 and first_planner(run.plan) is task.stage
-    )
-    return run.settings.worklist if first else None
+    declared = _declared_paths(work.handoff, work.change.files)
+    wanted = [path for path in work.change.files if path in declared and not holds(task, path)]
+    return tuple(path for path in wanted if not ownership.why_not_granted(run, task, path, declared=True))
 
 
 def _check_worklist(run: Run, task: Task, handoff: Json) -> None:
-    # A resume with --known-failures can excuse all that made the last cycle fail.
-    may_rest = run.cycle == 1 or (run.settings.known_failures and run.red_at_base)
-    if not handoff["tasks"] and not (handoff["status"] == "unchanged" and may_rest):
-        remedy = "answer `unchanged` if nothing needs doing" if may_rest else "the last cycle failed"
+    # A later cycle needs tasks, unless a resume with --known-failures excuses why the last one failed.
+    may_be_empty = run.cycle == 1 or (run.settings.known_failures and run.red_at_base)
+    if not handoff["tasks"] and not (handoff["status"] == "unchanged" and may_be_empty):
+        remedy = "answer `unchanged` if nothing needs doing" if may_be_empty else "the last cycle failed"
+        problem = f"has no tasks. Give at least one: {remedy}."
         raise AttemptError(
-            "handoff",
-            f"The plan has no tasks. Give at least one: {remedy}.",
-            code="bad_worklist",
-            items=[FailureItem(f"has no tasks. Give at least one: {remedy}.")],
+            "handoff", f"The plan {problem}", code="bad_worklist", items=[FailureItem(problem)]
         )
-    by_planner = task.role and run.plan.roles[task.role].function == "planner"
-    most = run.settings.limits.max_plan_tasks if by_planner and not given_worklist(run, task) else None
-    if problems := worklist.problems(handoff["tasks"], roles=assignable_roles(run.plan), most=most):
+
+    is_planner = task.role and run.plan.roles[task.role].function == "planner"
+    is_limited = is_planner and not worklists.given_for_task(run, task)
+    most = run.settings.limits.max_plan_tasks if is_limited else None
+    if problems := worklist.problems(handoff["tasks"], roles=worklists.assignable_roles(run.plan), most=most):
         messages = [problem.message for problem in problems]
-        raise AttemptError(
-            "handoff",
-            f"The plan cannot be used:\n{listing(messages)}",
-            code="bad_worklist",
-            items=failure_items(messages),
-        )
+        detail = f"The plan cannot be used:\n{listing(messages)}"
+        raise AttemptError("handoff", detail, code="bad_worklist", items=failure_items(messages))
 
 
 def _check_ownership(run: Run, task: Task, handoff: Json) -> None:
-    if foreign := [path for path in locks.landing_files(run, task) if not ownership.holds(task, path)]:
-        declared = _named(handoff, task.files)
-        lines: list[str] = []
-        items: list[FailureItem] = []
-        for path in foreign:
-            denial = ownership.why_not_granted(run, task, path, declared=path in declared)
-            denial = denial or ownership.Denial("not_granted", "not granted")
-            lines.append(f"{path}: {denial.text}")
-            items.append(FailureItem(path, denial.kind))
-        detail = f"The change touches paths that this task may not change:\n{listing(lines)}"
-        raise AttemptError(
-            "ownership",
-            detail + (TAKE_TURNS if ownership.wanted_manifests(task) else ""),
-            code="paths_not_allowed",
-            items=items[:MOST_LISTED],
-        )
+    not_held = [path for path in locks.landing_files(run, task) if not holds(task, path)]
+    if not not_held:
+        return
+    declared = _declared_paths(handoff, task.files)
+    lines: list[str] = []
+    items: list[FailureItem] = []
+    for path in not_held:
+        denial = ownership.why_not_granted(run, task, path, declared=path in declared)
+        if not denial:
+            # What was in the way at the hand-in has gone since.
+            denial = ownership.Denial("not_granted", "not granted")
+        lines.append(f"{path}: {denial.text}")
+        items.append(FailureItem(path, denial.kind))
+    detail = f"The change touches paths that this task may not change:\n{listing(lines)}"
+    if ownership.wanted_manifests(task):
+        detail += _TAKE_TURNS
+    raise AttemptError("ownership", detail, code="paths_not_allowed", items=items[:MOST_LISTED])
 
 
 def _check_claims(run: Run, task: Task, work: Worked, handoff: Json) -> None:
     if handoff["status"] == "done" and not (work.change or work.artifacts):
-        raise AttemptError(
-            "claim",
-            "The handoff says `done`, but no file changed. If none has to, say `unchanged`.",
-            code="nothing_changed",
-        )
-    kind = calls.handoff_of(run, task)
+        detail = "The handoff says `done`, but no file changed. If none has to, say `unchanged`."
+        raise AttemptError("claim", detail, code="nothing_changed")
+    kind = run.handoff_of(task)
     if not (kind and "change" in kind.family):
         return
-    changed = task.touched.union(work.artifacts.paths if work.artifacts else ())
+
+    changed = set(task.touched)
+    if work.artifacts:
+        changed.update(work.artifacts.paths)
     derived = globs.expand(run.plan.team.workspace.derived, lambda _: None)
-    names = (name for name in _strings(handoff.get("files")) if not globs.matches(derived, normpath(name)))
-    if false := [name for name in names if not _meant_by(name, changed)]:
-        raise AttemptError(
-            "claim",
-            f"The handoff names files that did not change:\n{listing(false)}",
-            code="files_unchanged",
-            items=failure_items(false),
-        )
+    unchanged: list[str] = []
+    for name in _strings(handoff.get("files")):
+        if not globs.matches(derived, normpath(name)) and not _paths_meant_by(name, changed):
+            unchanged.append(name)
+    if unchanged:
+        detail = f"The handoff names files that did not change:\n{listing(unchanged)}"
+        raise AttemptError("claim", detail, code="files_unchanged", items=failure_items(unchanged))
 
 
-def _named(handoff: Json, files: Iterable[str]) -> set[str]:
+def _declared_paths(handoff: Json, files: Iterable[str]) -> set[str]:
+    """Returns those of the changed files that the handoff's `files` names."""
     changed = set(files)
-    return {path for name in _strings(handoff.get("files")) for path in _meant_by(name, changed)}
+    declared: set[str] = set()
+    for name in _strings(handoff.get("files")):
+        declared.update(_paths_meant_by(name, changed))
+    return declared
 
 
-def _meant_by(name: str, changed: set[str]) -> list[str]:
+def _paths_meant_by(name: str, changed: set[str]) -> list[str]:
     """Agents name a file as `./a.py`, by its absolute path in their checkout, or by its folder."""
     name = normpath(name)
     if name in changed:
         return [name]
     if name.startswith("/"):
-        return sorted((path for path in changed if name.endswith(f"/{path}")), key=len)[-1:]
+        endings = [path for path in changed if name.endswith(f"/{path}")]
+        return [max(endings, key=len)] if endings else []
     return [path for path in changed if path.startswith(f"{name}/")]
 
 
 def _strings(value: Any) -> list[str]:
-    return [it for it in cast(list[Any], value) if isinstance(it, str)] if isinstance(value, list) else []
+    if not isinstance(value, list):
+        return []
+    return [entry for entry in cast(list[Any], value) if isinstance(entry, str)]

@@ -1,20 +1,20 @@
-"""Critic gates, and the critic of a `plan_first` proposal."""
+"""Asks a critic for its verdict, for a `critic` gate or on a `plan_first` proposal."""
 
 from collections.abc import Callable, Sequence
 
 from msgspec.structs import replace
 
 from ...compiler.plan import CriticGate, Json
+from ..model import stage_order
 from ..model.events import GateResult
-from ..model.jobs import AgentJob, FailureItem, JobStart
+from ..model.jobs import AgentJob, FailureItem, JobKey, JobStart
 from ..model.state import Task
-from . import audit, briefs, calls
+from . import audit, briefs, calls, keys
 from .formatting import handoff_text, verdict_items, verdict_text
-from .rule_context import AttemptError, ReviewTarget, RuleContext, ask_all, job_key
+from .merges import ReviewTarget
+from .rule_context import AttemptError, RuleContext, ask_all
 from .scheduler import Scheduler
 from .scope import RunScope
-
-FINAL_RETRIES = 2
 
 
 def judge(
@@ -25,104 +25,108 @@ def judge(
     scope: RunScope,
     results: Sequence[GateResult],
 ) -> GateResult:
-    run, ask = context.run, scope.render(gate.ask)
+    ask = scope.render(gate.ask)
+    question = (ask, _judged_besides_tree(target.task))
 
-    def through(lens: str) -> Json:
-        def brief() -> str:
-            return briefs.for_review(run, gate.role, target.task, scope, ask, lens, results)
+    def verdict_through(lens: str) -> Json:
+        def write_brief() -> str:
+            return briefs.for_review(context.run, gate.role, target.task, scope, ask, lens, results)
 
-        question = (ask, _without_a_change(target))
-        return _verdict(context, scheduler, gate.role, target, question, lens, brief)
+        return _ask_for_verdict(context, scheduler, gate.role, target, question, lens, write_brief)
 
     lenses = gate.lenses or ("",)
-    summary = _all_pass(gate.role, dict(zip(lenses, ask_all(through, lenses), strict=True)))
+    verdicts = ask_all(verdict_through, lenses)
+    summary = _require_passes(gate.role, dict(zip(lenses, verdicts, strict=True)))
     return GateResult(name=gate.name, kind="critic", passed=True, tree=target.after.tree, detail=summary)
 
 
 def judge_proposal(context: RuleContext, scheduler: Scheduler, task: Task, proposal: Json) -> None:
-    role = task.stage.plan_first
-    assert role and task.attempt
+    critic = task.stage.plan_first
+    assert critic and task.attempt
     target = ReviewTarget(task.attempt.start, task.attempt.start, task)
 
-    def brief() -> str:
-        return briefs.for_proposal_review(context.run, role, task, proposal)
+    def write_brief() -> str:
+        return briefs.for_proposal_review(context.run, critic, task, proposal)
 
     try:
-        _all_pass(role, {"": _verdict(context, scheduler, role, target, proposal, "", brief)})
+        verdict = _ask_for_verdict(context, scheduler, critic, target, proposal, "", write_brief)
+        _require_passes(critic, {"": verdict})
     except AttemptError as error:
         detail = f"{error.failure.detail}\n\nThe plan was:\n{handoff_text(proposal)}"
-        raise AttemptError.of(
-            replace(error.failure, category="critic", detail=detail), final=error.final, spent=error.spent
-        ) from error
+        failure = replace(error.failure, category="critic", detail=detail)
+        raise AttemptError.of(failure, final=error.final, forget=error.forget) from error
 
 
-def _without_a_change(target: ReviewTarget) -> object:
-    """Where a task only reads, what is judged is its answer and its artifacts, not the tree."""
-    task = target.task
+def _judged_besides_tree(task: Task | None) -> object:
+    """A verdict also depends on the task's artifacts, and on its answer if it only reads."""
     if not task:
         return None
-    return (None if task.assignment.owns else task.handoff), task.artifacts and task.artifacts.commit
+    answer = None if task.assignment.owns else task.handoff
+    artifacts = task.artifacts.commit if task.artifacts else None
+    return answer, artifacts
 
 
-def _verdict(
+def _ask_for_verdict(
     context: RuleContext,
     scheduler: Scheduler,
-    name: str,
+    critic: str,
     target: ReviewTarget,
     question: object,
     lens: str,
-    brief: Callable[[], str],
+    write_brief: Callable[[], str],
 ) -> Json:
-    """A critic that gives no usable verdict is asked again: the worker could do nothing about it."""
+    """Asks again if the critic gives no usable verdict, because the worker could do nothing about that."""
     run, task = context.run, target.task
-    role = replace(run.plan.roles[name], access="read")
-    own = run.plan.handoffs[role.handoff]
-    handoff = own if "verdict" in own.schema.get("properties", ()) else run.plan.handoffs["verdict"]
-    keys: list[str] = []
-    unusable = ""
+    role = replace(run.plan.roles[critic], access="read")
+    handoff = run.plan.handoffs[role.handoff]
+    if "verdict" not in handoff.schema.get("properties", ()):
+        handoff = run.plan.handoffs["verdict"]
+    asked: list[JobKey] = []
+    problem = ""
 
-    def make(id: int) -> AgentJob:
-        handed = (*calls.handed_to(run, task), *filter(None, [task and task.artifacts]))
+    def make_job(id: int) -> AgentJob:
+        handed = stage_order.artifacts_for(run, task)
+        if task and task.artifacts:
+            handed += (task.artifacts,)
         start = JobStart(commit=target.after.id, handed=handed)
-        job = calls.agent_job(run, id, role, handoff, task, start, briefs.with_retry(brief(), unusable))
-        reviews = target.diff if target.before != target.after else None
-        return replace(job, caller=replace(job.caller, lens=lens), reviews=reviews)
+        job = calls.agent_job(run, id, role, handoff, task, start, briefs.with_retry(write_brief(), problem))
+        return replace(job, caller=replace(job.caller, lens=lens), reviews=target.diff)
 
-    for turn in range(1 + (task.stage.retries if task else FINAL_RETRIES)):
-        keys.append(job_key("verdict", task and task.id, name, question, lens, target.after.tree, turn))
-        work = calls.agent(context, scheduler, keys[-1], role, make, task, lens or "review")
+    retries = task.stage.retries if task else CriticGate.FINAL_RETRIES
+    for turn in range(1 + retries):
+        key = keys.verdict(task, critic, question, lens, target.after.tree, turn)
+        asked.append(key)
+        work = calls.ask_agent(context, scheduler, key, role, make_job, task, lens or "review")
         try:
             verdict = audit.answer_of(work)
             audit.check_untouched(work, verdict)
         except AttemptError as error:
-            unusable = error.failure.detail
+            problem = error.failure.detail
             if error.final:
                 break
         else:
             return verdict
-    raise AttemptError(
-        "critic",
-        f"{name} gave no verdict that counts: {unusable}",
-        code="no_verdict",
-        items=[FailureItem(name, "critic"), FailureItem(unusable, "reason")],
-        final=True,
-        spent=keys,
-    )
+    detail = f"{critic} gave no verdict that counts: {problem}"
+    items = [FailureItem(critic, "critic"), FailureItem(problem, "reason")]
+    raise AttemptError("critic", detail, code="no_verdict", items=items, final=True, forget=asked)
 
 
-def _all_pass(role: str, verdicts: dict[str, Json]) -> str:
+def _require_passes(critic: str, verdicts: dict[str, Json]) -> str:
+    """Returns the verdicts, which are by lens, as text. Raises with those that are not `pass`, if any."""
     refusals = {lens: verdict for lens, verdict in verdicts.items() if verdict.get("verdict") != "pass"}
-    shown = refusals or verdicts
-    text = "\n\n".join(
-        f"{role}{f' ({lens})' if lens else ''}: {verdict_text(it)}" for lens, it in shown.items()
-    )
-    if refusals:
-        items = [item for verdict in refusals.values() for item in verdict_items(verdict)]
-        raise AttemptError(
-            "critic",
-            text,
-            code="verdict_refused",
-            items=items,
-            final=any(it.get("verdict") == "replan" for it in refusals.values()),
-        )
-    return text
+    if not refusals:
+        return _verdicts_text(critic, verdicts)
+    items: list[FailureItem] = []
+    for verdict in refusals.values():
+        items += verdict_items(verdict)
+    needs_new_plan = any(verdict.get("verdict") == "replan" for verdict in refusals.values())
+    detail = _verdicts_text(critic, refusals)
+    raise AttemptError("critic", detail, code="verdict_refused", items=items, final=needs_new_plan)
+
+
+def _verdicts_text(critic: str, verdicts: dict[str, Json]) -> str:
+    paragraphs: list[str] = []
+    for lens, verdict in verdicts.items():
+        speaker = f"{critic} ({lens})" if lens else critic
+        paragraphs.append(f"{speaker}: {verdict_text(verdict)}")
+    return "\n\n".join(paragraphs)

@@ -1,4 +1,4 @@
-"""Evidence and handoffs as bounded text, for briefs and failures."""
+"""Writes evidence and handoffs as text of a bounded size, for briefs and failures."""
 
 import json
 from collections.abc import Iterable
@@ -8,9 +8,11 @@ from ...compiler.plan import Json
 from ...compiler.wording import at_most
 from ..model.jobs import MOST_LISTED, FailureItem, failure_items
 
+_STANDARD_VERDICT_FIELDS = ("status", "summary", "verdict", "findings", "notes")
+
 
 def clipped(text: str, most: int) -> str:
-    """Keeps both ends: the start says what it is, and the end how it went."""
+    """Cuts out the middle, because the start says what the text is and the end says how it went."""
     if len(text) <= most:
         return text
     half = most // 2
@@ -19,6 +21,17 @@ def clipped(text: str, most: int) -> str:
 
 def listing(lines: Iterable[str], most: int = MOST_LISTED) -> str:
     return "\n".join("- " + line.replace("\n", "\n  ") for line in at_most(most, list(lines)))
+
+
+def paragraphs(*texts: str) -> str:
+    """Joins the texts that are not empty."""
+    return "\n\n".join(text for text in texts if text)
+
+
+def section(title: str, *texts: str) -> str:
+    """Returns a Markdown section, or nothing if all its texts are empty."""
+    body = paragraphs(*map(str.strip, texts))
+    return f"## {title}\n\n{body}" if body else ""
 
 
 def value_text(value: Any) -> str:
@@ -32,35 +45,33 @@ def value_text(value: Any) -> str:
 
 
 def handoff_text(handoff: Json) -> str:
-    fields = {
-        key: value for key, value in handoff.items() if key != "summary" and value not in ("", [], None)
-    }
-    lines = (f"{key}: {value_text(value)}".replace(": \n", ":\n", 1) for key, value in fields.items())
-    return "\n".join([handoff.get("summary", ""), *lines]).strip()
+    lines = [handoff.get("summary", "")]
+    for key, value in handoff.items():
+        if key != "summary" and value not in ("", [], None):
+            # A list starts on its own line, and leaves no space after the colon.
+            lines.append(f"{key}: {value_text(value)}".replace(": \n", ":\n", 1))
+    return "\n".join(lines).strip()
 
 
 def verdict_text(verdict: Json) -> str:
-    """A pass comes with its notes; a refusal with its evidence, and what the critic's own handoff adds."""
-    word, findings = verdict.get("verdict"), verdict.get("findings")
-    listed = listing(map(value_text, _as_list(findings))) if findings else ""
-    told = ("status", "summary", "verdict", "findings", "notes")
-    evidence = {key: value for key, value in verdict.items() if key not in told}
-    further = {"notes": verdict.get("notes")} if word == "pass" else evidence
-    parts = (f"The verdict is `{word}`. {verdict['summary']}", listed, handoff_text(further))
-    return "\n".join(filter(None, parts)).strip()
+    """A pass is shown with its notes, and any other verdict with the extra fields of the critic's handoff."""
+    word = verdict.get("verdict")
+    parts = [f"The verdict is `{word}`. {verdict['summary']}"]
+    if findings := verdict.get("findings"):
+        parts.append(listing(map(value_text, _as_list(findings))))
+    if word == "pass":
+        extra = {"notes": verdict.get("notes")}
+    else:
+        extra = {key: value for key, value in verdict.items() if key not in _STANDARD_VERDICT_FIELDS}
+    parts.append(handoff_text(extra))
+    return "\n".join(parts).strip()
 
 
 def verdict_items(verdict: Json) -> tuple[FailureItem, ...]:
-    """The findings, or the summary if there are none. Their kind is the verdict: `fail` or `replan`."""
+    """Returns the findings, or the summary if there are none. Their kind is `fail` or `replan`."""
     findings = _as_list(verdict.get("findings") or verdict["summary"])
     return failure_items(map(value_text, findings), str(verdict.get("verdict")))
 
 
 def _as_list(value: Any) -> list[Any]:
     return cast(list[Any], value) if isinstance(value, list) else [value]
-
-
-def section(title: str, *paragraphs: str) -> str:
-    """Empty where there is nothing to say."""
-    body = "\n\n".join(filter(None, (paragraph.strip() for paragraph in paragraphs)))
-    return f"## {title}\n\n{body}" if body else ""

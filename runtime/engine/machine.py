@@ -1,4 +1,4 @@
-"""The engine: it is told what has happened, and decides what follows."""
+"""The `Engine`, which runs the rules until none can move. `api.py` explains the design."""
 
 from contextlib import suppress
 
@@ -9,7 +9,8 @@ from ..model.jobs import Job
 from ..model.state import Run, Status
 from .checks import Baseline
 from .ending import EndingRule
-from .landing import LandingQueue, Publisher
+from .landing import LandingQueue
+from .publishing import Publisher
 from .recovery import recover
 from .rule_context import Rule, RuleContext, Wait
 from .scheduler import Scheduler
@@ -17,74 +18,85 @@ from .stages import StageRule
 
 
 class EngineStep(Struct, frozen=True):
-    """The events must be in the journal before any job is started or dropped."""
+    """What the engine has decided. The events must be in the journal before any job starts or is dropped."""
 
     events: list[Event]
     jobs: list[Job]
     dropped: list[int]
+    """The ids of running jobs to cancel."""
 
 
 class Engine:
-    """For one stretch of a run: from its start or a resume, until it stops."""
+    """Drives a run from its start, or from a resume, until it stops."""
 
     def __init__(self, run: Run) -> None:
         self.run = run
         self._context = RuleContext(run)
         self._scheduler = Scheduler(self._context)
         self._publisher = Publisher(self._context)
-        self._ending = EndingRule(self._context, self._scheduler, self._set_rules)
+        self._ending = EndingRule(self._context, self._scheduler, self._restart_rules)
         self._resumed: tuple[Resumed, Status] | None = None
-        self._set_rules()
+        """A resume that `decide` has yet to act on, with the status that the run had before it."""
+        self._restart_rules()
 
     def notice(self, event: Event, at: float) -> None:
+        """Applies an event from outside the engine, such as a finished job or a person's answer."""
         if isinstance(event, Resumed):
             self._resumed = event, self.run.status
         self._context.notice(event, at)
 
     def decide(self, now: float) -> EngineStep:
+        """Returns all that follows from the events so far. Its events are applied to the run already."""
         context = self._context
         context.now = now
         if self._resumed:
             recover(context, *self._resumed)
             self._resumed = None
-            self._set_rules()
+            self._restart_rules()
         if self.run.cancel_asked and self.run.status == "running":
             self._advance(self._publisher)
             self._ending.cancel()
         else:
-            self._follow_rules()
+            self._run_rules()
         step = EngineStep(context.events, list(context.jobs.values()), context.dropped)
         context.events, context.jobs, context.dropped = [], {}, []
         return step
 
-    def _set_rules(self) -> None:
+    def _restart_rules(self) -> None:
         context = self._context
         context.forget_rules()
-        stages = (StageRule(context, self._scheduler, instance) for instance in self.run.stages.values())
-        for rule in (Baseline(context), *stages, LandingQueue(context), self._publisher):
-            context.wake(rule)
+        context.wake(Baseline(context))
+        for instance in self.run.stages.values():
+            context.wake(StageRule(context, self._scheduler, instance))
+        context.wake(LandingQueue(context))
+        context.wake(self._publisher)
 
-    def _follow_rules(self) -> None:
-        """Workers are handed out only when every rule has had its say, so the best claim gets them."""
+    def _run_rules(self) -> None:
+        """A worker is offered only when no rule is due, so that the most urgent task is in line by then."""
         context, scheduler = self._context, self._scheduler
-        settled = None
+        before_ending = None
         while self.run.status == "running":
             if context.due:
-                rules, context.due = context.due, {}
-                # The ending judges a run at rest, which this one is not.
-                rules.pop(self._ending, None)
-                for rule in rules:
-                    self._advance(rule)
-            elif scheduler.release():
+                # The ending rule judges a run that is at rest, and this one is not.
+                context.due.pop(self._ending, None)
+                self._advance_due_rules()
+            elif scheduler.lift_holds():
                 continue
-            elif rule := scheduler.offer():
-                self._advance(rule)
-                scheduler.offered = None
-            elif settled == (state := (len(context.events), scheduler.held)):
-                return
+            elif scheduler.offer_worker():
+                self._advance_due_rules()
+                scheduler.withdraw_offer()
             else:
-                settled = state
+                # The run is at rest. The ending rule runs until a pass of it changes nothing.
+                progress = (len(context.events), scheduler.hold_reasons)
+                if progress == before_ending:
+                    return
+                before_ending = progress
                 self._advance(self._ending)
+
+    def _advance_due_rules(self) -> None:
+        rules, self._context.due = self._context.due, {}
+        for rule in rules:
+            self._advance(rule)
 
     def _advance(self, rule: Rule) -> None:
         self._context.current = rule

@@ -1,15 +1,17 @@
-"""Which paths a task may change, and which tasks may not run together."""
+"""The rules for getting paths: how patterns expand, and when a task is granted one that it did not reserve.
+
+`model/owned_paths.py` says which paths a task holds already.
+"""
 
 from collections.abc import Iterable
-from functools import lru_cache
 from posixpath import splitext
 from typing import NamedTuple
 
 from ...compiler import globs
 from ...compiler.errors import EvaluationError
-from ...compiler.plan import EVERYTHING
 from ..ecosystems.installers import is_manifest
-from ..model.events import Globs, Ownership
+from ..model.events import Globs
+from ..model.owned_paths import holds, within_limits
 from ..model.state import Run, Task
 
 
@@ -21,81 +23,60 @@ class Denial(NamedTuple):
 
 
 def expand_globs(run: Run, patterns: Iterable[str]) -> Globs:
-    """Plain globs, by what the repository holds now."""
+    """Turns a spec's patterns into plain globs, by what is a file or a folder in the repository now."""
     patterns = tuple(patterns)
-    if problem := next(filter(None, map(globs.problem, patterns)), None):
-        raise EvaluationError(problem)
+    for pattern in patterns:
+        if problem := globs.problem(pattern):
+            raise EvaluationError(problem)
 
-    def is_folder(path: str) -> bool | None:
+    def is_folder(path: str) -> bool:
         if path in run.changes.folders or path in run.changes.files:
             return path in run.changes.folders
-        return path in run.dotted_folders if splitext(path)[1] else path not in run.bare_files
+        has_extension = bool(splitext(path)[1])
+        if has_extension:
+            return path in run.dotted_folders
+        return path not in run.bare_files
 
     return globs.expand(patterns, is_folder)
 
 
-def within_limits(owns: Ownership, path: str) -> bool:
-    return globs.matches(owns.role, path) and globs.matches(owns.stage, path)
-
-
-def holds(task: Task, path: str) -> bool:
-    owns = task.assignment.owns
-    if not owns or not within_limits(owns, path):
-        return False
-    return owns.reserved is None or globs.matches(owns.reserved, path) or path in task.granted
-
-
-def overlapping_task(task: Task, others: Iterable[Task]) -> Task | None:
-    """Another that owns a path which this one does too."""
-    return next((other for other in others if other is not task and _overlap(task, other)), None)
-
-
-def wanted_manifests(task: Task) -> list[str]:
-    """Those that its latest work changed, and that it could be granted."""
-    owns = task.assignment.owns
-    further = (path for path in task.files if is_manifest(path) and not holds(task, path))
-    return [path for path in further if owns and within_limits(owns, path)]
-
-
-def ahead_in_turn(run: Run, task: Task) -> Task | None:
-    """A task in mid-attempt that has, or is trying again for, a manifest which this one was refused."""
-    if not (wanted := wanted_manifests(task)):
-        return None
-    busy = (other for other in run.working.values() if other.attempting and other is not task)
-    return next((it for it in busy if any(holds(it, path) or path in it.touched for path in wanted)), None)
-
-
 def why_not_granted(run: Run, task: Task, path: str, *, declared: bool) -> Denial | None:
-    """Why a path outside the task's reservation cannot be granted to it."""
+    """Returns why a path outside the task's reservation cannot be granted to it, or None if it can."""
     owns = task.assignment.owns
     if not owns or not within_limits(owns, path):
         return Denial("outside", "outside what this task may change")
-    others = (other for instance in run.stages.values() for other in instance.unsettled.values())
-    if holder := next((other for other in others if other is not task and holds(other, path)), None):
-        return Denial("held", f"held by the task {holder.id}")
-    # No planner foresees who needs a dependency, so a retry may add its own to what has landed.
-    began = task.attempt.landed_before if task.attempt and is_manifest(path) else task.landed_before
-    if run.changes.changed(path, since=began):
+    for instance in run.stages.values():
+        for other in instance.unsettled.values():
+            if other is not task and holds(other, path):
+                return Denial("held", f"held by the task {other.id}")
+
+    since = task.landed_before
+    if task.attempt and is_manifest(path):
+        # No planner foresees who needs a dependency, so a retry may add its own to those that have landed.
+        since = task.attempt.landed_before
+    if run.changes.changed(path, since=since):
         return Denial("changed", "changed by another task since this one began")
-    return (
-        None
-        if declared
-        else Denial("undeclared", "not reserved for this task, and not declared in the handoff's `files`")
-    )
+    if not declared:
+        return Denial("undeclared", "not reserved for this task, and not declared in the handoff's `files`")
+    return None
 
 
-def _overlap(one: Task, other: Task) -> bool:
-    mine, theirs = one.assignment.owns, other.assignment.owns
-    if not (mine and theirs):
-        return False
-    return (
-        globs.shared_path(*layers(mine), *layers(theirs)) is not None
-        or any(holds(one, path) for path in other.granted)
-        or any(holds(other, path) for path in one.granted)
-    )
+def wanted_manifests(task: Task) -> list[str]:
+    """Returns the manifests that the task's latest work changed, and that it could be granted."""
+    owns = task.assignment.owns
+    if not owns:
+        return []
+    manifests = [path for path in task.files if is_manifest(path)]
+    return [path for path in manifests if within_limits(owns, path) and not holds(task, path)]
 
 
-@lru_cache(maxsize=4096)
-def layers(owns: Ownership) -> tuple[Globs, ...]:
-    given = (owns.reserved, owns.stage, owns.role)
-    return tuple(layer for layer in given if layer is not None and layer != EVERYTHING) or (EVERYTHING,)
+def ahead_on_manifest(run: Run, task: Task) -> Task | None:
+    """Returns a task in mid-attempt that holds, or is retrying for, a manifest that this one was refused."""
+    wanted = wanted_manifests(task)
+    if not wanted:
+        return None
+    for other in run.working.values():
+        is_busy = other.attempting and other is not task
+        if is_busy and any(holds(other, path) or path in other.touched for path in wanted):
+            return other
+    return None

@@ -1,18 +1,22 @@
-"""Finds the few tasks at work that could own a path with another, however many wait to land."""
+"""Finds the few tasks at work that could share a path with a given task, without comparing it with all."""
 
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import takewhile
 
 from ...compiler.globs import parents
+from ..model.owned_paths import layers
 from ..model.state import Run, Task
-from . import ownership
 
 Tasks = dict[Task, None]
+"""An ordered set."""
 
 
 class OwnershipIndex:
-    """Two globs share a path only if the fixed start of one lies within that of the other."""
+    """Indexes tasks by the fixed prefixes of their globs, such as `src/api` for `src/api/**/*.py`.
+
+    Two globs can share a path only if the prefix of one lies within the prefix of the other.
+    """
 
     def __init__(self, run: Run) -> None:
         self._run = run
@@ -22,30 +26,38 @@ class OwnershipIndex:
             self.add(task)
 
     def add(self, task: Task) -> None:
-        """When it sets to work, and whenever it is granted more."""
-        for start in _starts(task):
-            self._at[start][task] = None
-            for folder in _above(start):
+        """Call this when a task starts work, and whenever it is granted more paths."""
+        for prefix in _prefixes(task):
+            self._at[prefix][task] = None
+            for folder in _folders_above(prefix):
                 self._beneath[folder][task] = None
 
-    def near(self, task: Task) -> Iterator[Task]:
-        return (other for start in _starts(task) for other in self._near(start))
+    def candidates(self, task: Task) -> Iterator[Task]:
+        for prefix in _prefixes(task):
+            yield from self._still_working(self._beneath[prefix])
+            yield from self._still_working(self._at[prefix])
+            for folder in _folders_above(prefix):
+                yield from self._still_working(self._at[folder])
 
-    def _near(self, start: str) -> Iterator[Task]:
-        for tasks in (self._beneath[start], *(self._at[it] for it in (start, *_above(start)))):
-            for task in list(tasks):
-                if self._run.working.get(task.id) is task:
-                    yield task
-                else:
-                    del tasks[task]
-
-
-def _starts(task: Task) -> list[str]:
-    owns = task.assignment.owns
-    globs = ownership.layers(owns)[0] if owns else ()
-    fixed = ("/".join(takewhile(lambda segment: "*" not in segment, glob.split("/"))) for glob in globs)
-    return list(dict.fromkeys((*fixed, *task.granted)))
+    def _still_working(self, tasks: Tasks) -> Iterator[Task]:
+        """Also removes the tasks that have ended, since nothing else tells the index of that."""
+        for task in list(tasks):
+            if self._run.working.get(task.id) is task:
+                yield task
+            else:
+                del tasks[task]
 
 
-def _above(start: str) -> tuple[str, ...]:
-    return (*parents(start), "") if start else ()
+def _prefixes(task: Task) -> list[str]:
+    prefixes: list[str] = []
+    if owns := task.assignment.owns:
+        for glob in layers(owns)[0]:
+            fixed = takewhile(lambda segment: "*" not in segment, glob.split("/"))
+            prefixes.append("/".join(fixed))
+    prefixes += task.granted
+    return list(dict.fromkeys(prefixes))
+
+
+def _folders_above(prefix: str) -> tuple[str, ...]:
+    """The empty string is the repository's root."""
+    return (*parents(prefix), "") if prefix else ()

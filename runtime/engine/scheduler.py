@@ -1,136 +1,162 @@
-"""Who may work now: free workers, exclusive ownership, budgets and rate limits."""
+"""Decides who may work now, given free workers, exclusive ownership, budgets and rate limits."""
 
-from collections import defaultdict
 from heapq import heappop, heappush
 from itertools import count
-from typing import NamedTuple
 
 from ..model.events import Ownership
 from ..model.jobs import Done, WaitJob
+from ..model.owned_paths import overlapping_task
 from ..model.state import Run, Task
-from . import ownership
+from . import keys
 from .ownership_index import OwnershipIndex
-from .rule_context import Rule, RuleContext, Wait
+from .rule_context import Rule, RuleContext
+from .topics import HoldLifted, TaskMoved, WorkerOffered
 
 Rank = tuple[int, ...]
-FIRST: Rank = ()
+"""A place in the waiting line. The lowest goes first."""
 FEW_FILES = 3
-
-
-class Need(NamedTuple):
-    """What a rule asks to start, which decides what can hold it back."""
-
-    is_agent: bool
-    new_attempt: bool
 
 
 class Scheduler:
     def __init__(self, context: RuleContext) -> None:
-        self.context, self.run = context, context.run
-        self._held: defaultdict[Need, dict[Rule, None]] = defaultdict(dict)
-        self.offered: Rule | None = None
+        self.context = context
+        self.run = context.run
         self.ownership_index = OwnershipIndex(self.run)
+        self._holds: dict[HoldLifted, None] = {}
+        """The holds that some rule waits on, as an ordered set."""
         self._line: list[tuple[Rank, int, Rule]] = []
-        self._in_line: set[Rule] = set()
-        self._arrivals = count()
+        """A heap of the rules that wait for a worker, each with its rank and its ticket."""
+        self._tickets: dict[Rule, int] = {}
+        self._ticket_numbers = count()
+        self._offered_to: Rule | None = None
         self._last_blocked: dict[Ownership, Task] = {}
-        self._listed = {stage: position for position, stage in enumerate(self.run.plan.stages)}
+        self._stage_positions = {stage: position for position, stage in enumerate(self.run.plan.stages)}
+
+    # What the rules call
+
+    def claim(self, task: Task | None, executor: str | None, *, new_attempt: bool = False) -> None:
+        """Waits until the current rule may start a job that takes a worker. A command has no executor."""
+        rule = self.context.current
+        assert rule
+        hold = HoldLifted(is_agent=executor is not None, new_attempt=new_attempt)
+        if self._hold_reason(hold):
+            self._holds[hold] = None
+            self.context.wait_for(hold)
+        if executor:
+            self._wait_for_rate_limit(executor)
+        if rule is self._offered_to and self._has_free_worker():
+            return
+        if rule not in self._tickets:
+            self._tickets[rule] = next(self._ticket_numbers)
+            heappush(self._line, (self._rank(task), self._tickets[rule], rule))
+        self.context.wait_for(WorkerOffered(self._tickets[rule]))
+
+    def reserve(self, task: Task) -> None:
+        """Waits until no task at work owns a path that this one does."""
+        owns = task.assignment.owns
+        if not owns or task.state == "in_progress":
+            return
+        blocker = overlapping_task(task, self.ownership_index.candidates(task))
+        if not blocker:
+            self.ownership_index.add(task)
+            return
+
+        # Tasks that own the same paths wait behind each other, so that a landing wakes one and not all.
+        previous = self._last_blocked.get(owns)
+        if previous and previous.state == "pending":
+            if self._rank(previous) < self._rank(task):
+                blocker = previous
+                self._last_blocked[owns] = task
+        else:
+            self._last_blocked[owns] = task
+        self.context.wait_for(TaskMoved(blocker))
+
+    # What the engine calls
 
     @property
     def has_waiting_rules(self) -> bool:
         return bool(self._line)
 
     @property
-    def held(self) -> str:
-        """Why work that could go on is held back now."""
-        reasons = {self._hold(need) for need in self._held}
+    def hold_reasons(self) -> str:
+        """Why work that is ready is held back now, one reason to a line."""
+        reasons = {self._hold_reason(hold) for hold in self._holds}
         return "\n".join(sorted(reasons - {""}))
 
-    def release(self) -> bool:
-        """Wakes the rules that nothing holds any longer, as when an outage gives an agent call back."""
-        freed = [need for need in self._held if not self._hold(need)]
-        for need in freed:
-            self.context.due.update(self._held.pop(need))
-        return bool(freed)
+    def lift_holds(self) -> bool:
+        """Announces the holds that no longer apply, as when an outage refunds an agent call."""
+        lifted = [hold for hold in self._holds if not self._hold_reason(hold)]
+        for hold in lifted:
+            del self._holds[hold]
+            self.context.announce(hold)
+        return bool(lifted)
 
-    def rank(self, task: Task | None) -> Rank:
-        """Work that has begun, then the longest remaining chain, then listed order."""
+    def offer_worker(self) -> bool:
+        """Wakes the first rule in line if a worker is free. Its `claim` passes until `withdraw_offer`."""
+        if not (self._line and self._has_free_worker()):
+            return False
+        _, ticket, rule = heappop(self._line)
+        del self._tickets[rule]
+        self._offered_to = rule
+        self.context.announce(WorkerOffered(ticket))
+        return True
+
+    def withdraw_offer(self) -> None:
+        self._offered_to = None
+
+    def _rank(self, task: Task | None) -> Rank:
+        """The final checks go first, then work that has begun, the longest chain, and the listed order."""
         if not task:
-            return FIRST
-        return task.state != "in_progress", -task.assignment.chain, self._listed[task.stage.id], task.serial
+            return ()
+        is_new = task.state != "in_progress"
+        return is_new, -task.assignment.chain, self._stage_positions[task.stage.id], task.serial
 
-    def offer(self) -> Rule | None:
-        """The rule whose turn it is, if a worker is free."""
-        if not (self._line and self._free()):
-            return None
-        self.offered = heappop(self._line)[2]
-        self._in_line.remove(self.offered)
-        return self.offered
-
-    def claim(self, task: Task | None, executor: str | None, *, new_attempt: bool = False) -> None:
-        """Returns only when the current rule may start a job that holds a worker."""
-        rule = self.context.current
-        assert rule
-        need = Need(is_agent=executor is not None, new_attempt=new_attempt)
-        if self._hold(need):
-            self._held[need][rule] = None
-            raise Wait
-        if executor and (throttle := self.run.throttles.get(executor)):
+    def _wait_for_rate_limit(self, executor: str) -> None:
+        if throttle := self.run.throttles.get(executor):
             seconds = max(throttle.until - self.context.now, 0)
-            key, label = f"throttle/{executor}/{throttle.until}", f"{executor} is rate limited"
+            key = keys.throttle(executor, throttle.until)
+            label = f"{executor} is rate limited"
             self.context.outcome(Done, key, lambda id: WaitJob(id=id, seconds=seconds), label=label)
-        if rule is self.offered and self._free():
-            return
-        if rule not in self._in_line:
-            self._in_line.add(rule)
-            heappush(self._line, (self.rank(task), next(self._arrivals), rule))
-        raise Wait
 
-    def reserve(self, task: Task) -> None:
-        """Returns only when no task at work owns a path that this one does."""
-        owns = task.assignment.owns
-        if not owns or task.state == "in_progress":
-            return
-        if not (rival := ownership.overlapping_task(task, self.ownership_index.near(task))):
-            self.ownership_index.add(task)
-            return
-        # Tasks that own the same paths wait behind each other, so a landing wakes one and not all.
-        ahead = self._last_blocked.get(owns)
-        if ahead and ahead.state == "pending" and self.rank(ahead) < self.rank(task):
-            rival = ahead
-        if rival is ahead or not ahead or ahead.state != "pending":
-            self._last_blocked[owns] = task
-        self.context.wait_for(rival)
-
-    def _free(self) -> bool:
+    def _has_free_worker(self) -> bool:
         at_work = self.run.running_by_kind["agent"] + self.run.running_by_kind["command"]
         return at_work < team_size(self.run)
 
-    def _hold(self, need: Need) -> str:
+    def _hold_reason(self, hold: HoldLifted) -> str:
         run = self.run
-        if need.new_attempt and run.pause_asked:
+        if hold.new_attempt and run.pause_asked:
             return "Paused on request."
-        if need.is_agent and run.halt:
+        if hold.is_agent and run.halt:
             return run.halt
         for name, limit in run.spent_budgets.items():
-            if need.is_agent or name == "max_duration":
+            if hold.is_agent or name == "max_duration":
                 return f"The budget {name} ({limit:,.10g}) is spent. Raise it with --limit {name}=VALUE."
         return ""
 
 
 def team_size(run: Run) -> int:
-    """Under `auto`, a plan of up to three files gets two workers, and any other three."""
+    """Under `auto`, a plan of up to three files gets two workers, and any other plan gets three."""
     if run.settings.workers != "auto":
         return run.settings.workers
-    fanned_out = [it.tasks for it in run.stages.values() if it.tasks and it.stage.for_each is not None]
-    if not fanned_out or any(len(tasks) > FEW_FILES for tasks in fanned_out):
-        return 3
-    planned = {path for tasks in fanned_out for task in tasks for path in _planned(task)}
-    return 3 if len(planned) > FEW_FILES or any("*" in it or it.endswith("/") for it in planned) else 2
+    return 2 if _is_small_plan(run) else 3
 
 
-def _planned(task: Task) -> list[str]:
-    """As the plan spells them: a new `Makefile` is one file, though its reservation covers a folder too."""
+def _is_small_plan(run: Run) -> bool:
+    items: list[Task] = []
+    for instance in run.stages.values():
+        if instance.stage.for_each is not None:
+            if len(instance.tasks) > FEW_FILES:
+                return False
+            items += instance.tasks
+    paths: set[str] = set()
+    for task in items:
+        paths.update(_planned_paths(task))
+    has_patterns = any("*" in path or path.endswith("/") for path in paths)
+    return bool(items) and len(paths) <= FEW_FILES and not has_patterns
+
+
+def _planned_paths(task: Task) -> list[str]:
+    """Uses the plan's own spelling: a new `Makefile` is one file, though it is reserved as a folder too."""
     match task.assignment.item, task.assignment.owns:
         case {"owns": [*patterns]}, _:
             return patterns

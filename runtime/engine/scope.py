@@ -1,4 +1,4 @@
-"""The names that expressions and templates can read."""
+"""Gives values to the names that expressions and templates read during a run."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -12,8 +12,15 @@ from ..model.state import Run, StageRun, Task
 
 
 class RunScope:
+    """Called with a name, it returns that name's value.
+
+    `within` is the id of the inclusion whose stages and inputs are visible. `names` adds those of one task.
+    """
+
     def __init__(self, run: Run, within: str = "", names: Mapping[str, Any] | None = None) -> None:
-        self.run, self.within, self.names = run, within, dict(names or {})
+        self.run = run
+        self.within = within
+        self.names = dict(names or {})
 
     @classmethod
     def of(cls, run: Run, task: Task) -> "RunScope":
@@ -42,7 +49,7 @@ class RunScope:
             case "inputs":
                 return self._inputs()
             case _:
-                return self._handoff(self._id(name))
+                return self._handoff(self._stage_id(name))
 
     def render(self, text: str) -> str:
         return templates.render(text, self)
@@ -51,13 +58,14 @@ class RunScope:
         return tuple(map(self.render, texts))
 
     def command(self, command: Command) -> Command:
+        """A shell string is never rendered, so that no value can inject a command."""
         return command if isinstance(command, str) else self.render_all(command)
 
     def env(self, env: Mapping[str, str]) -> dict[str, str]:
         return {name: self.render(value) for name, value in env.items() if self.can_render(value)}
 
     def can_render(self, text: str) -> bool:
-        """A repair task has no item, so it does without what cannot be written without one."""
+        """False for a template that needs `item` where there is none, as in a repair task."""
         try:
             if "item" not in self.names and "item" in templates.names(text):
                 self.render(text)
@@ -67,47 +75,61 @@ class RunScope:
 
     def awaits_a_stage(self, text: str) -> bool:
         """Whether the template reads the handoff of a stage that has not finished."""
-        ids = map(self._id, templates.names(text))
-        stages = self.run.stages.items()
-        return any(f"{stage}.".startswith(f"{id}.") and not it.finished for id in ids for stage, it in stages)
+        for name in templates.names(text):
+            wanted = self._stage_id(name)
+            for id, instance in self.run.stages.items():
+                # The name of an inclusion stands for all the stages inside it.
+                if not instance.finished and (id == wanted or id.startswith(f"{wanted}.")):
+                    return True
+        return False
 
-    def holds(self, condition: str | None) -> bool:
-        value = condition is None or expressions.evaluate(condition, self)
+    def is_true(self, condition: str | None) -> bool:
+        if condition is None:
+            return True
+        value = expressions.evaluate(condition, self)
         if not isinstance(value, bool):
             raise EvaluationError(f"`{condition}` gives {short_json(value)}, which is not a boolean")
         return value
 
     def is_included(self) -> bool:
-        """Whether the `when` of every `uses` stage around this scope holds."""
-        if not (inclusion := self.run.plan.inclusions.get(self.within)):
+        """Whether the `when` of every `uses` stage around this scope is true."""
+        inclusion = self.run.plan.inclusions.get(self.within)
+        if not inclusion:
             return True
         outer = RunScope(self.run, inclusion.within)
-        return outer.is_included() and outer.holds(inclusion.when)
+        return outer.is_included() and outer.is_true(inclusion.when)
 
-    def _id(self, name: str) -> str:
+    def _stage_id(self, name: str) -> str:
         return f"{self.within}.{name}" if self.within else name
 
     def _inputs(self) -> Json:
-        if not (inclusion := self.run.plan.inclusions.get(self.within)):
+        inclusion = self.run.plan.inclusions.get(self.within)
+        if not inclusion:
             return self.run.settings.inputs
-        return inclusion.defaults | templates.render_value(
-            inclusion.inputs, RunScope(self.run, inclusion.within)
-        )
+        outer = RunScope(self.run, inclusion.within)
+        return inclusion.defaults | templates.render_value(inclusion.inputs, outer)
 
     def _handoff(self, id: str) -> Any:
-        plan = self.run.plan
-        if id in plan.inclusions:
-            inner = (
-                part.id for part in (*plan.stages.values(), *plan.inclusions.values()) if part.within == id
-            )
-            included = RunScope(self.run, id).is_included()
-            return {part.rpartition(".")[2]: self._handoff(part) for part in inner} if included else None
+        if id in self.run.plan.inclusions:
+            return self._handoffs_of_inclusion(id)
         if not self.run.stages[id].finished:
             raise KeyError(id)
         return handed_on(self.run.stages[id])
 
+    def _handoffs_of_inclusion(self, id: str) -> Json | None:
+        if not RunScope(self.run, id).is_included():
+            return None
+        plan = self.run.plan
+        handoffs: Json = {}
+        for part in (*plan.stages.values(), *plan.inclusions.values()):
+            if part.within == id:
+                name = part.id.rpartition(".")[2]
+                handoffs[name] = self._handoff(part.id)
+        return handoffs
+
 
 def handed_on(instance: StageRun) -> Any:
+    """Returns the value of a stage's name: its handoff, a list of them for `for_each`, or None."""
     if instance.state == "skipped":
         return None
     if instance.stage.for_each is None:

@@ -1,90 +1,110 @@
-"""A stage opens when what it needs has finished, and ends when its tasks can do no more."""
+"""The rule for a stage: it opens when its needs have finished, and ends when its tasks can do no more."""
 
 from ...compiler.errors import EvaluationError
 from ..model.events import StageEnded, StageKept, TasksAdded
-from ..model.jobs import Failure
+from ..model.jobs import Commit, Failure
 from ..model.state import StageRun, Task
 from . import assignments, checks
 from .rule_context import AttemptError, RuleContext, ask_all
 from .scheduler import Scheduler
 from .scope import RunScope
 from .tasks import TaskRule
+from .topics import AnyTaskMoved, StageOver
 
 
 class StageRule:
     def __init__(self, context: RuleContext, scheduler: Scheduler, instance: StageRun) -> None:
-        self.context, self.scheduler, self.run = context, scheduler, context.run
-        self.instance, self.stage = instance, instance.stage
+        self.context = context
+        self.scheduler = scheduler
+        self.run = context.run
+        self.instance = instance
+        self.stage = instance.stage
         self._tasks_with_rules = 0
 
     def advance(self) -> None:
         if self.instance.state == "pending":
-            self._open()
-        if self.instance.state != "running" or self.run.stages[self.stage.id] is not self.instance:
+            self._wait_for_needs()
+            self.context.record(self._opening_event())
+        is_replaced = self.run.stages[self.stage.id] is not self.instance
+        if self.instance.state != "running" or is_replaced:
             return
+
         for task in self.instance.tasks[self._tasks_with_rules :]:
             self.context.wake(TaskRule(self.context, self.scheduler, task))
         self._tasks_with_rules = len(self.instance.tasks)
-        if self._can_go_on():
-            self.context.wait_for(self.instance)
-        self._close()
+        if self._has_work_left():
+            self.context.wait_for(AnyTaskMoved(self.instance))
 
-    def _open(self) -> None:
-        # From the last, which tends to finish last: a stage with many needs is then woken once.
+        event = self._closing_event()
+        self.context.record(event)
+        if isinstance(event, TasksAdded):
+            # The repair task gets its rule on the next pass.
+            self.context.wake(self)
+
+    def _wait_for_needs(self) -> None:
+        # The last need tends to finish last, so starting there wakes a stage with many needs only once.
         for need in reversed(self.stage.needs):
             if not self.run.stages[need].finished:
-                self.context.wait_for(("stage", need))
-        if self.stage.once and self.instance.earlier:
-            return self.context.record(StageKept(self.stage.id))
-        scope = RunScope(self.run, self.stage.within)
+                self.context.wait_for(StageOver(need))
+
+    def _opening_event(self) -> TasksAdded | StageEnded | StageKept:
+        stage = self.stage
+        if stage.once and self.instance.earlier:
+            return StageKept(stage.id)
+        scope = RunScope(self.run, stage.within)
         try:
-            wanted = scope.is_included() and scope.holds(self.stage.when)
-            tasks = assignments.expand_stage(self.stage, scope) if wanted else None
+            if scope.is_included() and scope.is_true(stage.when):
+                return TasksAdded(stage.id, assignments.expand_stage(stage, scope))
         except EvaluationError as error:
-            return self.context.record(StageEnded(self.stage.id, "failed", error.message))
-        id = self.stage.id
-        return self.context.record(StageEnded(id, "skipped") if tasks is None else TasksAdded(id, tasks))
+            return StageEnded(stage.id, "failed", error.message)
+        return StageEnded(stage.id, "skipped")
 
-    def _can_go_on(self) -> bool:
+    def _has_work_left(self) -> bool:
         unsettled = self.instance.unsettled
-        return any(map(self._is_free, unsettled.values())) if self.instance.stuck else bool(unsettled)
+        if not self.instance.stuck:
+            return bool(unsettled)
+        # A task that needs a stuck one can never start.
+        return any(self._needs_are_done(task) for task in unsettled.values())
 
-    def _is_free(self, task: Task) -> bool:
+    def _needs_are_done(self, task: Task) -> bool:
         return all(self.run.tasks[need].state == "done" for need in task.assignment.needs)
 
-    def _close(self) -> None:
-        instance, id = self.instance, self.stage.id
-        unfinished = instance.stuck + len(instance.unsettled)
-        repair = next((task for task in instance.tasks[-1:] if task.assignment.repair), None)
-        tolerated = self.stage.max_stuck if self.stage.for_each is not None else 0
-        if unfinished > tolerated or (repair and repair.state == "stuck"):
-            detail = (
-                f"{unfinished} of {len(instance.tasks)} tasks did not finish" if instance.tasks[1:] else ""
-            )
-            return self.context.record(StageEnded(id, "failed", detail))
-        if repair or self.stage.for_each is None or not (red := self._still_red()):
-            return self.context.record(StageEnded(id, "succeeded"))
-        if not (self.stage.role and any(task.assignment.owns for task in instance.tasks)) or self.stage.once:
-            return self.context.record(StageEnded(id, "failed", red.detail))
-        self.context.record(TasksAdded(id, (assignments.repair(self.run, instance, red),)))
-        return self.context.wake(self)
+    def _closing_event(self) -> StageEnded | TasksAdded:
+        """Ends the stage, or adds a repair task if its items have left a shared gate red."""
+        stage, tasks = self.stage, self.instance.tasks
+        fans_out = stage.for_each is not None
+        was_repaired = bool(tasks) and tasks[-1].assignment.repair
+        unfinished = self.instance.stuck + len(self.instance.unsettled)
+        tolerated = stage.max_stuck if fans_out else 0
+        if unfinished > tolerated or (was_repaired and tasks[-1].state == "stuck"):
+            detail = f"{unfinished} of {len(tasks)} tasks did not finish" if len(tasks) > 1 else ""
+            return StageEnded(stage.id, "failed", detail)
+        if was_repaired or not fans_out:
+            return StageEnded(stage.id, "succeeded")
 
-    def _still_red(self) -> Failure | None:
-        """Tasks landed as long as no shared gate got worse. Now those gates must be green."""
-        shared = checks.distinct(
-            (gate, check)
-            for task in self.instance.tasks
-            for gate, check in checks.bound_to(task)
-            if task.state == "done" and not gate.per_item
-        )
+        failure = self._shared_gate_failure()
+        if not failure:
+            return StageEnded(stage.id, "succeeded")
+        if stage.role and not stage.once and any(task.assignment.owns for task in tasks):
+            return TasksAdded(stage.id, (assignments.repair(self.run, self.instance, failure),))
+        return StageEnded(stage.id, "failed", failure.detail)
+
+    def _shared_gate_failure(self) -> Failure | None:
+        """Items landed as long as they made no shared gate worse. Now those gates must be green."""
+        shared: list[checks.BoundGate] = []
+        for task in self.instance.tasks:
+            if task.state == "done":
+                shared += [bound for bound in checks.bound_to(task) if not bound.gate.per_item]
+        shared = checks.distinct(shared)
         assert self.instance.tip
-        failure = None
-        # The tree of the stage's last landing is checked already; the tip matters only if that is red.
-        for commit in (self.instance.tip, self.run.tip):
-            try:
-                ask_all(lambda bound, at=commit: checks.judge(self.context, *bound, at), shared)
-            except AttemptError as error:
-                failure = error.failure
-            else:
-                return None
-        return failure
+        # The tree of the stage's last landing is checked already. The tip matters only if that is red.
+        if not self._first_failure(shared, self.instance.tip):
+            return None
+        return self._first_failure(shared, self.run.tip)
+
+    def _first_failure(self, gates: list[checks.BoundGate], commit: Commit) -> Failure | None:
+        try:
+            ask_all(lambda bound: checks.judge(self.context, bound, commit), gates)
+        except AttemptError as error:
+            return error.failure
+        return None

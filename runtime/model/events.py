@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from ...compiler.plan import Command, GateKind, Json, Plan
 from .base import Base
-from .jobs import Check, Commit, Failure, FailureItem, Outcome, Pick, Worked
+from .jobs import Check, Commit, Failure, FailureItem, JobKey, Outcome, Pick, Worked
 from .settings import Settings
 
 Ending = Literal["passed", "failed", "cancelled", "waiting", "paused"]
@@ -126,7 +126,7 @@ class CancelAsked(AnyEvent, frozen=True, tag="CancelAsked"):
 
 class JobStarted(AnyEvent, frozen=True, kw_only=True, tag="JobStarted"):
     job: int
-    key: str
+    key: JobKey
     """The question that the job answers. Whoever asks the same one gets the same outcome."""
     kind: str
     label: str = ""
@@ -154,7 +154,7 @@ class JobFinished(AnyEvent, frozen=True, tag="JobFinished"):
 class JobDropped(AnyEvent, frozen=True, tag="JobDropped"):
     """The job is ended, or its outcome forgotten, so that its question can be asked again."""
 
-    key: str
+    key: JobKey
 
 
 class Throttled(AnyEvent, frozen=True, tag="Throttled"):
@@ -208,7 +208,7 @@ class ProposalAccepted(AnyEvent, frozen=True, tag="ProposalAccepted"):
 
 class HandedIn(AnyEvent, frozen=True, tag="HandedIn"):
     task: str
-    work: str | Worked
+    work: JobKey | Worked
     """The key of the job that did it, or the work itself where no job did."""
     granted: tuple[str, ...] = ()
 

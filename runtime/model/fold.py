@@ -9,7 +9,7 @@ from urllib.parse import unquote_to_bytes
 from msgspec.structs import asdict
 
 from . import events as e
-from .jobs import Published, Worked
+from .jobs import JobKey, Published, Worked
 from .state import AskedQuestion, Attempt, FailedAttempt, JobRun, Run, StageRun, Task, TaskState
 from .verdict import unmeasured
 
@@ -265,8 +265,7 @@ def _(run: Run, event: e.FinalChecked) -> None:
 
 @_on(e.CycleStarted)
 def _(run: Run, event: e.CycleStarted) -> None:
-    fruitful = len(run.landed) > run.landed_before_cycle
-    run.fruitless_cycles = 0 if fruitful else run.fruitless_cycles + 1
+    run.fruitless_cycles = run.fruitless_cycles_so_far
     run.landed_before_cycle = len(run.landed)
     run.cycle += 1
     run.eval_rounds += event.by_final_checks
@@ -308,7 +307,7 @@ def _withdraw_question(run: Run, task: Task) -> None:
     run.waiting_for.pop(task.question, None)
 
 
-def _end_job(run: Run, key: str) -> None:
+def _end_job(run: Run, key: JobKey) -> None:
     job = run.running.pop(key)
     job.ended_at = run.updated_at
     run.running_by_kind[job.started.kind] -= 1

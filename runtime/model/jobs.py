@@ -4,7 +4,7 @@ import zlib
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from itertools import islice
-from typing import Any, Literal
+from typing import Any, Literal, NewType, cast
 
 from msgspec import Struct, json
 
@@ -18,6 +18,16 @@ TestState = Literal["passed", "failed", "skipped", "broken"]
 Tool = str
 MOST_LISTED = 40
 """How many entries of one list a failure names, in its text and in its items."""
+
+JobKey = NewType("JobKey", str)
+"""Names the question that a job answers, as `KIND/...`. `engine/keys.py` makes them all."""
+KeyKind = Literal[
+    "work", "proposal", "verdict", "check", "home", "merge", "without", "publish", "throttle", "deadline"
+]
+
+
+def key_kind(key: JobKey) -> KeyKind:
+    return cast(KeyKind, key.partition("/")[0])
 
 
 class Commit(Struct, frozen=True):

@@ -24,10 +24,7 @@ def failed_on_old_tests(run: Run) -> bool:
     old_tests: list[str] = []
     for red in run.red_at_base.values():
         old_tests += red.tests[:_MOST_TESTS_COMPARED]
-    for failure in _gate_failures(run):
-        if any(_names_test(failure, test) for test in old_tests):
-            return True
-    return False
+    return any(_names_one_of(failure, old_tests) for failure in _gate_failures(run))
 
 
 def _gate_failures(run: Run) -> Iterator[Failure]:
@@ -44,8 +41,8 @@ def _gate_failures(run: Run) -> Iterator[Failure]:
             yield Failure("gate", gate.detail, gate.code, gate.items)
 
 
-def _names_test(failure: Failure, test: str) -> bool:
+def _names_one_of(failure: Failure, tests: list[str]) -> bool:
     if not failure.code:
         # Version 0.1.0 stored the ids of tests only as part of the text.
-        return test in failure.detail
-    return any(item.text == test for item in failure.items)
+        return any(test in failure.detail for test in tests)
+    return any(item.text in tests for item in failure.items)

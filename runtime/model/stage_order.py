@@ -56,3 +56,16 @@ def draft_of(run: Run, task: Task) -> Pick | None:
         if other.id == task.id and other.assignment.item == task.assignment.item:
             return other.artifacts
     return None
+
+
+def artifacts_for(run: Run, task: Task | None) -> tuple[Pick, ...]:
+    """Returns the artifacts of all that the task needs. Without a task, it returns everyone's."""
+    if not run.has_artifacts:
+        return ()
+    stages = ancestors(run.plan, task.stage) if task else in_order(run.plan)
+    makers: list[Task] = []
+    for stage in stages:
+        makers += run.stages[stage.id].tasks
+    if task:
+        makers += [run.tasks[need] for need in task.assignment.needs]
+    return tuple(maker.artifacts for maker in makers if maker.artifacts and maker.state == "done")

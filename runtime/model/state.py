@@ -21,7 +21,7 @@ from .events import (
     Throttled,
     Unverified,
 )
-from .jobs import Change, Check, Commit, Failure, Outcome, Pick, Usage, Worked
+from .jobs import Change, Check, Commit, Failure, JobKey, Outcome, Pick, Usage, Worked, key_kind
 from .settings import Settings
 
 TaskState = Literal["proposed", "pending", "in_progress", "done", "stuck", "cancelled", "skipped"]
@@ -204,8 +204,8 @@ class Run(Struct, kw_only=True, eq=False, dict=True):
     branch_tip: str | None = None
 
     jobs: dict[int, JobRun] = {}
-    running: dict[str, JobRun] = {}
-    outcomes: dict[str, Outcome] = {}
+    running: dict[JobKey, JobRun] = {}
+    outcomes: dict[JobKey, Outcome] = {}
     running_by_kind: Counter[str] = field(default_factory=Counter[str])
     turns: Counter[tuple[str | None, str | None]] = field(
         default_factory=Counter[tuple[str | None, str | None]]
@@ -242,6 +242,18 @@ class Run(Struct, kw_only=True, eq=False, dict=True):
     @property
     def branch(self) -> str | None:
         return self.branch_name if self.published else None
+
+    @property
+    def fruitless_cycles_so_far(self) -> int:
+        """How many cycles in a row have landed nothing, counting the current one."""
+        if len(self.landed) > self.landed_before_cycle:
+            return 0
+        return self.fruitless_cycles + 1
+
+    @property
+    def is_throttled(self) -> bool:
+        """Whether the run is waiting for an executor's rate limit to pass."""
+        return any(key_kind(key) == "throttle" for key in self.running)
 
     @property
     def usage(self) -> Usage:

@@ -5,11 +5,9 @@ from collections.abc import Iterable
 from msgspec import Struct
 
 from ...compiler.plan import CriticGate, Gate, Plan, RunGate, Stage
-from ..engine import stage_order
+from ..model import stage_order
 from ..model.settings import Settings
-from ..model.worklists import first_planner
-
-FINAL_CRITIC_TRIES = 3
+from ..model.worklists import given_for_stage
 
 
 class Bounds(Struct, frozen=True):
@@ -18,73 +16,99 @@ class Bounds(Struct, frozen=True):
     min_agent_calls: int
     max_agent_calls: int
     open_ended: tuple[str, ...]
-    """Stages whose items are not known yet, nor limited: the most counts `max_plan_tasks` of them."""
+    """Stages whose items are neither known nor limited. The most counts `max_plan_tasks` items for each."""
     max_per_item: dict[str, int]
-    """For each of those stages."""
+    """The most calls for one item of each open-ended stage."""
     max_besides_items: int
 
 
 def bounds(plan: Plan, settings: Settings) -> Bounds:
-    limits, stages = settings.limits, plan.stages.values()
-    returns = [*plan.back_to, *(target for stage in stages for target in stage.back_to)]
-    repeated = set(stage_order.with_dependents(plan, returns))
-    least = sum(_least(plan, settings, stage) for stage in stages) + _lenses(_sure(plan.gates))
-    rounds = {it.id: limits.max_cycles if it.id in repeated and not it.once else 1 for it in stages}
-    most = sum(_most(stage, limits.max_plan_tasks) * rounds[stage.id] for stage in stages)
-    most += _lenses(plan.gates) * FINAL_CRITIC_TRIES * (limits.max_cycles if plan.back_to else 1)
-    open_ended = (stage for stage in stages if _is_open_ended(plan, stage))
-    per_item = {it.id: (_most(it, 1) - _most(it, 0)) * rounds[it.id] for it in open_ended}
-    besides = most - limits.max_plan_tasks * sum(per_item.values())
+    limits = settings.limits
+    repeated = _repeatable_stages(plan)
+    least = _least_gate_calls(plan.gates)
+    final_rounds = limits.max_cycles if plan.back_to else 1
+    most = _gate_calls(plan.gates) * (1 + CriticGate.FINAL_RETRIES) * final_rounds
+    per_item: dict[str, int] = {}
+    for stage in plan.stages.values():
+        rounds = limits.max_cycles if stage.id in repeated and not stage.once else 1
+        most_per_task = _most_calls_per_task(stage) * rounds
+        least += _least_calls(plan, settings, stage)
+        most += most_per_task * _most_tasks(stage, limits.max_plan_tasks)
+        if isinstance(stage.for_each, str) and _most_calls_per_task(stage) and not _planner_of(plan, stage):
+            per_item[stage.id] = most_per_task
+
+    besides_items = most - limits.max_plan_tasks * sum(per_item.values())
     if limits.max_agent_calls is not None:
         most = min(most, limits.max_agent_calls)
-    return Bounds(min(least, most), most, tuple(per_item), per_item, besides)
+    return Bounds(min(least, most), most, tuple(per_item), per_item, besides_items)
 
 
-def _least(plan: Plan, settings: Settings, stage: Stage) -> int:
-    if stage.when or _in_optional_part(plan, stage.within):
+def _repeatable_stages(plan: Plan) -> set[str]:
+    targets = list(plan.back_to)
+    for stage in plan.stages.values():
+        targets += stage.back_to
+    return set(stage_order.with_dependents(plan, targets))
+
+
+def _least_calls(plan: Plan, settings: Settings, stage: Stage) -> int:
+    if stage.when or _is_optional_part(plan, stage.within):
         return 0
-    answered = settings.worklist is not None and stage is first_planner(plan)
-    each = (bool(stage.role) and not answered) + 2 * bool(stage.plan_first) + _lenses(_sure(stage.gates))
-    if isinstance(stage.for_each, str):
-        given = (
-            settings.worklist
-            and _planner_of(plan, stage) is first_planner(plan)
-            and settings.worklist["tasks"]
-        )
-        return each * (len(given) if given else 1)
-    return each * (1 if stage.for_each is None else len(stage.for_each))
+    per_task = _least_gate_calls(stage.gates)
+    if stage.role and not given_for_stage(plan, settings, stage):
+        per_task += 1
+    if stage.plan_first:
+        per_task += 2  # The proposal, and its critic.
+    return per_task * _least_tasks(plan, settings, stage)
 
 
-def _most(stage: Stage, planned: int) -> int:
-    tries = 1 + stage.retries
-    critic_calls = _lenses(stage.gates) + bool(stage.plan_first)
-    each = tries * (bool(stage.role) + bool(stage.plan_first) + critic_calls * tries)
+def _least_tasks(plan: Plan, settings: Settings, stage: Stage) -> int:
     if stage.for_each is None:
-        return each
-    repair = bool(stage.role) and any(isinstance(gate, RunGate) and not gate.per_item for gate in stage.gates)
-    return each * (repair + (planned if isinstance(stage.for_each, str) else len(stage.for_each)))
+        return 1
+    if not isinstance(stage.for_each, str):
+        return len(stage.for_each)
+    given = given_for_stage(plan, settings, _planner_of(plan, stage))
+    return max(len(given["tasks"]), 1) if given else 1
 
 
-def _sure(gates: Iterable[Gate]) -> list[Gate]:
-    return [gate for gate in gates if not gate.when]
+def _most_calls_per_task(stage: Stage) -> int:
+    tries = 1 + stage.retries
+    own_calls = 1 if stage.role else 0
+    critic_calls = _gate_calls(stage.gates)
+    if stage.plan_first:
+        own_calls += 1
+        critic_calls += 1
+    # In each attempt, a critic that gives no verdict gets as many tries as the task.
+    return tries * (own_calls + critic_calls * tries)
 
 
-def _lenses(gates: Iterable[Gate]) -> int:
-    return sum(len(gate.lenses) or 1 for gate in gates if isinstance(gate, CriticGate))
+def _most_tasks(stage: Stage, max_plan_tasks: int) -> int:
+    if stage.for_each is None:
+        return 1
+    items = max_plan_tasks if isinstance(stage.for_each, str) else len(stage.for_each)
+    has_shared_gate = any(isinstance(gate, RunGate) and not gate.per_item for gate in stage.gates)
+    may_need_repair = stage.role and has_shared_gate
+    return items + 1 if may_need_repair else items
 
 
-def _in_optional_part(plan: Plan, within: str) -> bool:
+def _gate_calls(gates: Iterable[Gate]) -> int:
+    return sum(gate.agent_calls() for gate in gates)
+
+
+def _least_gate_calls(gates: Iterable[Gate]) -> int:
+    return _gate_calls(gate for gate in gates if not gate.when)
+
+
+def _is_optional_part(plan: Plan, within: str) -> bool:
     inclusion = plan.inclusions.get(within)
-    return bool(inclusion and (inclusion.when or _in_optional_part(plan, inclusion.within)))
+    if not inclusion:
+        return False
+    return bool(inclusion.when) or _is_optional_part(plan, inclusion.within)
 
 
 def _planner_of(plan: Plan, stage: Stage) -> Stage | None:
-    """The planner over whose tasks the stage fans out."""
+    """Returns the planner over whose `tasks` the stage fans out, if it does."""
     name, _, field = str(stage.for_each).strip().partition(".")
     source = plan.stages.get(f"{stage.within}.{name}" if stage.within else name)
-    planned = source and source.role and field == "tasks" and plan.roles[source.role].function == "planner"
-    return source if planned else None
-
-
-def _is_open_ended(plan: Plan, stage: Stage) -> bool:
-    return isinstance(stage.for_each, str) and _most(stage, 1) > 0 and not _planner_of(plan, stage)
+    if source and source.role and field == "tasks" and plan.roles[source.role].function == "planner":
+        return source
+    return None

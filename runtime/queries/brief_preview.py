@@ -1,4 +1,4 @@
-"""What each agent would be told, with a placeholder for all that earlier stages would hand on."""
+"""Shows what each agent would be told, by playing the plan with placeholders for the handoffs."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -7,16 +7,14 @@ from msgspec import Struct
 
 from ...compiler.errors import EvaluationError
 from ...compiler.plan import CriticGate, Json, Plan, Stage
-from ..engine import assignments, calls, stage_order
-from ..engine import briefs as writer
-from ..engine.scope import RunScope
+from ..engine.api import RunScope, brief_closing, expand_stage, review_brief, work_brief
 from ..model import events as e
-from ..model import fold
+from ..model import fold, stage_order
 from ..model.base import Base, RepoInfo
 from ..model.jobs import Commit, Worked
 from ..model.settings import Settings
 from ..model.state import Run, Task
-from ..model.worklists import first_planner
+from ..model.worklists import given_for_stage
 
 _COMMAND_HANDOFF: Json = {
     "properties": {"summary": {}, "stdout": {}, "lines": {"type": "array"}},
@@ -32,55 +30,54 @@ class BriefPreview(Struct, frozen=True):
 
 
 def briefs(plan: Plan, settings: Settings, repo_info: RepoInfo) -> list[BriefPreview]:
-    """One for each agent stage and critic gate. A `for_each` stage shows its first item's."""
+    """Returns a brief for each agent stage and critic gate. A `for_each` stage shows its first item's."""
     base = Base(survey=repo_info, commit=Commit("", ""), branch_root=None)
     run = fold.begin(e.RunStarted(run="RUN", repository="", plan=plan, settings=settings, base=base), 0)
     found: list[BriefPreview] = []
     for stage in stage_order.in_order(plan):
         try:
-            found += _play(run, stage)
+            found += _play_stage(run, stage)
         except EvaluationError as error:
             text = f"This brief depends on values that only a live run has: {error.message}"
-            found += [BriefPreview(stage.id, stage.role, text)] if stage.role else []
+            if stage.role:
+                found.append(BriefPreview(stage.id, stage.role, text))
             fold.apply(run, e.StageEnded(stage.id, "skipped"), 0)
     return found
 
 
-def _play(run: Run, stage: Stage) -> list[BriefPreview]:
-    fold.apply(run, e.TasksAdded(stage.id, assignments.expand_stage(stage, RunScope(run, stage.within))), 0)
+def _play_stage(run: Run, stage: Stage) -> list[BriefPreview]:
+    """Takes the stage's tasks to their end as if all went well, and returns the briefs of the first."""
+    fold.apply(run, e.TasksAdded(stage.id, expand_stage(stage, RunScope(run, stage.within))), 0)
+    given = given_for_stage(run.plan, run.settings, stage)
     found: list[BriefPreview] = []
     for position, task in enumerate(run.stages[stage.id].tasks):
-        handoff = run.plan.handoff_of(stage, task.role)
-        given = run.settings.worklist if stage is first_planner(run.plan) else None
+        handoff = run.handoff_of(task)
         if position == 0 and task.role and handoff and not given:
-            found.append(
-                BriefPreview(
-                    task.id,
-                    task.role,
-                    f"{writer.for_work(run, task, calls.is_review(run, task))}\n\n{writer.closing(handoff)}",
-                )
-            )
-        answer = given or _sample(handoff.schema if handoff else _COMMAND_HANDOFF, task.id) | {
-            "status": "done"
-        }
-        for event in (e.AttemptStarted(task.id), e.HandedIn(task.id, Worked(handoff=answer))):
-            fold.apply(run, event, 0)
-        found += _reviews(run, task) if position == 0 else []
+            text = f"{work_brief(run, task)}\n\n{brief_closing(handoff)}"
+            found.append(BriefPreview(task.id, task.role, text))
+        schema = handoff.schema if handoff else _COMMAND_HANDOFF
+        answer = given or (_sample(schema, task.id) | {"status": "done"})
+        fold.apply(run, e.AttemptStarted(task.id), 0)
+        fold.apply(run, e.HandedIn(task.id, Worked(handoff=answer)), 0)
+        if position == 0:
+            found += _critic_briefs(run, task)
         fold.apply(run, e.Cleared(task=task.id), 0)
     fold.apply(run, e.StageEnded(stage.id, "succeeded"), 0)
     return found
 
 
-def _reviews(run: Run, task: Task) -> Iterator[BriefPreview]:
-    scope, closing = RunScope.for_gates(run, task), writer.closing(run.plan.handoffs["verdict"])
-    for gate in (gate for gate in task.stage.gates if isinstance(gate, CriticGate)):
-        for lens in gate.lenses or ("",):
-            brief = writer.for_review(run, gate.role, task, scope, scope.render(gate.ask), lens, ())
-            yield BriefPreview(task.id, gate.role, f"{brief}\n\n{closing}")
+def _critic_briefs(run: Run, task: Task) -> Iterator[BriefPreview]:
+    scope = RunScope.for_gates(run, task)
+    closing = brief_closing(run.plan.handoffs["verdict"])
+    for gate in task.stage.gates:
+        if isinstance(gate, CriticGate):
+            for lens in gate.lenses or ("",):
+                brief = review_brief(run, gate.role, task, scope, scope.render(gate.ask), lens, ())
+                yield BriefPreview(task.id, gate.role, f"{brief}\n\n{closing}")
 
 
 def _sample(schema: Any, name: str) -> Any:
-    """A value of the schema's shape, with only what it requires, whose text says where it comes from."""
+    """Returns a value with only the fields that the schema requires. Each text names its own source."""
     match schema:
         case {"enum": [first, *_]} | {"const": first}:
             return first

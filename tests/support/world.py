@@ -7,7 +7,7 @@ from msgspec import json
 from msgspec.structs import replace
 
 from teamwright.compiler.plan import Executor, Handoff, Limits, Plan, Role, RunGate, Stage, Team
-from teamwright.runtime.engine.machine import Engine
+from teamwright.runtime.engine.api import Engine
 from teamwright.runtime.model import events as e
 from teamwright.runtime.model import fold, jobs
 from teamwright.runtime.model.base import Base, RepoInfo

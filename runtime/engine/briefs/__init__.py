@@ -1,4 +1,7 @@
-"""What an agent is told. It inherits nobody's conversation, so a brief stands alone."""
+"""Writes what an agent is told. An agent inherits no conversation, so each brief stands alone.
+
+This module lists the sections of each kind of brief. `instructions.py` and `history.py` write them.
+"""
 
 import json
 from collections.abc import Sequence
@@ -7,35 +10,36 @@ from ....compiler.plan import Handoff, Json
 from ....compiler.wording import fenced
 from ...model.events import GateResult
 from ...model.state import Run, Task
-from ..formatting import handoff_text, section
+from ..formatting import handoff_text, paragraphs, section
 from ..scope import RunScope
 from . import history, instructions
 
 
-def for_work(run: Run, task: Task, judges: bool) -> str:
+def for_work(run: Run, task: Task) -> str:
     assert task.role
-    role, scope = run.plan.roles[task.role], RunScope.of(run, task)
-    handoff = run.plan.handoff_of(task.stage, task.role)
-    return _brief(
-        instructions.opening(run, role, scope),
+    scope, is_review = RunScope.of(run, task), run.is_review(task)
+    sections = [
+        instructions.opening(run, run.plan.roles[task.role], scope),
         instructions.assignment(task, scope),
         section("Your accepted plan", handoff_text(task.proposal or {})),
-        instructions.planning(run, task) if handoff and "worklist" in handoff.family else "",
-        instructions.ownership(run, task, scope),
-        instructions.NO_MENDING if judges and not task.assignment.owns else "",
-        instructions.gates(run, task, scope),
-        history.surroundings(run, task),
-        history.measurements(history.latest_results(run)) if judges else "",
-        history.changed_tests(list(run.changes.files)) if judges else "",
-        history.draft(run, task),
-        history.last_attempt(task),
-    )
+    ]
+    if run.makes_plan(task):
+        sections.append(instructions.planning(run))
+    sections.append(instructions.ownership(run, task, scope))
+    if is_review and not task.assignment.owns:
+        sections.append(instructions.CRITIC_MUST_NOT_EDIT)
+    sections.append(instructions.gates(run, task, scope))
+    sections.append(history.surroundings(run, task))
+    if is_review:
+        sections.append(history.measurements(history.latest_results(run)))
+        sections.append(history.changed_tests(list(run.changes.files)))
+    return paragraphs(*sections, history.draft(run, task), history.last_attempt(task))
 
 
 def for_proposal(run: Run, task: Task) -> str:
     assert task.role
     scope = RunScope.of(run, task)
-    return _brief(
+    return paragraphs(
         instructions.opening(run, run.plan.roles[task.role], scope),
         instructions.assignment(task, scope),
         section(
@@ -53,7 +57,7 @@ def for_proposal(run: Run, task: Task) -> str:
 
 def for_proposal_review(run: Run, critic: str, task: Task, proposal: Json) -> str:
     scope = RunScope.of(run, task)
-    return _brief(
+    return paragraphs(
         instructions.opening(run, run.plan.roles[critic], scope),
         instructions.assignment(task, scope, "The task that was planned"),
         section(
@@ -75,30 +79,34 @@ def for_review(
     lens: str,
     results: Sequence[GateResult],
 ) -> str:
-    """For a critic gate: on a task's change or, without a task, on the final tree."""
-    ownership_index = fenced(handoff_text(task.handoff)) if task and task.handoff else ""
-    return _brief(
-        instructions.opening(run, run.plan.roles[critic], scope),
-        instructions.assignment(task, scope, "The task under review") if task else "",
-        section(
-            "What to judge",
-            ask
-            or f"Whether the work does what {'that task' if task else 'the goal'} asks, and does it right.",
-            lens and f"Look through one lens only, as others cover the rest: {lens}",
-        ),
-        instructions.READ_ONLY_CRITIC,
-        section("What its author says, which is no evidence", ownership_index),
-        history.measurements(results),
-        history.changed_tests(task.files if task else list(run.changes.files)),
-        history.surroundings(run, task) if task else history.messages(run),
-    )
+    """Returns the brief for a critic gate: on a task's change or, without a task, on the final tree."""
+    yardstick = "that task" if task else "the goal"
+    criteria = [ask or f"Whether the work does what {yardstick} asks, and does it right."]
+    if lens:
+        criteria.append(f"Look through one lens only, as others cover the rest: {lens}")
+
+    sections = [instructions.opening(run, run.plan.roles[critic], scope)]
+    if task:
+        sections.append(instructions.assignment(task, scope, "The task under review"))
+    sections += [section("What to judge", *criteria), instructions.READ_ONLY_CRITIC]
+    if task and task.handoff:
+        sections.append(
+            section("What its author says, which is no evidence", fenced(handoff_text(task.handoff)))
+        )
+    sections.append(history.measurements(results))
+    if task:
+        sections += [history.changed_tests(task.files), history.surroundings(run, task)]
+    else:
+        sections += [history.changed_tests(list(run.changes.files)), history.messages(run)]
+    return paragraphs(*sections)
 
 
 def with_retry(brief: str, problem: str) -> str:
-    return _brief(brief, section("Why your last answer did not count", problem))
+    return paragraphs(brief, section("Why your last answer did not count", problem))
 
 
 def closing(handoff: Handoff) -> str:
+    """Returns the last section of every brief. The runner puts the diff under review before it."""
     return section(
         "Your answer",
         "End with one JSON object that fits this schema, and nothing after it.",
@@ -107,7 +115,3 @@ def closing(handoff: Handoff) -> str:
         "Say `unchanged` if nothing needed doing. If you cannot do the work properly, `blocked` is an "
         "acceptable answer: say in `summary` what is in the way, and give no other field unless it helps.",
     )
-
-
-def _brief(*sections: str) -> str:
-    return "\n\n".join(filter(None, sections))

@@ -1,66 +1,78 @@
-"""The parts of a brief that say what has happened so far. All are bounded by `worker_context_limit`."""
+"""The parts of a brief that say what has happened so far. Their size follows `worker_context_limit`."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from ....compiler.plan import Json
 from ....compiler.wording import command_line, fenced
 from ...ecosystems.changed_tests import test_related_paths
+from ...model import stage_order
 from ...model.events import GateResult
-from ...model.state import Run, StageRun, Task, title_of
-from .. import stage_order
-from ..formatting import clipped, handoff_text, listing, section
+from ...model.state import Run, Task, title_of
+from ..formatting import clipped, handoff_text, listing, paragraphs, section
 
 CHARACTERS_PER_TOKEN = 4
-MOST_NEIGHBOURS, THREAD_ENTRIES = 20, 12
-THREAD_ENTRY_SIZE, SMALLEST_HANDOFF, EVIDENCE_SIZE = 400, 1000, 16_000
+MOST_NEIGHBOURS = 20
+MOST_REPORTS = 12
+# These sizes are in characters.
+REPORT_SIZE = 400
+SMALLEST_HANDOFF = 1000
+EVIDENCE_SIZE = 16_000
 
 
 def surroundings(run: Run, task: Task) -> str:
-    sources = list(_sources(run, task))
-    parts = (
+    sources = _sources(run, task)
+    return paragraphs(
         _handoffs(run, task, sources),
         _neighbours(run, task),
-        _thread(run, set(sources)),
+        _recent_reports(run, already_shown=set(sources)),
         messages(run),
-        section(f"Why cycle {run.cycle - 1} failed", _cycle_failure(run)),
+        _last_cycle(run),
     )
-    return "\n\n".join(filter(None, parts))
 
 
 def messages(run: Run) -> str:
     said = listing(run.messages, most=len(run.messages))
-    return section("Messages from the person who runs the team", clipped(said, _room(run, 4)))
+    return section("Messages from the person who runs the team", clipped(said, _share_of_context(run, 4)))
 
 
 def draft(run: Run, task: Task) -> str:
     kept = stage_order.draft_of(run, task)
-    return section("Your earlier artifacts, which are in your checkout", listing(kept.paths if kept else ()))
+    if not kept:
+        return ""
+    return section("Your earlier artifacts, which are in your checkout", listing(kept.paths))
 
 
 def last_attempt(task: Task) -> str:
     if not task.failures:
         return ""
-    *earlier, last = task.failures
+    last = task.failures[-1]
+    parts = [clipped(last.detail, EVIDENCE_SIZE)]
     carried = task.attempt.carried.paths if task.attempt and task.attempt.carried else ()
-    put_back = sorted(set(task.files).difference(carried))
-    history = (f"attempt {it.attempt} ({it.category}): {clipped(it.detail, 600)}" for it in earlier[-3:])
-    # For a task that only reads, the answer is the work that a retry goes on from.
-    recalled = last.category == "rejected" or not task.assignment.owns
-    answer = clipped(handoff_text(task.handoff), EVIDENCE_SIZE) if recalled and task.handoff else ""
-    return section(
-        f"Why attempt {last.attempt} failed ({last.category})",
-        clipped(last.detail, EVIDENCE_SIZE),
-        "That attempt's work is in your checkout. Go on from it." if carried else "",
-        f"These paths were put back as they were:\n{listing(put_back)}" if put_back else "",
-        answer and f"Your last answer:\n{fenced(answer)}",
-        f"Before that:\n{listing(history)}" if earlier else "",
-    )
+    if carried:
+        parts.append("That attempt's work is in your checkout. Go on from it.")
+    if put_back := sorted(set(task.files).difference(carried)):
+        parts.append(f"These paths were put back as they were:\n{listing(put_back)}")
+
+    # For a task that only reads, the answer is the work that a retry continues from.
+    needs_its_answer = last.category == "rejected" or not task.assignment.owns
+    answer = handoff_text(task.handoff or {}) if needs_its_answer else ""
+    if answer:
+        parts.append(f"Your last answer:\n{fenced(clipped(answer, EVIDENCE_SIZE))}")
+    if earlier := task.failures[-4:-1]:
+        lines = [f"attempt {old.attempt} ({old.category}): {clipped(old.detail, 600)}" for old in earlier]
+        parts.append(f"Before that:\n{listing(lines)}")
+    return section(f"Why attempt {last.attempt} failed ({last.category})", *parts)
 
 
 def latest_results(run: Run) -> list[GateResult]:
-    latest = {(gate.name, gate.kind): gate for task in run.finished for gate in task.gates}
-    return [gate for gate in latest.values() if gate.kind in ("require", "run")]
+    """Returns the latest result of each `require` and `run` gate of the finished tasks."""
+    latest: dict[tuple[str, str], GateResult] = {}
+    for task in run.finished:
+        for result in task.gates:
+            if result.kind in ("require", "run"):
+                latest[result.name, result.kind] = result
+    return list(latest.values())
 
 
 def measurements(results: Sequence[GateResult]) -> str:
@@ -69,83 +81,99 @@ def measurements(results: Sequence[GateResult]) -> str:
 
 def changed_tests(files: Sequence[str]) -> str:
     found = test_related_paths(files)
+    if not found:
+        return ""
     warning = "The change touches these tests or test settings. See that none was weakened to get a pass:"
-    return section("Changes to tests", f"{warning}\n{listing(found)}" if found else "")
+    return section("Changes to tests", f"{warning}\n{listing(found)}")
 
 
-def _room(run: Run, share: int) -> int:
-    return run.settings.limits.worker_context_limit * CHARACTERS_PER_TOKEN // share
+def _share_of_context(run: Run, divisor: int) -> int:
+    """Returns how many characters fill that fraction of an agent's context."""
+    return run.settings.limits.worker_context_limit * CHARACTERS_PER_TOKEN // divisor
 
 
-def _cycle_failure(run: Run) -> str:
+def _last_cycle(run: Run) -> str:
+    if not run.cycle_failure:
+        return ""
+    why = clipped(run.cycle_failure, _share_of_context(run, 4))
     kept = "Work that landed is in your checkout, and needs no doing again."
-    return run.cycle_failure and f"{clipped(run.cycle_failure, _room(run, 4))}\n\n{kept}"
+    return section(f"Why cycle {run.cycle - 1} failed", f"{why}\n\n{kept}")
 
 
-def _sources(run: Run, task: Task) -> Iterator[Task]:
+def _sources(run: Run, task: Task) -> list[Task]:
+    """Returns the finished tasks that this one builds on directly."""
+    sources: list[Task] = []
     for instance in stage_order.built_on(run, task.stage):
-        yield from (other for other in instance.tasks if other.state == "done")
-    yield from map(run.tasks.__getitem__, task.assignment.needs)
+        sources += [other for other in instance.tasks if other.state == "done"]
+    return sources + [run.tasks[need] for need in task.assignment.needs]
 
 
 def _handoffs(run: Run, task: Task, sources: list[Task]) -> str:
-    room = _room(run, 4)
-    latest = sources[-max(room // SMALLEST_HANDOFF, 1) :]
-    left_out = len(sources) - len(latest)
-    return section(
-        "What you build on",
-        *(_handoff(task, source, room // len(latest)) for source in latest),
-        f"{left_out} earlier handoffs are left out." if left_out else "",
-    )
+    room = _share_of_context(run, 4)
+    most_shown = max(room // SMALLEST_HANDOFF, 1)
+    shown = sources[-most_shown:]
+    parts = [_handoff(task, source, room // len(shown)) for source in shown]
+    if len(shown) < len(sources):
+        parts.append(f"{len(sources) - len(shown)} earlier handoffs are left out.")
+    return section("What you build on", *parts)
 
 
 def _handoff(task: Task, source: Task, room: int) -> str:
-    text = fenced(clipped(handoff_text(_without_items(task, source.handoff or {})), room))
-    artifacts = listing(source.artifacts.paths) if source.artifacts else ""
-    return f"From {source.id}:\n{text}" + (artifacts and f"\nIts artifacts, in your checkout:\n{artifacts}")
+    handoff = _without_items(task, source.handoff or {})
+    text = f"From {source.id}:\n{fenced(clipped(handoff_text(handoff), room))}"
+    if source.artifacts and source.artifacts.paths:
+        text += f"\nIts artifacts, in your checkout:\n{listing(source.artifacts.paths)}"
+    return text
 
 
 def _without_items(task: Task, handoff: Json) -> Json:
-    """A task has its own item already. Everyone else's would only be noise."""
-    source = task.stage.for_each
-    fanned_out = set(re.findall(r"\w+", source)) if isinstance(source, str) else set[str]()
-    fanned_out |= {"stdout"} if "lines" in fanned_out else set[str]()
-    return {key: value for key, value in handoff.items() if key not in fanned_out}
+    """Leaves out the list that the stage fans out over. The task has its own item, and needs no other."""
+    expression = task.stage.for_each
+    if not isinstance(expression, str):
+        return handoff
+    hidden = set(re.findall(r"\w+", expression))
+    if "lines" in hidden:
+        hidden.add("stdout")
+    return {key: value for key, value in handoff.items() if key not in hidden}
 
 
 def _neighbours(run: Run, task: Task) -> str:
-    instance: StageRun = run.stages[task.stage.id]
-    if len(instance.tasks) > MOST_NEIGHBOURS:
-        return section("The other tasks", f"This is one of {len(instance.tasks)} like it. Do only yours.")
-    others = (_neighbour(other) for other in instance.tasks if other is not task)
-    return section("The other tasks, which are not yours", clipped(listing(others), _room(run, 8)))
+    tasks = run.stages[task.stage.id].tasks
+    if len(tasks) > MOST_NEIGHBOURS:
+        return section("The other tasks", f"This is one of {len(tasks)} like it. Do only yours.")
+    others = listing(_neighbour(other) for other in tasks if other is not task)
+    return section("The other tasks, which are not yours", clipped(others, _share_of_context(run, 8)))
 
 
 def _neighbour(task: Task) -> str:
+    text = f"{task.id} {clipped(title_of(task.assignment), 200)}".strip()
     owns = task.assignment.owns
-    paths = f" ({', '.join(owns.reserved[:8])})" if owns and owns.reserved else ""
-    return f"{task.id} {clipped(title_of(task.assignment), 200)}".strip() + paths
+    if owns and owns.reserved:
+        text += f" ({', '.join(owns.reserved[:8])})"
+    return text
 
 
-def _thread(run: Run, told: set[Task]) -> str:
-    recent = (task for task in run.finished[-THREAD_ENTRIES:] if task.role and task not in told)
-    entries = [
-        f"{task.id} ({task.role}): {clipped(task.handoff['summary'], THREAD_ENTRY_SIZE)}"
-        for task in recent
-        if task.handoff
-    ]
-    while sum(map(len, entries)) > _room(run, 8):
+def _recent_reports(run: Run, already_shown: set[Task]) -> str:
+    entries: list[str] = []
+    for task in run.finished[-MOST_REPORTS:]:
+        if task.role and task not in already_shown and task.handoff:
+            entries.append(f"{task.id} ({task.role}): {clipped(task.handoff['summary'], REPORT_SIZE)}")
+    while sum(map(len, entries)) > _share_of_context(run, 8):
         del entries[0]
     return section("What the team has reported lately", listing(entries))
 
 
 def _measurement(result: GateResult) -> str:
     word = {True: "passed", False: "is red", None: "did not run"}[result.passed]
-    notes = [
-        *(f"`{clipped(command_line(command), 300)}`" for command in result.commands),
-        *(["flaky"] if result.flaky else []),
-        *([f"known failures: {', '.join(result.known_failures[:10])}"] if result.known_failures else []),
-        *([f"retired tests: {', '.join(result.retired[:10])}"] if result.retired else []),
-        *([clipped(result.detail, 600)] if result.detail else []),
-    ]
-    return f"{result.name} {word}" + (f" ({'; '.join(notes)})" if notes else "")
+    notes = [f"`{clipped(command_line(command), 300)}`" for command in result.commands]
+    if result.flaky:
+        notes.append("flaky")
+    if result.known_failures:
+        notes.append(f"known failures: {', '.join(result.known_failures[:10])}")
+    if result.retired:
+        notes.append(f"retired tests: {', '.join(result.retired[:10])}")
+    if result.detail:
+        notes.append(clipped(result.detail, 600))
+    if not notes:
+        return f"{result.name} {word}"
+    return f"{result.name} {word} ({'; '.join(notes)})"

@@ -9,9 +9,9 @@ from engine_cases import APPROVAL, CLEAN, CRITIC, PATHS, cases, interruptions, o
 from hypothesis import HealthCheck, event, given, settings
 from world import BLOCKED, World, item, plan_of, plans, says, stage, verdict, writes
 
-from teamwright.runtime.engine.ownership import holds
 from teamwright.runtime.model import events as e
 from teamwright.runtime.model.jobs import Failure, Outage
+from teamwright.runtime.model.owned_paths import holds
 from teamwright.runtime.queries.bounds import bounds
 from teamwright.runtime.queries.summary import summarise
 
