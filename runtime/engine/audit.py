@@ -19,8 +19,6 @@ _TAKE_TURNS = (
     "change to it again, on top of what has landed, and name it in `files`."
 )
 
-is_plan = Run.makes_plan  # OLD NAME
-
 
 def audit(run: Run, task: Task) -> None:
     assert task.attempt and task.attempt.work

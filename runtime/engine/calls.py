@@ -20,9 +20,6 @@ LONGEST_BACKOFF_SECONDS = 300
 MOST_RATE_LIMITS_IN_A_ROW = 12
 """That is about half an hour of waiting, which suggests a spent quota and not a busy minute."""
 
-work_key = keys.work  # OLD NAME
-gives_verdict = Run.gives_verdict  # OLD NAME
-
 
 def work(context: RuleContext, scheduler: Scheduler, task: Task) -> Worked:
     """Returns the outcome of the task's own agent or command, for its current attempt."""

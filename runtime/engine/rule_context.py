@@ -118,7 +118,7 @@ class RuleContext:
             job = make_job(len(self.run.jobs) + 1)
             self.jobs[job.id] = job
             self.record(_job_started(job, key, label, task))
-        self.wait_for(topics.JobEnded(key))
+        return self.wait_for(topics.JobEnded(key))
 
     def drop(self, key: JobKey) -> None:
         """Ends the job or forgets its outcome, so that asking with this key starts a new job."""
