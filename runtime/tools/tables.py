@@ -12,6 +12,7 @@ from typing import Any
 
 import duckdb
 
+from ..processes import clock
 from .errors import ToolError
 from .rooted_files import RootedFiles
 
@@ -44,8 +45,8 @@ def query(
 def _run_select(database: Any, sql: str, limit: int) -> tuple[list[str], list[tuple[Any, ...]]]:
     if [statement.type.name for statement in database.extract_statements(sql)] != ["SELECT"]:
         raise ToolError("Give exactly one statement, which only reads.")
-    timer = threading.Timer(_SECONDS, database.interrupt)
-    timer.start()
+    finished = threading.Event()
+    threading.Thread(target=_interrupt_at_time_limit, args=(database, finished)).start()
     try:
         result = database.sql(sql).limit(limit)
         fields: list[str] = []
@@ -59,7 +60,16 @@ def _run_select(database: Any, sql: str, limit: int) -> tuple[list[str], list[tu
     except duckdb.InterruptException:
         raise ToolError(f"The query was stopped after {_SECONDS} s.") from None
     finally:
-        timer.cancel()
+        finished.set()
+
+
+def _interrupt_at_time_limit(database: Any, finished: threading.Event) -> None:
+    """Unlike `threading.Timer`, this does not count time for which the run is suspended."""
+    deadline = clock.now() + _SECONDS
+    while clock.now() < deadline:
+        if finished.wait(deadline - clock.now()):
+            return
+    database.interrupt()
 
 
 def _tables(root: RootedFiles, path: str, copy: Path) -> Iterator[tuple[str, str]]:

@@ -6,7 +6,7 @@ import logging
 import os
 import tempfile
 from collections.abc import AsyncGenerator
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from functools import partial
 from typing import Any, TextIO, cast
 
@@ -16,7 +16,7 @@ from mcp.client.streamable_http import streamable_http_client
 
 from ....compiler.plan import Json, McpServer
 from ...context.agent_call import AgentCall
-from ...processes import process_tree, reaper
+from ...processes import clock, process_tree, reaper
 from ...processes.output import EXCERPT
 from ..errors import ToolError, Unavailable
 from ..tool import Tool
@@ -37,7 +37,9 @@ async def connected(name: str, server: McpServer, call: AgentCall) -> AsyncGener
     with tempfile.TemporaryFile("w+", errors="replace") as stderr:
         holder = asyncio.create_task(_keep_connected(server, call, stderr, ready))
         try:
-            await asyncio.wait([ready, holder], timeout=_START_SECONDS, return_when=asyncio.FIRST_COMPLETED)
+            with suppress(TimeoutError):
+                async with clock.timeout(_START_SECONDS):
+                    await asyncio.wait([ready, holder], return_when=asyncio.FIRST_COMPLETED)
             if not ready.done():
                 reason = (
                     _root_cause(holder.exception()) if holder.done() else f"no answer in {_START_SECONDS} s"

@@ -99,3 +99,9 @@ def test_a_document_keeps_to_the_checkout_and_a_broken_one_is_an_error(bench):
     assert "leads outside" in bench.refuses("write_docx", path="a.docx", markdown="![](../../user/a.png)")
     assert "leads outside" in bench.refuses("write_pptx", path="../a.pptx", title="", slides=[])
     assert "not a zip file" in bench.refuses("read_docx", path="text.docx")
+
+
+def test_a_query_that_runs_too_long_is_stopped(bench, monkeypatch):
+    monkeypatch.setattr("teamwright.runtime.tools.tables._SECONDS", 0.5)
+    sql = "SELECT sum(hash(n)) FROM range(1000000000000) AS numbers(n)"
+    assert bench.refuses("query_data", files=[], sql=sql) == "The query was stopped after 0.5 s."
