@@ -17,7 +17,7 @@ class Arguments(Struct):
     options: set[str] = set()
     operands: list[str] = []
     late: list[str] = []
-    """Options and values after an operand. Some systems take those for operands too."""
+    """The options and values that follow an operand. Some systems treat those as operands too."""
 
 
 def parse(program: Program, words: Sequence[str]) -> Arguments:

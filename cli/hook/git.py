@@ -114,7 +114,7 @@ def _check_changes(git: Git, words: Sequence[str], given: Arguments, cwd: Workin
         require(_shows_few_commits(command, rest, given), "too many commits to check in a moment")
         listing = git.line(command, "--raw", "-z", "--no-abbrev", "--no-relative", "--no-ext-diff", *rest)
         for ids, *paths in _RAW_ROW.findall(listing):
-            for path in filter(None, paths):
+            for path in filter(None, paths):  # The first path is empty unless the file was renamed or copied.
                 cwd.read(str(cwd.root / path))
             blobs += [id for id in ids.split() if id.strip("0")]
     if blobs:

@@ -9,8 +9,12 @@ from typing import Literal
 from msgspec import Struct
 
 Operands = Literal["none", "text", "names", "file", "files", "trees", "script", "search", "changes"]
-"""`names` are paths that are only listed, and `trees` are read with all that they hold. `script` is a
-script and then files, `search` a pattern and then trees, and `changes` are revisions and paths."""
+"""What a program's operands are.
+
+none: it takes no operand. text: words that name no file. names: paths that are listed but not read.
+file, files: one file, or any number, that it reads. trees: folders that it reads recursively.
+script: a script, then files. search: a pattern, then files or trees. changes: git revisions and paths.
+"""
 
 
 class Program(Struct, frozen=True):

@@ -37,7 +37,7 @@ _STYLES: dict[Tone, str] = {
 
 
 def draw(page: Page, width: int | None = None, *, colour: bool = False) -> list[str]:
-    """Without a width nothing is wrapped, which keeps piped output easy to search."""
+    """Returns the page's lines. Without a width nothing is wrapped, which keeps piped output searchable."""
     lines: list[str] = []
     for block in page:
         lines += [_paint(row, colour) for row in _rows(block, width)]

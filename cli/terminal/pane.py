@@ -23,7 +23,7 @@ _POLL_SECONDS = 0.2
 
 
 class PaneJob(Struct, frozen=True):
-    """What a worker does next. Without a job, it is idle."""
+    """The job that a pane shows next, and its run's folder. Without a job, the pane is idle."""
 
     run: str = ""
     job: JobRun | None = None

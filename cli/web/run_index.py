@@ -109,7 +109,7 @@ class RunIndex:
         return [self._review_branch(row, branches) for row in rows]
 
     def _review_branch(self, row: RunRow, branches: Branches) -> RunRow:
-        """A branch can change while the journal does not."""
+        """Updates a cached row's verdict, because a branch can change while the journal does not."""
         if row.status != "passed":
             return row
         reasons = branches.unverified(row.unverified, self._branches[row.run])

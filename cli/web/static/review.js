@@ -53,7 +53,9 @@ export function problems({ findings, problem, preview }, live) {
   return [
     preview && !findings.length && h("p", badge("passed", "Lint finds nothing")),
     findings.map(finding),
-    blockers.map((blocker) => (blocker.cause === "There is no task." ? notice(NO_GOAL, "idle") : notice(blocker, "warning"))),
+    blockers.map((blocker) =>
+      blocker.cause === "There is no task." ? notice(NO_GOAL, "idle") : notice(blocker, "warning"),
+    ),
     !live &&
       notice(
         {

@@ -36,7 +36,11 @@ export function openTask(run, row) {
 function sections(run, row, { task, item, change, jobs }) {
   const part = (title, content) => content && content.length !== 0 && h("section", h("h3", title), content);
   const failed = (failure) =>
-    h("div", h("p", badge("failed", `attempt ${failure.attempt}: ${failure.category}`)), block(unfenced(failure.detail)));
+    h(
+      "div",
+      h("p", badge("failed", `attempt ${failure.attempt}: ${failure.category}`)),
+      block(unfenced(failure.detail)),
+    );
   const patch = h("div");
   if (change)
     diff(run, { task: taskKey(row) })
