@@ -71,13 +71,6 @@ def measure_commits(store: Store, user_root: Path, candidates: Sequence[Candidat
     return [_admit(store, user_root, each, comparisons[each.parent, each.commit]) for each in candidates]
 
 
-def admit(
-    store: Store, parent: str, commit: str, found: Comparison, counts: Callable[[str, Delta], bool]
-) -> Measured:
-    """The old name, until derived files use `measure.measure_derived`."""
-    return _admit(store, store.folder, Candidate(parent, commit), found)
-
-
 def _admit(store: Store, user_root: Path, candidate: Candidate, comparison: Comparison) -> Measured:
     parent, commit = candidate.parent, candidate.commit
     environments = _new_environment_files(store, parent, comparison.deltas)

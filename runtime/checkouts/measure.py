@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from ...compiler.plan import Workspace
-from ..ecosystems.packages import FOLDERS as PACKAGE_FOLDERS
+from ..ecosystems.packages import PACKAGE_FOLDERS
 from ..git import index
 from ..git.command import Git, GitError, decode_path, nul_joined, split
 from ..git.environments import environment_files
@@ -49,7 +49,9 @@ def measure(checkout: Checkout, start: JobStart, parent: str, claimed: Iterable[
 
 def measure_derived(checkout: Checkout, parent: str, patterns: Iterable[str]) -> Measured:
     """Measures the changes to the derived files that match the patterns, and to no other file."""
-    commit = checkout.store.commit(with_derived_files(checkout, patterns), parent)
+    derived = Patterns(patterns)
+    index.stage(checkout.git, [path for path in touched_paths(checkout) if path in derived])
+    commit = checkout.store.commit(checkout.git.line("write-tree"), parent)
     (measured,) = measure_commits(checkout.store, checkout.user_root, [Candidate(parent, commit)])
     return measured
 
@@ -77,13 +79,6 @@ def _work_test(checkout: Checkout, start: JobStart) -> Callable[[str], bool]:
         return not (is_supplied or is_excluded(path))
 
     return is_work
-
-
-def with_derived_files(checkout: Checkout, patterns: Iterable[str]) -> str:
-    """The checkout's tree with these derived files as they are now, and no other change."""
-    derived = Patterns(patterns)
-    index.stage(checkout.git, [path for path in touched_paths(checkout) if path in derived])
-    return checkout.git.line("write-tree")
 
 
 def touched_paths(checkout: Checkout) -> list[str]:

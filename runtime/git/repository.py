@@ -15,9 +15,10 @@ from ..model.base import RepoInfo
 from .command import Git, GitError, decode_path, error_text
 from .environments import environment_files
 from .index import kind_of
+from .secret_files import is_secret
 from .spelling import find_case_renames, ignores_case
 from .trees import SUBMODULE, TreeEntry, entry
-from .untracked import OTHERS, is_secret
+from .untracked import OTHERS
 
 OLDEST_GIT = (2, 32)
 
