@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from copy import copy
 
 from ...runtime.git.command import Git, line_joined
-from ...runtime.git.untracked import PRIVATE_KEY
+from ...runtime.git.secret_files import PRIVATE_KEY
 from .arguments import Arguments, Match, parse
 from .errors import require
 from .programs import GIT

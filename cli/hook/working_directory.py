@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 from itertools import islice
 from pathlib import Path
 
-from ...runtime.git.untracked import PRIVATE_KEY, SEARCHED_BYTES, SECRET_NAME
+from ...runtime.git.secret_files import PRIVATE_KEY, SEARCHED_BYTES, SECRET_NAME
 from .errors import require
 
 MAX_ENTRIES = 20_000

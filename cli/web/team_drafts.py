@@ -15,7 +15,7 @@ from msgspec.structs import replace
 
 from ...compiler import sources
 from ...compiler.api import open_catalog
-from ...compiler.cache import cached
+from ...compiler.api.cache import cached
 from ...compiler.diagnostics import BrokenSpecs, Diagnostic
 from ...compiler.errors import UserError
 from ...compiler.globs import IsFolder
