@@ -67,6 +67,8 @@ class Cache(Struct, frozen=True, kw_only=True):
     """The cache is also filled when a command contains one of these words, in lower-case letters."""
     parts: tuple[str, ...] = ("",)
     """The paths to take from the user's cache. The default takes all of it, and `()` takes nothing."""
+    parts_if_large: Callable[[Sequence[Path]], Collection[str]] | None = None
+    """Returns the paths to take instead from a large cache, given the project's manifests and lock files."""
     linked: str = r".*[^/]"
     """A regex for the entries that the tool never rewrites. They are linked, and the rest is copied.
 

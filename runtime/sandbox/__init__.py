@@ -23,7 +23,7 @@ from .rules import rules_for
 
 ALLOW_UNCONFINED = "ORCHESTRATE_ALLOW_UNCONFINED"
 """This variable is for a disposable machine with no sandbox. It changes nothing where a sandbox works."""
-_DENIALS = ("Read-only file system", "Permission denied", "Operation not permitted", "EROFS", "EACCES")
+DENIALS = ("Read-only file system", "Permission denied", "Operation not permitted", "EROFS", "EACCES")
 _LANGUAGE_VARIABLES = dict(gather(lambda ecosystem: ecosystem.sandbox_variables.items()))
 
 
@@ -81,6 +81,10 @@ def is_hidden(path: Path, context: JobContext) -> bool:
     return is_on(context) and access_to(path.resolve(), rules_for(context)) == "none"
 
 
+def is_writable(path: Path, context: JobContext) -> bool:
+    return not is_on(context) or access_to(path.resolve(), rules_for(context)) == "write"
+
+
 def variables(context: JobContext) -> dict[str, str]:
     """Returns what sandboxed code needs to find caches that it can write, and to start at all."""
     if not is_on(context):
@@ -99,7 +103,7 @@ def advice(output: str, context: JobContext) -> str:
                 "spec under `workspace.readable`, or under `workspace.writable` to change it."
             )
     lowered = output.lower()
-    if any(denial.lower() in lowered for denial in _DENIALS):
+    if any(denial.lower() in lowered for denial in DENIALS):
         return (
             f"\nThe command ran in a sandbox ({available()}), where it writes only its checkout, $TMPDIR and "
             "the run's caches, and reads little of your home folder. If it needs another path, list that "

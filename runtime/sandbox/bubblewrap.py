@@ -46,12 +46,20 @@ def prefix(rules: Rules) -> list[str]:
             remounts += ["--remount-ro", str(path)]
         elif path.exists():
             mounts += ["--ro-bind", "/dev/null", str(path)]
+    if _lacks_cache_home(mounted):
+        mounts += ["--tmpfs", str(_cache_home())]
     return [_program(), *_BASE.split(), *mounts, *remounts, "--"]
 
 
 @cache
 def _cache_home() -> Path:
     return cache_home().resolve()
+
+
+def _lacks_cache_home(mounted: Rules) -> bool:
+    """Whether the user has no cache folder, and it would lie in a hidden folder, where we can make one."""
+    folder = _cache_home()
+    return folder not in mounted and mounted.get(folder.parent) == "none" and not folder.exists()
 
 
 def _scratch_layer(folder: Path) -> list[str]:

@@ -13,6 +13,7 @@ import re
 import shutil
 import tempfile
 import threading
+from collections.abc import Collection
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -20,10 +21,12 @@ from pathlib import Path
 from ..ecosystems.ecosystem import Cache
 from ..ecosystems.table import gather
 from ..ecosystems.toolkit.user_files import entries_of, expand_all, is_file, is_folder, text_of
-from . import tool_settings
 from .dependencies import project_files
+from .logins import without_logins
 
 CACHES = gather(lambda ecosystem: ecosystem.caches)
+LARGE_CACHE = 5000
+"""Above this many entries, mirroring a whole cache takes longer than a run should wait."""
 
 _fill_lock = threading.Lock()
 _filled: set[Path] = set()
@@ -113,7 +116,7 @@ def _mirror(entry: Cache, source: Path, draft: Path, user_root: Path) -> None:
     unneeded = entry.unneeded(source, project_files(user_root)) if entry.unneeded else ()
     # Each item is a path in the cache and whether it is a link. A folder's path is empty or ends in a slash.
     todo: list[tuple[str, bool]] = []
-    for part in entry.parts:
+    for part in _parts_to_take(entry, source, user_root):
         if os.access(source / part, os.F_OK):
             (draft / part).parent.mkdir(parents=True, exist_ok=True)
             slash = "/" if part and is_folder(source / part) else ""
@@ -140,10 +143,22 @@ def _mirror(entry: Cache, source: Path, draft: Path, user_root: Path) -> None:
                 shutil.copy2(theirs, ours)
 
 
+def _parts_to_take(entry: Cache, source: Path, user_root: Path) -> Collection[str]:
+    if entry.parts_if_large is None:
+        return entry.parts
+    count = 0
+    for part in entry.parts:
+        for _, folders, files in os.walk(source / part):
+            count += len(folders) + len(files)
+            if count > LARGE_CACHE:
+                return entry.parts_if_large(project_files(user_root))
+    return entry.parts
+
+
 def _copy_settings(entry: Cache, source: Path, draft: Path) -> None:
     for name in entry.settings:
         if is_file(source / name):
-            (draft / name).write_bytes(os.fsencode(tool_settings.without_logins(text_of(source / name))))
+            (draft / name).write_bytes(os.fsencode(without_logins(text_of(source / name))))
 
 
 def _move_into_place(draft: Path, place: Path, run_caches: Path) -> None:

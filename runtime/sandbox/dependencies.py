@@ -21,8 +21,8 @@ _DECLARATIONS = gather(lambda ecosystem: ecosystem.path_dependencies.items())
 
 @cache
 def project_files(root: Path) -> tuple[Path, ...]:
-    """Returns the manifests, lock files and `.env*` files at any depth, except in untracked folders."""
-    globs = {".env*", *dict(_DECLARATIONS)}
+    """Returns the manifests, lock files and env files at any depth, except in untracked folders."""
+    globs = {".env*", "*.env", *dict(_DECLARATIONS)}
     for package_cache in gather(lambda ecosystem: ecosystem.caches):
         globs.update(package_cache.files or ())
     files: list[Path] = []

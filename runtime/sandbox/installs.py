@@ -49,15 +49,20 @@ _LIBRARY_VARIABLES = gather(lambda ecosystem: ecosystem.library_variables)
 _IGNORED_BY_LANGUAGES = gather(lambda ecosystem: ecosystem.ignored_variables)
 _IGNORED_VARIABLES = re.compile(
     r"_|PATH|CDPATH|HOME|ENV|BASH_ENV|ZDOTDIR|ZSH\w*|FPATH|MAIL|XAUTHORITY|KUBECONFIG|NETRC|TMPDIR|TE?MP"
+    r"|PROMPT_COMMAND|PS\d|BASH_FUNC_.*"
     r"|\w*(PWD|CWD|HIST|STARTUP|WORKSPACE|PROJECT|DOTFILES|ENV_FILE|DOTENV)\w*"
     r"|(XDG|DIRENV|ORCHESTRATE|AWS|SSH|VSCODE)_\w*|GIT_(DIR|WORK_TREE)"
 )
 """These tell where the user has been, or name the shell's own files."""
 
 
+def toolchains() -> list[Path]:
+    return expand_all(*_TOOLCHAINS)
+
+
 def of_machine() -> list[Path]:
     """Returns what the programs on PATH need, and what Teamwright's own helper scripts need."""
-    paths = expand_all(*_TOOLCHAINS)
+    paths = toolchains()
     paths += [Path(__file__).parent.parent, Path(sys.prefix), Path(sys.base_prefix)]
     paths += of_program(Path(sys.executable))
     for folder in path_entries(os.environ):

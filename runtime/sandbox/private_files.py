@@ -13,7 +13,7 @@ from ..ecosystems.toolkit.user_files import entries_of
 from . import caches, tool_settings
 from .access import access_to
 from .caches import CACHES
-from .rules import settings_with_logins, standing_rules
+from .rules import standing_rules
 
 _FOUND_BY_VARIABLE = frozenset(entry.name for entry in CACHES if entry.defaults)
 """The tools of these caches do not look in XDG_CACHE_HOME."""
@@ -35,8 +35,10 @@ def lasting_cache(context: JobContext) -> Path:
 def variables(context: JobContext) -> dict[str, str]:
     run_caches = lasting_cache(context)
     rules = standing_rules(context)
-    hidden = tuple(path for path in settings_with_logins() if access_to(path.resolve(), rules) == "none")
-    env = caches.variables(run_caches, _private_caches(context)) | _settings_variables(run_caches, hidden)
+    with_logins = tool_settings.with_logins(context.user_root)
+    hidden = tuple(path for path in with_logins if access_to(path.resolve(), rules) == "none")
+    env = caches.variables(run_caches, _private_caches(context))
+    env |= _settings_variables(run_caches, context.user_root, hidden)
     return env | {"XDG_CACHE_HOME": str(_cache_of_job(run_caches, context.temp))}
 
 
@@ -60,9 +62,9 @@ def _private_caches(context: JobContext) -> tuple[Cache, ...]:
 
 
 @cache
-def _settings_variables(run_caches: Path, hidden: tuple[Path, ...]) -> dict[str, str]:
+def _settings_variables(run_caches: Path, user_root: Path, hidden: tuple[Path, ...]) -> dict[str, str]:
     env: dict[str, str] = {}
-    for variable, text in tool_settings.replacements(set(hidden)).items():
+    for variable, text in tool_settings.replacements(user_root, hidden).items():
         copy = run_caches / variable.lower()
         copy.unlink(missing_ok=True)  # A job could have left a link here.
         copy.write_bytes(os.fsencode(text))

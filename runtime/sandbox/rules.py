@@ -7,16 +7,24 @@ from functools import cache
 from pathlib import Path
 
 from ..context.job_context import JobContext
+from ..ecosystems.packages import PACKAGE_FOLDERS
 from ..ecosystems.table import ECOSYSTEMS, gather
-from ..ecosystems.toolkit.user_files import expand_all, has_any, is_file
+from ..ecosystems.toolkit.user_files import entries_of, expand_all, is_file
 from . import caches, credentials, dependencies, installs, tool_settings
 from .access import Rules, access_to, existing, outermost_first, simplified
 from .dependencies import project_files
 from .home_folder import is_in_home
 
-_ENV_FILE_DEPTH = 3
-"""How deep to look for `.env*` files in folders that git does not list for us."""
-_MANIFESTS = [ecosystem.manifest for ecosystem in ECOSYSTEMS if ecosystem.manifest]
+_SEARCH_DEPTH = 3
+"""How deep to look for env files in folders that git does not list for us."""
+_MAX_FOLDERS = 500
+"""At each depth, that search reads at most this many folders."""
+_NOT_SEARCHED = (".", *PACKAGE_FOLDERS)
+_ONLY_IF_LISTED = (
+    *("~/.bashrc", "~/.bash_profile", "~/.bash_login", "~/.profile", "~/.bash_history", "~/.zsh_history"),
+    *("~/.zshrc", "~/.zshenv", "~/.zprofile", "~/.zlogin", "$XDG_CONFIG_HOME/fish", "~/.fly/config.yml"),
+)
+"""These often hold keys, so only `workspace.readable` opens them, and never a variable or a link."""
 
 
 def rules_for(context: JobContext, more: Rules | None = None) -> Rules:
@@ -64,9 +72,9 @@ def _standing_rules(
     rules |= _read_rules(_needed_paths(user_root, passed), [state])
     if not installs.is_shared(user_root):
         rules |= existing("read", user_root)
-    env_files = [path for path in project_files(user_root) if path.name.startswith(".env") and is_file(path)]
-    rules |= existing("none", state, *env_files, *credentials.of_project(user_root, _ENV_FILE_DEPTH))
-    rules |= existing("none", *_credentials(), *settings_with_logins())
+    env_files = [path for path in project_files(user_root) if _is_env_name(path.name) and is_file(path)]
+    rules |= existing("none", state, *env_files, *_secret_files(user_root, _SEARCH_DEPTH))
+    rules |= existing("none", *_credentials(), *tool_settings.with_logins(user_root))
     rules |= existing("read", *gather(lambda ecosystem: ecosystem.own_folders))
     rules |= existing("read", *_from_spec(readable, user_root))
     rules |= _write_rules(_from_spec(writable, user_root), rules, user_root)
@@ -74,12 +82,6 @@ def _standing_rules(
     if access_to(caches.cache_home().resolve(), rules) == "read":
         rules |= existing("read", caches.cache_home())  # bubblewrap lets a command add to this folder.
     return rules
-
-
-@cache
-def settings_with_logins() -> list[Path]:
-    candidates = (*tool_settings.files(), *tool_settings.paths_named())
-    return [path for path in candidates if tool_settings.holds_login(path)]
 
 
 def _credentials() -> list[Path]:
@@ -107,17 +109,44 @@ def _needed_paths(user_root: Path, passed: tuple[str, ...]) -> list[Path]:
 def _read_rules(paths: Iterable[Path], closed: list[Path]) -> Rules:
     """Returns read access to paths that we found ourselves. None of them may reveal a credential."""
     in_home = [path for path in dict.fromkeys(paths) if is_in_home(path)]
-    forbidden = existing("none", *closed, *_credentials())
+    forbidden = existing("none", *closed, *_credentials(), *expand_all(*_ONLY_IF_LISTED))
     rules: Rules = {}
     for path, access in existing("read", *in_home).items():
-        if access_to(path, forbidden) != "none" and not (path.name.startswith(".env") and is_file(path)):
+        if access_to(path, forbidden) != "none" and not (_is_env_name(path.name) and is_file(path)):
             rules[path] = access
-    # A search of every cache and toolchain would be slow, so only projects are searched in depth.
+    # A search of every cache and toolchain would be slow, and they hold no project's secrets.
+    only_at_top = existing("read", *caches.user_paths(), *installs.toolchains())
     for folder in [path for path, access in rules.items() if access == "read"]:
-        is_project = has_any(folder, *_MANIFESTS)
-        rules |= existing("none", *credentials.of_project(folder, _ENV_FILE_DEPTH if is_project else 0))
+        depth = 0 if folder in only_at_top else _SEARCH_DEPTH
+        rules |= existing("none", *_secret_files(folder, depth), *_login_files(folder))
         rules |= {path: "none" for path in forbidden if path.is_relative_to(folder)}
     return rules
+
+
+def _secret_files(root: Path, depth: int) -> list[Path]:
+    """Returns the env files down to that depth, and git's settings, where an address may hold a login."""
+    found = [root / ".git/config"]
+    folders = [root]
+    for _ in range(depth + 1):
+        subfolders: list[Path] = []
+        for folder in folders[:_MAX_FOLDERS]:
+            for entry in entries_of(folder):
+                if _is_env_name(entry.name) and is_file(Path(entry)):
+                    found.append(Path(entry))
+                elif entry.is_dir(follow_symlinks=False) and not entry.name.startswith(_NOT_SEARCHED):
+                    subfolders.append(Path(entry))
+        folders = subfolders
+    return found
+
+
+def _login_files(folder: Path) -> list[Path]:
+    """Some tools keep their login beside their `bin` folder."""
+    names = ("credentials", "credentials.json", "credentials.toml", "credentials.yml", "credentials.yaml")
+    return [folder / name for name in names if is_file(folder / name)]
+
+
+def _is_env_name(name: str) -> bool:
+    return name.startswith(".env") or name.endswith(".env")
 
 
 def _from_spec(paths: tuple[str, ...], user_root: Path) -> list[Path]:

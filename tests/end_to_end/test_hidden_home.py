@@ -1,4 +1,4 @@
-"""A gate that is red only because the sandbox hides the home folder is nobody's failure."""
+"""A gate that is red only because the sandbox hides the home folder is not charged to an agent."""
 
 import pytest
 from forking import project as project
@@ -37,3 +37,20 @@ def test_a_base_that_is_red_either_way_does_not_pause(project):
     project.blueprint(stage("a", retries=0, gates=[{"run": "test -f wanted"}]))
     project.script({"a": writes("a")})
     assert project.live().failed().categories("a") == ["gate"]
+
+
+@pytest.mark.parametrize(
+    ("command", "reason"),
+    [
+        ("cat ~/.aws/config", "It needs ~/.aws/config,"),
+        ("echo 1 > ~/work/made", "It writes ~/work/made,"),
+        ("grep -qs . ~/.bashrc && grep -qs . ~/work/notes", "It needs ~/work/notes, ~/.bashrc,"),
+    ],
+    ids=["credential", "write", "two paths"],
+)
+def test_other_obstacles_of_the_sandbox_pause_too(project, command, reason):
+    project.write(project.folder / "home/.aws/config", "made-up\n")
+    project.blueprint(stage("a", retries=0, gates=[{"run": command}]))
+    project.script({"a": writes("a")})
+    paused = project.live().expect(3, "paused")
+    assert reason in paused.json["reason"] and not paused.categories("a")

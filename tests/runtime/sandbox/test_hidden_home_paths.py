@@ -220,3 +220,29 @@ def test_settings_with_a_login_are_given_without_it(place):
     shown = place.run(script).handoff["stdout"]
     kept = ("user.name=Tester", "t@example.com", "registry=https", "https://example.com/simple", "retry = 7")
     assert all(text in shown for text in kept) and "made-up" not in shown
+
+
+def test_git_works_with_conditional_includes_and_a_template_folder(place):
+    subprocess.run(["git", "init", "-q"], cwd=place.user, check=True)
+    settings = f'[includeIf "gitdir:{place.root}/"]\npath = .work\n[init]\ntemplateDir = ~/.template\n'
+    work = '[user]\nname = "A \\"B\\""\n[github]\ntoken = made-up\n[url "https://a.b/"]\ninsteadOf = x:\n'
+    write(place.home, {".gitconfig": settings, ".work": work, ".template/description": ""})
+    place.setenv()
+    shown = place.run("git init -q && git status -s && git config --global -l").handoff["lines"]
+    assert shown == ['user.name=A "B"', "url.https://a.b/.insteadof=x:"]
+
+
+def test_no_variable_opens_the_shells_files_or_an_env_file(place):
+    write(place.home, {"dotfiles/zshrc": ""})
+    link(place.home / ".zshrc", "dotfiles/zshrc")
+    on_path(place, "dotfiles/bin", ".tool/bin")
+    place.setenv(PROMPT_COMMAND="history -a ~/log", RC_FILE=place.home / ".bashrc", DATA=place.home / "data")
+    hidden = ["log", ".bashrc", "dotfiles/zshrc", "data/a/.env", "data/a/prod.env", ".tool/credentials.json"]
+    expect(place, ["dotfiles/bin/x", ".tool/bin/x", "data/a/x"], hidden)
+
+
+def test_under_bubblewrap_a_tool_can_make_the_cache_folder(place):
+    if sandbox.available() != "bubblewrap":
+        pytest.skip("only bubblewrap can add a folder")
+    assert place.run("mkdir -p ~/.cache/tool && echo 1 > ~/.cache/tool/x").handoff
+    assert not (place.home / ".cache").exists()

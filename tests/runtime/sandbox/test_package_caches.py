@@ -10,6 +10,7 @@ import pytest
 from sites import write
 
 from teamwright.compiler.plan import Workspace
+from teamwright.runtime.sandbox import caches
 
 pytestmark = pytest.mark.usefixtures("mechanism")
 
@@ -66,7 +67,11 @@ def test_a_cache_that_the_team_lists_as_writable_is_the_users(place):
 
 
 @needs("npm")
-def test_npm_installs_offline(place):
+@pytest.mark.parametrize("is_large", [False, True])
+def test_npm_installs_offline(place, monkeypatch, is_large):
+    if is_large:
+        monkeypatch.setattr(caches, "LARGE_CACHE", 0)
+    write(place.home, {".npm/_cacache/content-v2/other": ""})
     write(place.root, {"lib/package.json": '{"name": "lib", "version": "1.0.0"}', "lib/index.js": ""})
     write(place.user, {"package.json": "{}"})
     as_user(place, "npm pack --offline --silent ../lib && npm install --offline --silent ./lib-1.0.0.tgz")
@@ -76,6 +81,7 @@ def test_npm_installs_offline(place):
     manifest = {"dependencies": {"lib": "1.0.0"}}
     write(place.folder, {"package.json": json.dumps(manifest), "package-lock.json": json.dumps(lock)})
     succeeds_and_leaves_the_home(place, "npm ci --offline && echo theirs >> node_modules/lib/index.js")
+    assert bool(place.run('test -e "$npm_config_cache/_cacache/content-v2/other"').failure) == is_large
 
 
 @needs("go")

@@ -4,6 +4,8 @@ Bun and Deno have only their caches and settings here.
 """
 
 import json
+import re
+from collections.abc import Sequence
 from pathlib import Path
 
 from ....context.job_context import JobContext
@@ -11,6 +13,7 @@ from ....model.jobs import CheckCommand
 from ...ecosystem import EACH_FOLDER, Cache, Ecosystem, Installer, PinnedFiles
 from ...toolkit.report import Report
 from ...toolkit.tree import Found, Tree
+from ...toolkit.user_files import text_of
 
 
 def _find_commands(tree: Tree) -> Found:
@@ -60,6 +63,23 @@ def _pnpm_variables(cache: Path) -> dict[str, str]:
     return variables
 
 
+def _locked_npm_parts(project_files: Sequence[Path]) -> set[str]:
+    """npm looks a locked package up by its `integrity` digest, so it needs no index for those."""
+    from base64 import b64decode
+
+    parts = set[str](_NPM_EXTRAS)
+    for file in project_files:
+        if file.name in _NPM_LOCK_FILES:
+            for algorithm, encoded in re.findall(_INTEGRITY, text_of(file, _MAX_LOCK_BYTES)):
+                digest = b64decode(encoded).hex()
+                parts.add(f"_cacache/content-v2/{algorithm}/{digest[:2]}/{digest[2:4]}/{digest[4:]}")
+    return parts
+
+
+_NPM_LOCK_FILES = ("package-lock.json", "npm-shrinkwrap.json")
+_NPM_EXTRAS = ("_npx", "_prebuilds", "_libvips")
+_INTEGRITY = r"\b(sha\d+)-((?:[A-Za-z0-9+/]{4}){6,}[A-Za-z0-9+/]{2}[A-Za-z0-9+/=]=)"
+_MAX_LOCK_BYTES = 50_000_000
 _NPM_INSTALL = "npm ci --no-audit --no-fund"
 _NPM_RELOCK = "npm install --package-lock-only --ignore-scripts --no-audit --no-fund"
 _INSTALLERS = (
@@ -91,9 +111,10 @@ _CACHES = (
         variables=("npm_config_cache",),
         only_if_set=("NPM_CONFIG_CACHE",),
         defaults=("~/.npm",),
-        files=("package.json",),
+        files=("package.json", *_NPM_LOCK_FILES),
         words=("npm", "npx"),
-        parts=("_cacache/content-v2", "_cacache/index-v5", "_npx", "_prebuilds", "_libvips"),
+        parts=("_cacache/content-v2", "_cacache/index-v5", *_NPM_EXTRAS),
+        parts_if_large=_locked_npm_parts,
         linked=r"_cacache/content-v2/.*[^/]|_npx/[^/]+/node_modules/|_(prebuilds|libvips)/.*[^/]",
     ),
     Cache(
@@ -160,7 +181,7 @@ ECOSYSTEM = Ecosystem(
         *("workspaces", "overrides", "resolutions", "pnpm"),
     ),
     setup_files=(
-        *("package-lock.json", "npm-shrinkwrap.json", *_PNPM_FILES, "*.lockb"),
+        *("pnpm-workspace.yaml", "*.lockb"),
         *(".npmrc", ".yarnrc", ".yarnrc.yml", ".node-version", ".nvmrc"),
     ),
     test_paths=(r"package\.json", r"\.mocharc\.\w+", r"(jest|vitest|vite)\.config\.\w+"),

@@ -45,7 +45,13 @@ _ANY_PROJECT = ("pyproject.toml", "*requirements*.txt")
 _FILE_URL = r"""file://(/[^"'\s#;]+)"""
 _CACHES = (
     Cache(
-        name="pip", variables=("PIP_CACHE_DIR",), files=(), words=("pip", "tox", "nox", "make", "sh", "bash")
+        name="pip",
+        variables=("PIP_CACHE_DIR",),
+        files=(),
+        words=("pip", "tox", "nox", "make", "sh", "bash"),
+        parts_if_large=lambda _: (
+            "wheels",
+        ),  # pip downloads the rest again, but these it would have to build.
     ),
     Cache(
         name="uv",
