@@ -121,6 +121,7 @@ class Repository:
         return structs.replace(status, untracked=(), nested=(), kept_back=(*status.untracked, *status.nested))
 
     def describe(self, status: Status, ref: str | None) -> RepoInfo:
+        # These imports are late so that commands which only read a run start quickly.
         from ..ecosystems.discovery import discover, locks
         from ..ecosystems.installers import chosen
 
@@ -143,7 +144,7 @@ class Repository:
             withheld=tuple(sorted(map(decode_path, status.withheld))),
             kept_back=tuple(sorted(map(decode_path, status.kept_back))),
             found=discover(paths, read, self.root, other_locks),
-            locks={installer.files[0]: installer.relock for installer in chosen(paths)},
+            locks={installer.lock_file: installer.relock for installer in chosen(paths)},
             other_locks=other_locks,
         )
 

@@ -94,6 +94,17 @@ def test_a_file_may_replace_a_tracked_folder_that_holds_litter(user, start):
     assert start().land("rm -r lib; touch lib").files == ("lib", "lib/a.c")
 
 
+def test_failures_about_paths_carry_a_code_and_the_paths(user, start):
+    user.commit({".gitignore": "*.log\n"})
+    user.sh("git init -q nested; touch nested/a")
+    run = start()
+    sealed = run.agent("echo x > nested/a").failure
+    assert (sealed.code, [item.text for item in sealed.items]) == ("sealed_paths", ["nested/a"])
+    ignored = run.agent("touch a.log", files=["a.log"]).failure
+    assert ignored.code == "ignored_files"
+    assert [item.text for item in ignored.items] == ["a.log: ignored by `*.log` in .gitignore, line 1"]
+
+
 def test_a_link_that_makes_an_old_one_lead_out_is_refused(start, links):
     worked = start().agent("rm -r sub; ln -s . sub")
     assert worked.failure.detail.endswith("\n- sub")
