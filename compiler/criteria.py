@@ -1,4 +1,4 @@
-"""Acceptance criteria in prose, as `--accept` gives them."""
+"""Adds the acceptance criteria of `--accept` to a plan."""
 
 from collections.abc import Sequence
 
@@ -11,10 +11,10 @@ DEFAULT_JUDGE = "reviewer"
 
 
 def with_criteria(plan: Plan, criteria: Sequence[str]) -> Plan:
-    """Each becomes a critic gate on the final tree."""
+    """Returns the plan with a critic gate on the final tree for each criterion."""
     if not criteria:
         return plan
-    from .templates import literal
+    from .templates import literal  # Most runs have no criteria, and need not load this.
 
     supervised = any(stage.role == "supervisor" for stage in plan.stages.values())
     judge = "supervisor" if supervised else DEFAULT_JUDGE

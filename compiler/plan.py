@@ -23,7 +23,7 @@ DEFAULT_TOOLS = ("files", "shell")
 class Handoff(Struct, frozen=True, kw_only=True):
     name: str
     schema: Json
-    """Whole: with what it extends, `status` and `summary`. A `blocked` answer needs only those two."""
+    """Includes what it extends, and `status` and `summary`. A `blocked` answer needs only those two."""
     family: tuple[str, ...] = ()
     """Its own name and all that it extends. `worklist` and `verdict` mean something to the runtime."""
 
@@ -57,14 +57,14 @@ class McpServer(Struct, frozen=True, kw_only=True):
     token_env: str | None = None
     """The variable that holds the bearer token for a `url`."""
     allow: tuple[str, ...] | None = None
-    """The tools that may be called. None: all."""
+    """The tools that may be called. None means all."""
 
 
 class ToolCommand(Struct, frozen=True, kw_only=True):
     run: Command
     description: str = ""
     arguments: dict[str, Json] = {}
-    """The schema of each."""
+    """The schema of each argument."""
     env: dict[str, str] = {}
     pass_env: tuple[str, ...] = ()
     timeout: float = 120
@@ -83,7 +83,7 @@ class ImageModel(Struct, frozen=True, kw_only=True):
 
 
 class ToolSet(Struct, frozen=True, kw_only=True):
-    """It has one of `built_in`, `commands` and `mcp`."""
+    """A tool set has one of `built_in`, `commands` and `mcp`."""
 
     name: str
     description: str = ""
@@ -96,7 +96,7 @@ class ToolSet(Struct, frozen=True, kw_only=True):
 
 
 class Role(Struct, frozen=True, kw_only=True):
-    """A role card, with what it extends and the team's overrides laid in."""
+    """A role, merged with what it extends and with the team's overrides."""
 
     name: str
     function: Literal["planner", "worker", "critic"]
@@ -276,7 +276,7 @@ class Stage(Struct, frozen=True, kw_only=True):
     """An agent (`role`) or a command (`run`), once or for each item."""
 
     id: str
-    """Inside an inclusion: `INCLUSION.ID`."""
+    """A stage inside an inclusion has the id `INCLUSION.ID`."""
     description: str = ""
     within: str = ""
     role: str | None = None
@@ -286,9 +286,9 @@ class Stage(Struct, frozen=True, kw_only=True):
     """The length of the longest chain of stages that starts with this one."""
     prompt: str = ""
     owns: tuple[str, ...] | None = None
-    """None: all that the role may change; for a command, nothing."""
+    """None means all that the role may change, and nothing for a command."""
     handoff: str | None = None
-    """Only where the stage names one in place of its role's."""
+    """Set only where the stage overrides its role's handoff."""
     for_each: str | tuple[Any, ...] | None = None
     when: str | None = None
     gates: tuple[Gate, ...] = ()
@@ -343,7 +343,7 @@ class Workspace(Struct, frozen=True, kw_only=True):
     writable: tuple[str, ...] = ()
     sandbox: bool = True
     key_variables: tuple[str, ...] = ()
-    """The variables that any of the project's specs names as a key. This is no key of the team's spec."""
+    """The variables that any of the project's specs names as a key. The compiler fills this in."""
 
 
 class Team(Struct, frozen=True, kw_only=True):
@@ -384,34 +384,40 @@ class Plan(Struct, frozen=True, kw_only=True):
     inputs: dict[str, Json] = {}
     """The schema of each input."""
     stages: dict[str, Stage]
-    """In listed order."""
+    """The stages by id, in listed order."""
     waves: tuple[tuple[str, ...], ...]
     """Stage ids, grouped by depth."""
     inclusions: dict[str, Inclusion] = {}
     gates: tuple[Gate, ...] = ()
-    """For the final tree: the blueprint's, then the team's acceptance."""
+    """The gates for the final tree: the blueprint's, then the team's acceptance."""
     back_to: tuple[str, ...] = ()
     roles: dict[str, Role] = {}
-    """Those that stages and gates name, the team's members, and the workers that an item could name."""
+    """The roles that stages and gates name, the team's members, and the workers that an item could name."""
     handoffs: dict[str, Handoff] = {}
-    """Those of the roles and stages, and `report` and `verdict`, which `plan_first` and critics use."""
+    """The handoffs of the roles and stages, and `report` and `verdict` for `plan_first` and critics."""
     tools: dict[str, ToolSet] = {}
-    """Those that the roles name, and the default ones."""
+    """The tool sets that the roles name, and the default ones."""
     executors: dict[str, Executor] = {}
-    """All of them, so that a run can be resumed with another."""
+    """All executors, so that a run can be resumed with another."""
     broken_executors: dict[str, tuple[Diagnostic, ...]] = {}
-    """Those left out of `executors` for their errors, which matter only to a run that chooses one."""
+    """The errors of the executors that are left out above. They matter only to a run that chooses one."""
 
     def all_gates(self) -> tuple[Gate, ...]:
-        return *(gate for stage in self.stages.values() for gate in stage.gates), *self.gates
+        of_stages = tuple(gate for stage in self.stages.values() for gate in stage.gates)
+        return of_stages + self.gates
 
     def writes(self, stage: Stage, role: str | None = None) -> bool:
         """Whether the changes of a task of this stage are kept."""
         role = role or stage.role
-        return stage.checkout and (self.roles[role].access == "write" if role else stage.owns is not None)
+        if not stage.checkout:
+            return False
+        if role:
+            return self.roles[role].access == "write"
+        return stage.owns is not None
 
     def handoff_of(self, stage: Stage, role: str | None = None) -> Handoff | None:
-        """What a task of this stage hands on. None for a command that names no handoff."""
+        """Returns what a task of this stage answers with, or None for a command that names no handoff."""
         role = role or stage.role
-        name = stage.handoff or (role and self.roles[role].handoff)
-        return self.handoffs[name] if name else None
+        if stage.handoff:
+            return self.handoffs[stage.handoff]
+        return self.handoffs[self.roles[role].handoff] if role else None

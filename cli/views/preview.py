@@ -1,6 +1,6 @@
-"""The preview, as text."""
+"""Draws the preview of a run as a page of text."""
 
-from ...compiler.plan import EVERYTHING
+from ...compiler.plan import EVERYTHING, GATE_CLASSES
 from .formatting import base_of, count, duration, first_line, short_list
 from .messages import problem_page
 from .page import BLANK, Heading, Line, Page, Quote, Shell, Span, Table, Text, facts, joined, section
@@ -11,15 +11,15 @@ _AUTONOMY = {
     "notify": "reports each step and asks nothing",
     "autonomous": "autonomous",
 }
-_VERBS = {"require": "requires ", "run": "", "critic": "the verdict of ", "approval": "you answer: "}
 
 
 def preview_page(preview: Preview) -> Page:
     stages = {stage.id: stage for stage in preview.stages}
     yield Line([Span(f"Preview of {preview.blueprint}", "strong"), Span(" · nothing has run", "faint")])
-    yield from [Line(preview.description.strip())] if preview.description else []
+    if preview.description:
+        yield Line(preview.description.strip())
     yield BLANK
-    yield _setting(preview)
+    yield _settings_table(preview)
     for number, wave in enumerate(preview.waves, 1):
         yield Heading([f"Wave {number}", Span(" · side by side" if len(wave) > 1 else "", "faint")])
         for id in wave:
@@ -34,7 +34,7 @@ def preview_page(preview: Preview) -> Page:
         yield Shell(preview.command)
 
 
-def _setting(preview: Preview) -> Table:
+def _settings_table(preview: Preview) -> Table:
     workers = "workers sized to the plan" if preview.workers == "auto" else count(preview.workers, "worker")
     given = [task["id"] for task in preview.worklist["tasks"]] if preview.worklist else []
     return facts(
@@ -57,7 +57,7 @@ def _setting(preview: Preview) -> Table:
 
 
 def _sandbox(preview: Preview) -> Text:
-    """Empty for the defaults."""
+    """Returns nothing for the default sandbox."""
     if not preview.sandbox:
         return Span("off", "warning")
     opened = {"also reads": preview.readable, "also writes": preview.writable}
@@ -68,7 +68,7 @@ def _dispatch(preview: Preview) -> list[tuple[str, Text]]:
     if not (runtime := preview.runtime):
         return []
     extra = {"untracked": "your untracked files", "copy": "the files in workspace.copy"}
-    sent = ["the base with its history", *(extra[it] for it in runtime.send), "briefs, changes and logs"]
+    sent = ["the base with its history", *(extra[kind] for kind in runtime.send), "briefs, changes and logs"]
     why = Span(" (no job sees these, unless the runtime's `send` asks)", "faint")
     return [
         ("Dispatch", joined([runtime.name, f"the queue {runtime.task_queue} at {runtime.address}"])),
@@ -82,27 +82,32 @@ def _calls(preview: Preview) -> Text:
     least, most = bounds.min_agent_calls, bounds.max_agent_calls
     if bounds.open_ended:
         parts = [f"{calls:,} for each item of {stage}" for stage, calls in bounds.max_per_item.items()]
-        besides = [f"{bounds.max_besides_items:,} more"] if bounds.max_besides_items else []
-        return "at most " + ", plus ".join([*parts, *besides])
+        if bounds.max_besides_items:
+            parts.append(f"{bounds.max_besides_items:,} more")
+        return "at most " + ", plus ".join(parts)
     return f"{most:,}" if least == most else f"at least {least:,}, at most {most:,}"
 
 
 def _budget(preview: Preview) -> Text:
     limits = preview.limits
-    loops = preview.back_to or any(stage.back_to for stage in preview.stages)
-    budgets = [
-        count(limits.max_cycles, "cycle") if loops else "",
-        "" if limits.max_agent_calls is None else count(limits.max_agent_calls, "agent call"),
-        "" if limits.max_tokens is None else count(limits.max_tokens, "token"),
-        "" if limits.max_cost_usd is None else f"${limits.max_cost_usd:,.2f}",
-        "" if limits.max_duration is None else duration(limits.max_duration),
-    ]
+    budgets: list[str] = []
+    if preview.back_to or any(stage.back_to for stage in preview.stages):
+        budgets.append(count(limits.max_cycles, "cycle"))
+    if limits.max_agent_calls is not None:
+        budgets.append(count(limits.max_agent_calls, "agent call"))
+    if limits.max_tokens is not None:
+        budgets.append(count(limits.max_tokens, "token"))
+    if limits.max_cost_usd is not None:
+        budgets.append(f"${limits.max_cost_usd:,.2f}")
+    if limits.max_duration is not None:
+        budgets.append(duration(limits.max_duration))
     return joined(budgets)
 
 
 def _stage(stage: StageOutline) -> Page:
-    yield Line([Span(stage.id, "strong"), "  ", _doer(stage)], 2)
-    yield from [Line(Span(stage.description.strip(), "faint"), 4)] if stage.description else []
+    yield Line([Span(stage.id, "strong"), "  ", _role_or_command(stage)], 2)
+    if stage.description:
+        yield Line(Span(stage.description.strip(), "faint"), 4)
     yield facts(
         ("after", short_list(stage.needs)),
         ("only when", stage.when or ""),
@@ -117,11 +122,15 @@ def _stage(stage: StageOutline) -> Page:
     )
 
 
-def _doer(stage: StageOutline) -> Text:
+def _role_or_command(stage: StageOutline) -> Text:
     if stage.run:
         return Span(f"$ {stage.run}", "code")
-    executor = f" on {stage.executor}" + (f" ({stage.model})" if stage.model else "")
-    return [stage.role or "", Span(executor if stage.executor else "", "faint")]
+    where = ""
+    if stage.executor:
+        where = f" on {stage.executor}"
+        if stage.model:
+            where += f" ({stage.model})"
+    return [stage.role or "", Span(where, "faint")]
 
 
 def _ownership(stage: StageOutline) -> str:
@@ -136,14 +145,16 @@ def _ownership(stage: StageOutline) -> str:
 
 
 def _on_failure(stage: StageOutline) -> str:
-    # Retries are for a critic that gives no answer: its verdict is not asked for again.
-    retries = count(stage.retries, "retry", "retries") if stage.retries and not stage.gives_verdict else ""
-    steps = [
-        "never repeated" if stage.once else retries,
-        f"up to {count(stage.max_stuck, 'task')} may stay stuck" if stage.max_stuck else "",
-        _going_back(stage.back_to),
-    ]
-    return ", then ".join(it for it in steps if it)
+    steps: list[str] = []
+    if stage.once:
+        steps.append("never repeated")
+    # A critic's retries are not shown: they apply only if it gives no answer, and never to its verdict.
+    elif stage.retries and not stage.gives_verdict:
+        steps.append(count(stage.retries, "retry", "retries"))
+    if stage.max_stuck:
+        steps.append(f"up to {count(stage.max_stuck, 'task')} may stay stuck")
+    steps.append(_going_back(stage.back_to))
+    return ", then ".join(steps)
 
 
 def _going_back(back_to: tuple[str, ...]) -> str:
@@ -162,7 +173,8 @@ def _gate(gate: GateOutline) -> Text:
         ]
     name = "" if gate.name in gate.checks else f"{gate.name}: "
     checks = joined((Span(check, "code") for check in gate.checks), " and ")
-    return [name, _VERBS[gate.kind], checks, [Span(f"; {note}", "faint") for note in gate.notes]]
+    notes = [Span(f"; {note}", "faint") for note in gate.notes]
+    return [name, GATE_CLASSES[gate.kind].PREVIEW_PREFIX, checks, notes]
 
 
 def _final_checks(preview: Preview) -> Page:

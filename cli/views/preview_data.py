@@ -6,15 +6,12 @@ from msgspec import Struct, json
 
 from ...compiler.plan import (
     EVERYTHING,
-    ApprovalGate,
     Autonomy,
-    CriticGate,
     Gate,
     GateKind,
     Json,
     Limits,
     Plan,
-    RequireGate,
     RunGate,
     Runtime,
     Stage,
@@ -35,7 +32,7 @@ class GateOutline(Struct, frozen=True, kw_only=True):
     name: str
     kind: GateKind
     checks: tuple[str, ...]
-    """Its commands, expression or question. Empty where the repository has no such command."""
+    """The gate's commands, or its `subject`. Empty where the repository has no such command."""
     notes: tuple[str, ...] = ()
 
 
@@ -88,7 +85,7 @@ class Preview(Struct, frozen=True, kw_only=True):
     stages: tuple[StageOutline, ...]
     waves: tuple[tuple[str, ...], ...]
     gates: tuple[GateOutline, ...]
-    """For the final tree."""
+    """The gates for the final tree."""
     back_to: tuple[str, ...]
     bounds: Bounds
     problems: tuple[Problem, ...]
@@ -108,7 +105,6 @@ def build_preview(
     repo_info = repository.with_visibility(untracked=settings.sees_untracked).info(base)
     uncopied = plan.team.workspace.copy if settings.runtime and "copy" not in settings.runtime.send else ()
     setup = setup_of(plan.team.workspace, _top_files(repository, repo_info, base))
-    of_stages = (gate for stage in plan.stages.values() for gate in stage.gates if gate.kind == "run")
     return Preview(
         blueprint=plan.blueprint,
         description=plan.description,
@@ -130,7 +126,7 @@ def build_preview(
         writable=plan.team.workspace.writable,
         stages=tuple(_stage(stage, plan, settings, repo_info) for stage in plan.stages.values()),
         waves=plan.waves,
-        gates=tuple(dict.fromkeys(_gate(gate, repo_info) for gate in (*of_stages, *plan.gates))),
+        gates=_final_gates(plan, repo_info),
         back_to=plan.back_to,
         bounds=bounds(plan, settings),
         problems=tuple(map(Problem.of, problems(plan, settings, repository))),
@@ -146,22 +142,26 @@ def _top_files(repository: Repository, repo_info: RepoInfo, base: str | None) ->
 
 
 def _stage(stage: Stage, plan: Plan, settings: Settings, repo_info: RepoInfo) -> StageOutline:
-    role = plan.roles[stage.role] if stage.role else None
-    executor = role and settings.executor_of(plan, role)
-    role_owns = EVERYTHING if not role else role.owns if role.access == "write" else ()
+    executor_name = model = None
+    role_owns = EVERYTHING
+    if stage.role:
+        role = plan.roles[stage.role]
+        role_owns = role.owns if role.access == "write" else ()
+        model = role.model or None
+        if executor := settings.executor_of(plan, role):
+            executor_name = executor.name
+            model = model or executor.model
     owns = role_owns if stage.owns is None else stage.owns
-    items, handoff = stage.for_each, plan.handoff_of(stage)
+    handoff = plan.handoff_of(stage)
     return StageOutline(
         id=stage.id,
         description=stage.description,
         role=stage.role,
-        executor=executor.name if executor else None,
-        model=(role.model if role else None) or (executor.model if executor else None),
+        executor=executor_name,
+        model=model,
         run=shell(stage.run) if stage.run else None,
         needs=stage.needs,
-        for_each=items
-        if items is None or isinstance(items, str)
-        else f"[{short_list([*map(_item, items)])}]",
+        for_each=_for_each(stage),
         when=stage.when,
         owns=owns if plan.writes(stage) else (),
         role_owns=role_owns,
@@ -178,7 +178,14 @@ def _stage(stage: Stage, plan: Plan, settings: Settings, repo_info: RepoInfo) ->
     )
 
 
-def _item(item: object) -> str:
+def _for_each(stage: Stage) -> str | None:
+    if stage.for_each is None or isinstance(stage.for_each, str):
+        return stage.for_each
+    names = [_item_name(item) for item in stage.for_each]
+    return f"[{short_list(names)}]"
+
+
+def _item_name(item: object) -> str:
     match item:
         case str(name) | {"id": str(name)}:
             return name
@@ -187,30 +194,33 @@ def _item(item: object) -> str:
 
 
 def _gate(gate: Gate, repo_info: RepoInfo) -> GateOutline:
-    notes = {"only when": first_line(gate.when or "", 70)}
-    match gate:
-        case RequireGate():
-            checks = [gate.expression]
-        case ApprovalGate():
-            checks = [gate.question]
-        case CriticGate():
-            checks = [gate.role]
-            notes |= {"asked": gate.ask, "through the lenses": short_list(gate.lenses)}
-        case RunGate():
-            found = [runner.command for runner in repo_info.found.get(gate.find or "", ())]
-            checks = [shell(command) for command in ([gate.command] if gate.command else found)]
-            red = (
-                "what is red at the base"
-                if gate.known_failures == "base"
-                else short_list(gate.known_failures)
-            )
-            notes |= {"protects": short_list(gate.protect), "tolerates": red}
-            notes |= {"must first fail with only": short_list(gate.must_fail_before)}
-    told = tuple(f"{label} {value}" for label, value in notes.items() if value)
-    return GateOutline(name=gate.name, kind=gate.kind, checks=tuple(checks), notes=told)
+    checks = _commands(gate, repo_info) if isinstance(gate, RunGate) else (gate.subject(),)
+    notes: list[str] = []
+    if when := first_line(gate.when or "", 70):
+        notes.append(f"only when {when}")
+    for label, value in gate.preview_notes().items():
+        text = value if isinstance(value, str) else short_list(value)
+        if text:
+            notes.append(f"{label} {text}")
+    return GateOutline(name=gate.name, kind=gate.kind, checks=checks, notes=tuple(notes))
+
+
+def _commands(gate: RunGate, repo_info: RepoInfo) -> tuple[str, ...]:
+    if gate.command:
+        return (shell(gate.command),)
+    return tuple(shell(found.command) for found in repo_info.found.get(gate.find or "", ()))
+
+
+def _final_gates(plan: Plan, repo_info: RepoInfo) -> tuple[GateOutline, ...]:
+    """The `run` gates of every stage are checked again on the final tree, before the plan's own gates."""
+    gates: list[Gate] = []
+    for stage in plan.stages.values():
+        gates += [gate for gate in stage.gates if gate.kind == "run"]
+    gates += plan.gates
+    return tuple(dict.fromkeys(_gate(gate, repo_info) for gate in gates))
 
 
 def _briefs(plan: Plan, settings: Settings, repo_info: RepoInfo) -> list["BriefPreview"]:
-    from ...runtime.queries.brief_preview import briefs
+    from ...runtime.queries.brief_preview import briefs  # It loads the engine, so only on request.
 
     return briefs(plan, settings, repo_info)

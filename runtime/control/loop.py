@@ -15,7 +15,7 @@ from ..storage.journal import Journal, JournalEntry
 Watch = Callable[[Sequence[JournalEntry]], None]
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 _TURNS_TO_END = 3
-"""Of the event loop: one to see a process exit, one for its job to return, and one to report that."""
+"""Turns of the event loop: one to see a process exit, one for its job to return, and one to report that."""
 
 
 class Loop:
@@ -25,15 +25,16 @@ class Loop:
         self._jobs: dict[int, asyncio.Task[Outcome]] = {}
         self._ended: list[int] = []
         self._noted: list[Event] = []
-        self._leaving: set[asyncio.Task[Outcome]] = set()
-        self._stirred = asyncio.Event()
+        self._cancelled: set[asyncio.Task[Outcome]] = set()
+        self._wakeup = asyncio.Event()
         self._interrupted = False
-        self._checks: asyncio.Semaphore | None = None
+        self._check_slots: asyncio.Semaphore | None = None
 
     async def drive(self, first: Sequence[Event] = (), adopted: Sequence[Job] = ()) -> None:
-        """Until the run stops or is interrupted. No `perform` outlives this, whatever is raised.
+        """Drives the run until it stops or is interrupted. No job outlives this call, whatever is raised.
 
-        `adopted` jobs were started before, so they are performed without the engine's asking.
+        `first` are events to journal at once. `adopted` are jobs that an earlier process started, which
+        the engine therefore does not ask for again.
         """
         loop = asyncio.get_running_loop()
         for number in _STOP_SIGNALS:
@@ -41,48 +42,62 @@ class Loop:
             if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:
                 loop.add_signal_handler(number, self._interrupt)
         try:
-            self._carry_out(EngineStep([], list(adopted), []))
+            self._start_and_cancel_jobs(EngineStep([], list(adopted), []))
             self._step(first)
             while self.run.status == "running" and not self._interrupted:
-                await self._rest()
-                self._collect()
+                await self._sleep()
+                self._collect_outcomes()
         finally:
             for job in self._jobs.values():
                 job.cancel()
-            await asyncio.gather(*self._jobs.values(), *self._leaving, return_exceptions=True)
+            await asyncio.gather(*self._jobs.values(), *self._cancelled, return_exceptions=True)
         if self.run.status == "running":
             self.run.status = "interrupted"
 
     def note(self, event: Event) -> None:
-        """For what `perform` learns while a job runs."""
+        """Queues an event that a running job reports, such as which worker has taken it."""
         self._noted.append(event)
-        self._stirred.set()
+        self._wakeup.set()
 
-    async def _rest(self) -> None:
-        """Until something happens, or it is time to look for the operator's commands."""
+    async def _sleep(self) -> None:
+        """Sleeps until something happens, or it is time to look in the journal for the user's commands."""
         interval = self.run.settings.limits.check_interval
-        timer = asyncio.get_running_loop().call_later(interval, self._stirred.set)
-        await self._stirred.wait()
+        timer = asyncio.get_running_loop().call_later(interval, self._wakeup.set)
+        await self._wakeup.wait()
         timer.cancel()
         # Jobs whose processes have exited already get to share the next step, and its transaction.
         for _ in range(_TURNS_TO_END):
             await asyncio.sleep(0)
-        self._stirred.clear()
+        self._wakeup.clear()
 
-    def _collect(self) -> None:
-        """A job that raises has met a fault of the machine, such as a full disk. The others still count."""
-        ended = {id: self._jobs.pop(id) for id in self._ended if id in self._jobs}
+    def _collect_outcomes(self) -> None:
+        """A job raises only for a problem of the machine, such as a full disk. The other outcomes count."""
+        finished: list[JobFinished] = []
+        errors: list[BaseException] = []
+        for id in self._ended:
+            job = self._jobs.pop(id, None)
+            if job is None:
+                continue  # The engine has dropped it.
+            if error := job.exception():
+                errors.append(error)
+            else:
+                finished.append(JobFinished(id, job.result()))
         self._ended.clear()
-        error = next(filter(None, (job.exception() for job in ended.values())), None)
-        self._interrupted |= error is not None
-        finished = [JobFinished(id, job.result()) for id, job in ended.items() if not job.exception()]
-        # What stops us, such as a shutdown, may be why a job failed. That must not cost it a retry.
-        self._step([it for it in finished if not (self._interrupted and has_failed(it.outcome))])
-        if error:
-            raise error
+
+        if errors:
+            self._interrupted = True
+        if self._interrupted:
+            # What interrupts the run, such as a shutdown, may be why a job failed. That must cost no retry.
+            finished = [event for event in finished if not has_failed(event.outcome)]
+        self._step(finished)
+        if errors:
+            raise errors[0]
 
     def _step(self, happened: Sequence[Event]) -> None:
-        now, happened, self._noted = time.time(), [*self._noted, *happened], []
+        """Journals the events and the engine's decisions in one transaction, and only then acts on them."""
+        now = time.time()
+        happened = [*self._noted, *happened]
+        self._noted = []
         with self.journal.writing():
             news = self.journal.read_new()
             entries = [JournalEntry(now, event) for event in happened]
@@ -94,13 +109,14 @@ class Loop:
         if any(acts_once(self.run, job) for job in step.jobs):
             # Even after a power cut, a resume must know that this job may have started.
             self.journal.flush()
-        self._carry_out(step)
+        self._start_and_cancel_jobs(step)
         self.watch([*news, *entries])
 
-    def _carry_out(self, step: EngineStep) -> None:
-        for job in filter(None, (self._jobs.pop(id, None) for id in step.dropped)):
-            job.cancel()
-            self._leaving.add(job)
+    def _start_and_cancel_jobs(self, step: EngineStep) -> None:
+        for id in step.dropped:
+            if dropped := self._jobs.pop(id, None):
+                dropped.cancel()
+                self._cancelled.add(dropped)
         for job in step.jobs:
             self._jobs[job.id] = task = asyncio.create_task(self._perform(job))
             task.add_done_callback(lambda _, id=job.id: self._job_ended(id))
@@ -108,16 +124,17 @@ class Loop:
     async def _perform(self, job: Job) -> Outcome:
         if not isinstance(job, CheckJob):
             return await self.perform(job)
-        # Checks hold no worker, but a thousand suites at once would hold the machine.
-        workers = self.run.settings.workers
-        self._checks = self._checks or asyncio.Semaphore(3 if workers == "auto" else max(workers, 2))
-        async with self._checks:
+        # Checks take no worker, but a thousand suites at once would overload the machine.
+        if self._check_slots is None:
+            workers = self.run.settings.workers
+            self._check_slots = asyncio.Semaphore(3 if workers == "auto" else max(workers, 2))
+        async with self._check_slots:
             return await self.perform(job)
 
     def _job_ended(self, id: int) -> None:
         self._ended.append(id)
-        self._stirred.set()
+        self._wakeup.set()
 
     def _interrupt(self) -> None:
         self._interrupted = True
-        self._stirred.set()
+        self._wakeup.set()

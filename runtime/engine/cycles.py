@@ -2,15 +2,13 @@
 
 from collections.abc import Sequence
 
-from ..model import retry, stage_order
+from ..model import stage_order
 from ..model.events import CycleStarted, GateResult, RunStopped
 from ..model.state import Run, StageRun, Task, title_of
 from .formatting import clipped, listing
 
 MOST_SHOWN = 20
 DETAIL_SIZE = 6000
-
-retry_options = retry.retry_options  # OLD NAME
 
 
 def after_stages(run: Run, failed: Sequence[StageRun]) -> CycleStarted | RunStopped:

@@ -6,7 +6,7 @@ from .jobs import CheckCommand, Commit, LockFile
 
 
 class RepoInfo(Struct, frozen=True, kw_only=True):
-    """What can be said of the base without writing anything. The preview shows it."""
+    """What is known of the base without writing anything. The preview shows it."""
 
     head: str | None
     """None where HEAD is unborn."""
@@ -21,16 +21,17 @@ class RepoInfo(Struct, frozen=True, kw_only=True):
     found: dict[str, tuple[CheckCommand, ...]] = {}
     """The repository's own commands, by what a gate would `find`."""
     locks: dict[str, str] = {}
-    """Those that the default setup installs from, each with the command that brings it up to date."""
+    """The lock files that the default setup installs from, each with the command that updates it."""
     other_locks: tuple[LockFile, ...] = ()
 
 
 class Base(Struct, frozen=True, kw_only=True):
     survey: RepoInfo
     commit: Commit
-    """In the run's own store: HEAD with the uncommitted and the untracked files."""
+    """A commit in the run's own store, of HEAD with the uncommitted and the untracked files."""
     branch_root: str | None
     """Where the branch starts: HEAD, or a commit of the uncommitted changes above it."""
     dotted_folders: tuple[str, ...] = ()
+    """The folders whose names have an extension, so that they look like files."""
     bare_files: tuple[str, ...] = ()
-    """With `dotted_folders`: the paths whose names do not tell whether they are folders."""
+    """The files whose names have no extension, so that they look like folders."""

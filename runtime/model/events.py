@@ -18,6 +18,8 @@ Globs = tuple[str, ...]
 
 
 class Ownership(Struct, frozen=True, kw_only=True):
+    """The paths that a task may change. A path must be within both its role's and its stage's limit."""
+
     role: Globs
     stage: Globs
     reserved: Globs | None = None
@@ -25,11 +27,14 @@ class Ownership(Struct, frozen=True, kw_only=True):
 
 
 class Assignment(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """The part of a task that is fixed when its stage opens."""
+
     id: str
     role: str | None = None
     item: Any = None
     needs: tuple[str, ...] = ()
     chain: int = 1
+    """The length of the longest chain of work that starts with this task. Longer chains go first."""
     owns: Ownership | None = None
     """None for a task that may change nothing."""
     retires: tuple[str, ...] = ()
@@ -58,12 +63,12 @@ class GateResult(Struct, frozen=True, kw_only=True, omit_defaults=True):
 class Question(Struct, frozen=True, kw_only=True, omit_defaults=True):
     id: str
     key: str
-    """What it is about: an attempt or a tree. A decision holds for nothing else."""
+    """Names the attempt or the tree that the question is about. A decision holds for nothing else."""
     text: str
     task: str | None = None
     handoff: Json | None = None
     diff: tuple[str, str] | None = None
-    """Two commits."""
+    """The two commits whose difference the person is shown."""
     plan: bool = False
     """The handoff is a worklist, which may be edited."""
     proposed: dict[str, tuple[Assignment, ...]] = {}
@@ -103,6 +108,8 @@ class Resumed(AnyEvent, frozen=True, tag="Resumed"):
 
 
 class Said(AnyEvent, frozen=True, tag="Said"):
+    """A message from the user, for all later briefs."""
+
     text: str
 
 
@@ -136,12 +143,14 @@ class JobStarted(AnyEvent, frozen=True, kw_only=True, tag="JobStarted"):
 
 
 class JobPlaced(AnyEvent, frozen=True, tag="JobPlaced"):
+    """A remote worker has taken a dispatched job."""
+
     job: int
     worker: str
 
 
 class Stalled(AnyEvent, frozen=True, tag="Stalled"):
-    """Why dispatched jobs cannot get on just now. Empty once they can."""
+    """Why dispatched jobs make no progress just now. The reason is empty once they do again."""
 
     reason: str
 
@@ -158,6 +167,8 @@ class JobDropped(AnyEvent, frozen=True, tag="JobDropped"):
 
 
 class Throttled(AnyEvent, frozen=True, tag="Throttled"):
+    """The executor is not called before `until`. `streak` counts its rate limits in a row."""
+
     executor: str
     until: float
     streak: int
@@ -195,7 +206,7 @@ class AttemptStarted(AnyEvent, frozen=True, tag="AttemptStarted"):
 
 
 class WorkCarried(AnyEvent, frozen=True, tag="WorkCarried"):
-    """An outage cut the attempt short, and it goes on from this work."""
+    """An outage cut the agent short, and the same attempt continues from this work."""
 
     task: str
     carried: Pick
@@ -218,7 +229,7 @@ class Asked(AnyEvent, frozen=True, tag="Asked"):
 
 
 class Cleared(AnyEvent, frozen=True, kw_only=True, tag="Cleared"):
-    """The work has passed all but its landing. Without a change, the task is done."""
+    """The work has passed its gates and may land. If it has no change, the task is done."""
 
     task: str
     gates: tuple[GateResult, ...] = ()
@@ -229,7 +240,7 @@ class Cleared(AnyEvent, frozen=True, kw_only=True, tag="Cleared"):
 
 class Landed(AnyEvent, frozen=True, tag="Landed"):
     commits: dict[str, Commit]
-    """By task, in order. The last is the new tip, and the tree that the gates saw."""
+    """The commit of each task, in order. The last is the new tip, and the tree that the gates saw."""
     gates: dict[str, tuple[GateResult, ...]] = {}
     remade: tuple[str, ...] = ()
     """Derived files and lock files that changed with them."""
@@ -247,6 +258,8 @@ class AttemptFailed(AnyEvent, frozen=True, tag="AttemptFailed"):
 
 
 class RedAtBase(AnyEvent, frozen=True, tag="RedAtBase"):
+    """A test suite failed before the run changed anything."""
+
     gate: str
     tests: tuple[str, ...]
     detail: str = ""
@@ -263,9 +276,11 @@ class CycleStarted(AnyEvent, frozen=True, tag="CycleStarted"):
 
 
 class Revived(AnyEvent, frozen=True, tag="Revived"):
+    """`resume --retry-blocked` gives these stuck tasks their retries back."""
+
     tasks: tuple[str, ...]
     stages: tuple[str, ...]
-    """Those that start afresh, because what they rest on will change."""
+    """The stages that start afresh, because the work that they build on will change."""
 
 
 class RunStopped(AnyEvent, frozen=True, tag="RunStopped"):

@@ -1,4 +1,4 @@
-"""How each event changes a run. Bookkeeping only: the rules are the engine's."""
+"""How each event changes a run. This is only bookkeeping: all decisions are made by the engine."""
 
 import os
 from collections.abc import Callable, Iterable
@@ -18,6 +18,7 @@ _EFFECTS: dict[type[e.Event], Callable[[Run, Any], None]] = {}
 
 
 def begin(event: e.RunStarted, at: float) -> Run:
+    """Returns the run as it stands after its first event."""
     run = Run(
         id=event.run,
         repository=_path_from_text(event.repository),
@@ -30,12 +31,12 @@ def begin(event: e.RunStarted, at: float) -> Run:
         live_since=at,
         updated_at=at,
     )
-    _renew(run, run.plan.stages)
+    _start_new_instances(run, run.plan.stages)
     return run
 
 
 def path_as_text(path: Path) -> str:
-    """For `RunStarted.repository`. JSON cannot hold a name that is not UTF-8, but it can hold its URL."""
+    """Spells `RunStarted.repository`. JSON cannot hold a name that is not UTF-8, but it can hold its URL."""
     return str(path) if str(path).isprintable() else path.as_uri()
 
 
@@ -47,13 +48,16 @@ def _path_from_text(text: str) -> str:
 
 def apply(run: Run, event: e.Event, at: float) -> None:
     if not isinstance(event, e.OperatorEvent):
-        # The time between a stop or a crash and the resume is not the run's.
-        run.elapsed += 0 if isinstance(event, e.Resumed) else max(at - run.updated_at, 0)
+        # The time between a stop or a crash and the resume does not count as elapsed.
+        if not isinstance(event, e.Resumed):
+            run.elapsed += max(at - run.updated_at, 0)
         run.updated_at = at
     _EFFECTS[type(event)](run, event)
 
 
 def _on(kind: type[E]) -> Callable[[Callable[[Run, E], None]], None]:
+    """Registers the decorated function as the effect of one type of event."""
+
     def register(effect: Callable[[Run, E], None]) -> None:
         _EFFECTS[kind] = effect
 
@@ -96,13 +100,16 @@ def _(run: Run, event: e.JobStarted) -> None:
     job = JobRun(started=event, started_at=run.updated_at, landed_before=len(run.landed))
     run.jobs[event.job] = run.running[event.key] = job
     run.running_by_kind[event.kind] += 1
-    run.agent_calls += event.kind == "agent"
+    if event.kind == "agent":
+        run.agent_calls += 1
 
 
 @_on(e.JobPlaced)
 def _(run: Run, event: e.JobPlaced) -> None:
     job = run.jobs[event.job]
-    job.worker, task = event.worker, run.tasks.get(job.started.task or "")
+    job.worker = event.worker
+    task = run.tasks.get(job.started.task or "")
+    # A task shows where its own work runs, and not where its checks or its critics do.
     if task and job.started.kind != "check" and job.started.role == task.role:
         task.worker = event.worker
 
@@ -127,7 +134,9 @@ def _(run: Run, event: e.JobFinished) -> None:
 def _(run: Run, event: e.JobDropped) -> None:
     run.outcomes.pop(event.key, None)
     if event.key in run.running:
-        run.cost_is_partial |= run.running[event.key].started.kind == "agent"
+        if run.running[event.key].started.kind == "agent":
+            # An agent that is cut off never reports what it has cost.
+            run.cost_is_partial = True
         _end_job(run, event.key)
 
 
@@ -171,7 +180,10 @@ def _(run: Run, event: e.AttemptStarted) -> None:
     task = run.working[event.task] = run.tasks[event.task]
     if task.state == "pending":
         task.state, task.landed_before, task.started_at = "in_progress", len(run.landed), run.updated_at
-    landed_before = task.attempt.landed_before if task.once_result and task.attempt else len(run.landed)
+    landed_before = len(run.landed)
+    if task.once_result and task.attempt:
+        # The work that this attempt reuses was done on the older tip.
+        landed_before = task.attempt.landed_before
     task.attempt = Attempt(start=run.tip, landed_before=landed_before, carried=event.carried)
     task.attempts += 1
     task.attempting = True
@@ -216,11 +228,13 @@ def _(run: Run, event: e.Cleared) -> None:
     task = run.tasks[event.task]
     _attempt(run, event.task).cleared = True
     _withdraw_question(run, task)
-    task.gates, task.checks, task.answer = event.gates, event.checks, event.edited or task.answer
+    task.gates, task.checks = event.gates, event.checks
+    if event.edited:
+        task.answer = event.edited
     if task.change:
         run.queue[task.id] = task
     else:
-        _settle(run, task, "done")
+        _end_task(run, task, "done")
 
 
 @_on(e.Landed)
@@ -232,8 +246,10 @@ def _(run: Run, event: e.Landed) -> None:
         run.landed.append(task)
         run.created.update(path for path in task.change.created if path not in run.changes.files)
         run.changes.add(task.files, len(run.landed))
-        task.gates = (*(gate for gate in task.gates if gate.kind != "run"), *event.gates.get(id, ()))
-        _settle(run, task, "done")
+        # The results of `run` gates on the landed tree replace those on the trial merge.
+        kept = tuple(gate for gate in task.gates if gate.kind != "run")
+        task.gates = kept + event.gates.get(id, ())
+        _end_task(run, task, "done")
     run.changes.add(event.remade, len(run.landed))
     for id in event.commits:
         run.stages[run.tasks[id].stage.id].tip = run.tip
@@ -244,12 +260,13 @@ def _(run: Run, event: e.Landed) -> None:
 def _(run: Run, event: e.AttemptFailed) -> None:
     task, failure = run.tasks[event.task], event.failure
     task.failures.append(FailedAttempt(attempt=task.attempts, **asdict(failure)))
-    task.retries_spent += failure.category != "rejected"
+    if failure.category != "rejected":
+        task.retries_spent += 1
     task.attempting, task.gates = False, event.gates
     _withdraw_question(run, task)
     run.queue.pop(task.id, None)
     if event.stuck:
-        _settle(run, task, "stuck")
+        _end_task(run, task, "stuck")
         run.stages[task.stage.id].stuck += 1
 
 
@@ -268,20 +285,23 @@ def _(run: Run, event: e.CycleStarted) -> None:
     run.fruitless_cycles = run.fruitless_cycles_so_far
     run.landed_before_cycle = len(run.landed)
     run.cycle += 1
-    run.eval_rounds += event.by_final_checks
+    if event.by_final_checks:
+        run.eval_rounds += 1
     run.cycle_failure, run.final_gates = event.evidence, ()
-    _renew(run, event.stages)
+    _start_new_instances(run, event.stages)
 
 
 @_on(e.Revived)
 def _(run: Run, event: e.Revived) -> None:
-    for task in map(run.tasks.__getitem__, event.tasks):
+    for id in event.tasks:
+        task = run.tasks[id]
         task.state, task.retries_spent, task.ended_at = "pending", 0, None
         instance = run.stages[task.stage.id]
-        instance.state, instance.detail, instance.unsettled[task.id] = "running", "", task
+        instance.state, instance.detail = "running", ""
+        instance.unsettled[task.id] = task
         instance.stuck -= 1
     run.final_gates = ()
-    _renew(run, event.stages)
+    _start_new_instances(run, event.stages)
 
 
 @_on(e.RunStopped)
@@ -322,13 +342,15 @@ def _count_call(run: Run, call: e.JobStarted, work: Worked) -> None:
         run.known_cost = (run.known_cost or 0) + usage.cost_usd
     elif not work.outage or work.outage.acted:
         run.cost_is_partial = True
+    throttle = run.throttles.get(call.executor or "")
     if work.outage:
+        # A call that the provider did not serve is not charged to `max_agent_calls`.
         run.agent_calls -= 1
-    elif (throttle := run.throttles.get(call.executor or "")) and throttle.until <= run.updated_at:
+    elif throttle and throttle.until <= run.updated_at:
         del run.throttles[throttle.executor]
 
 
-def _settle(run: Run, task: Task, state: TaskState) -> None:
+def _end_task(run: Run, task: Task, state: TaskState) -> None:
     task.state, task.attempting, task.ended_at = state, False, run.updated_at
     for holder in (run.working, run.queue, run.stages[task.stage.id].unsettled):
         holder.pop(task.id, None)
@@ -339,15 +361,16 @@ def _settle(run: Run, task: Task, state: TaskState) -> None:
 
 def _cancel(run: Run, instance: StageRun) -> None:
     for task in list(instance.unsettled.values()):
-        _settle(run, task, "cancelled")
+        _end_task(run, task, "cancelled")
     if instance.state in ("pending", "running"):
         instance.state = "cancelled"
 
 
-def _renew(run: Run, stages: Iterable[str]) -> None:
+def _start_new_instances(run: Run, stages: Iterable[str]) -> None:
     for id in stages:
         if earlier := run.stages.get(id):
             _cancel(run, earlier)
-            earlier = earlier if earlier.tasks else earlier.earlier
+            if not earlier.tasks:
+                earlier = earlier.earlier
         run.stages[id] = StageRun(stage=run.plan.stages[id], cycle=run.cycle, earlier=earlier)
         run.instances.append(run.stages[id])

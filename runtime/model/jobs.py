@@ -14,7 +14,7 @@ Category = Literal[
     "timeout", "executor", "handoff", "blocked", "ownership", "claim", "gate", "critic", "rejected"
 ]
 TestState = Literal["passed", "failed", "skipped", "broken"]
-"""`broken` is no test, but a file of tests that could not be loaded. It goes away once it is mended."""
+"""`broken` marks a file of tests that could not be loaded. Its id goes away once it loads."""
 Tool = str
 MOST_LISTED = 40
 """How many entries of one list a failure names, in its text and in its items."""
@@ -36,7 +36,7 @@ class Commit(Struct, frozen=True):
 
 
 class Pick(Struct, frozen=True):
-    """Some of the paths that a commit changed, to be laid over another commit."""
+    """Some of the paths that a commit changed, to be applied to another commit."""
 
     commit: str
     paths: tuple[str, ...]
@@ -83,7 +83,7 @@ class Usage(Struct, frozen=True, kw_only=True):
 
 
 class Outage(Struct, frozen=True, kw_only=True):
-    """The provider would not serve the agent, which is nobody's attempt."""
+    """The provider would not serve the agent. This does not use up a retry."""
 
     kind: Literal["rate_limit", "login"]
     detail: str
@@ -96,7 +96,7 @@ class JobStart(Struct, frozen=True, kw_only=True):
     """The folder that a job works in."""
 
     commit: str | None
-    """None: an empty scratch folder."""
+    """None means an empty scratch folder."""
     carried: Pick | None = None
     """An earlier attempt's work. It counts as part of this job's change."""
     handed: tuple[Pick, ...] = ()
@@ -108,7 +108,7 @@ class JobStart(Struct, frozen=True, kw_only=True):
 
 
 class Caller(Struct, frozen=True, kw_only=True):
-    """On whose behalf a job runs: the `ORCHESTRATE_*` variables."""
+    """On whose behalf a job runs. The job sees these as the `ORCHESTRATE_*` variables."""
 
     run: str
     task: str
@@ -125,7 +125,7 @@ class LockFile(Struct, frozen=True):
 
     path: str
     digest: str
-    """Of the file at the base."""
+    """A hash of the file at the base."""
     install: str
     """Empty where the build fetches what it needs."""
     relock: str
@@ -145,7 +145,7 @@ class CheckCommand(Struct, frozen=True, kw_only=True):
     junit: str | None = None
     """Where it writes its report, from the checkout's root."""
     tool: Tool | None = None
-    """What a found command runs. All but `python` give results test by test, with no `junit`."""
+    """The program that a found command runs. It selects how results are read without `junit`."""
     env: dict[str, str] = {}
     programs: tuple[str, ...] = ()
     """Folders that go first on PATH, from the checkout's root."""
@@ -156,7 +156,7 @@ class CheckCommand(Struct, frozen=True, kw_only=True):
     partial: bool = False
     """Some of the tests that it runs may be missing from its report."""
     locks: tuple[LockFile, ...] = ()
-    """Those of the base, which a found command may depend on."""
+    """The base's lock files, which a found command may depend on."""
 
 
 class Check(Struct, frozen=True, kw_only=True):
@@ -164,21 +164,23 @@ class Check(Struct, frozen=True, kw_only=True):
 
     runners: tuple[CheckCommand, ...]
     find: str | None = None
-    """With no runners: what to look for in the tree under test."""
+    """Which command to look for in the tree under test, if there are no runners."""
     env: dict[str, str] = {}
     timeout: float
     reruns: int = 0
 
 
 class Landing(Struct, frozen=True, omit_defaults=True):
+    """One change to merge, with its commit message. Its fields are hashed into job keys."""
+
     pick: Pick
     message: str
     locks: dict[str, str] = {}
-    """The lock files that it may put out of date, each with the command that mends that."""
+    """The lock files that it may put out of date, each with the command that updates it."""
 
 
 class Budget(Struct, frozen=True, kw_only=True):
-    """What is left of the run's budgets when a job starts. None: no limit."""
+    """What is left of the run's budgets when a job starts. None means no limit."""
 
     tokens: int | None = None
     cost_usd: float | None = None
@@ -190,7 +192,7 @@ class AnyJob(Struct, frozen=True, kw_only=True, tag_field="kind"):
 
 
 class AgentJob(AnyJob, frozen=True, kw_only=True, tag="agent"):
-    """Gives `Worked`."""
+    """Calls an agent once. Its outcome is `Worked`."""
 
     caller: Caller
     role: Role
@@ -215,20 +217,20 @@ class AgentJob(AnyJob, frozen=True, kw_only=True, tag="agent"):
 
 
 class CommandJob(AnyJob, frozen=True, kw_only=True, tag="command"):
-    """Gives `Worked`."""
+    """Runs a stage's command. Its outcome is `Worked`."""
 
     caller: Caller
     command: Command
     start: JobStart
     schema: Json | None = None
-    """None: the handoff is `{status, summary, stdout, lines}`."""
+    """Without a schema, the handoff is `{status, summary, stdout, lines}`."""
     env: dict[str, str] = {}
     timeout: float
     idle_timeout: float
 
 
 class CheckJob(AnyJob, frozen=True, kw_only=True, tag="check"):
-    """Gives `Checked`."""
+    """Runs a gate's commands on one commit. Its outcome is `Checked`."""
 
     check: Check
     commit: str
@@ -237,18 +239,18 @@ class CheckJob(AnyJob, frozen=True, kw_only=True, tag="check"):
 
 
 class MergeJob(AnyJob, frozen=True, kw_only=True, tag="merge"):
-    """Lays changes over a commit, one new commit for each. Gives `Merged`."""
+    """Applies changes to a commit, as one new commit each. Its outcome is `Merged`."""
 
     onto: Commit
     landings: tuple[Landing, ...]
     time: int
     """The commits' date, so that the same job always makes the same commits."""
     without: tuple[str, ...] = ()
-    """In place of landings: the paths to take out of `onto`."""
+    """The paths to take out of `onto`, for a job that has no landings."""
 
 
 class PublishJob(AnyJob, frozen=True, kw_only=True, tag="publish"):
-    """Adds landed commits to the run's branch in the user's repository. Gives `Published`.
+    """Adds landed commits to the run's branch in the user's repository. Its outcome is `Published`.
 
     Doing it again, with the same or more commits, is harmless. With no commits, it makes sure that
     the branch is still at `onto`, and writes it again if it was deleted or reset.
@@ -261,14 +263,14 @@ class PublishJob(AnyJob, frozen=True, kw_only=True, tag="publish"):
 
 
 class NotifyJob(AnyJob, frozen=True, kw_only=True, tag="notify"):
-    """Runs the team's `notify` command with the event on stdin. Gives `Done`."""
+    """Runs the team's `notify` command with the event on stdin. Its outcome is `Done`."""
 
     command: Command
     event: Json
 
 
 class WaitJob(AnyJob, frozen=True, kw_only=True, tag="wait"):
-    """Gives `Done`."""
+    """Lets time pass, since the engine has no clock. Its outcome is `Done`."""
 
     seconds: float
 
@@ -300,7 +302,7 @@ class Checked(AnyOutcome, frozen=True, kw_only=True, tag="checked"):
     output: str = ""
     """On a failure: how it ended, and the end of what it printed."""
     report: bytes | None = None
-    """`tests`, as `packed` gives them. A run keeps every check, and few are read again."""
+    """`tests`, compressed by `pack_tests`, because a run keeps every check and reads few of them again."""
     unexplained: bool = False
     """A command failed, and no failed test in its report accounts for that."""
     rebuilt: bool = False
@@ -313,11 +315,11 @@ class Checked(AnyOutcome, frozen=True, kw_only=True, tag="checked"):
     home_hidden: bool = False
     """It failed, and the sandbox hid a part of the user's home folder from it."""
     obstacle: str = ""
-    """What the user has to put right before the check can say anything about a tree."""
+    """What the user has to fix before the check can say anything about a tree."""
 
     @property
     def tests(self) -> Mapping[str, TestState] | None:
-        """By `FILE_OR_CLASS::NAME`, where a report was asked for; empty if none was written."""
+        """States by `FILE_OR_CLASS::NAME`. None if no report was asked for, and empty if none was written."""
         return None if self.report is None else _unpacked(self.report)
 
     @property
@@ -327,7 +329,7 @@ class Checked(AnyOutcome, frozen=True, kw_only=True, tag="checked"):
         return tuple(test for test, state in tests.items() if state in ("failed", "broken"))
 
     def states_of(self, test: str) -> tuple[TestState, ...]:
-        """Of each test with that id, in order."""
+        """Returns the state of each test with that id, in order."""
         if self.rows and test in self.rows:
             return self.rows[test]
         state = (self.tests or {}).get(test)

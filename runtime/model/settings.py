@@ -1,4 +1,4 @@
-"""How one run goes about its plan. The journal stores it."""
+"""The choices for one run, from the command line and the team. The journal stores them."""
 
 from typing import Literal
 
@@ -19,14 +19,14 @@ class Settings(Struct, frozen=True, kw_only=True):
     agent_timeout: float = 600
     known_failures: bool = False
     worklist: Json | None = None
-    """Stands in for the first planner's answer."""
+    """The user's `--worklist`. `worklists.py` says which planner's answer it replaces."""
     attended: bool = False
-    """Someone is there to answer, so the run waits for a decision in place of exiting."""
+    """Someone is there to answer, so the run waits for a decision instead of exiting."""
     runtime: Runtime | None = None
 
     @property
     def sees_untracked(self) -> bool:
-        """Untracked files that may not leave this machine are no part of a dispatched run."""
+        """Untracked files that may not leave this machine are left out of a dispatched run."""
         return not self.runtime or "untracked" in self.runtime.send
 
     def executor_of(self, plan: Plan, role: Role) -> Executor | None:

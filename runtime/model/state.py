@@ -1,4 +1,13 @@
-"""A run as it stands. `fold.py` is the only code that changes it."""
+"""A run as it stands. It is rebuilt from the journal by `fold.py`, and the engine changes it in no other way.
+
+Code outside the engine sets a few fields of its own copy, for facts that no event records:
+
+- `status` becomes `interrupted` when the journal says `running` but no process drives the run.
+- `reason` gets the cause of such an interruption, and names dispatched jobs that are still out.
+- `unverified` gets or loses its reason about the branch, which the user can change after the run.
+- `repository`, and the paths in `base`, follow a repository that has moved.
+- `plan` gets the team's current sandbox settings on a resume.
+"""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
@@ -36,8 +45,9 @@ class Attempt(Struct, kw_only=True):
     carried: Pick | None = None
     work: Worked | None = None
     onto: Commit | None = None
-    """The tip when the work was handed in: where critics and people see it."""
+    """The tip when the work was handed in. Critics and people see the work merged onto it."""
     cleared: bool = False
+    """The work has passed its gates, and waits in the landing queue if it has a change."""
 
 
 class FailedAttempt(Failure, frozen=True, kw_only=True):
@@ -48,24 +58,25 @@ class Task(Struct, kw_only=True, eq=False):
     assignment: Assignment
     stage: Stage
     serial: int
-    """Unique in the run, where an id comes back in each cycle."""
+    """Unique in the run, unlike the id, which comes back in each cycle."""
     cycle: int
     state: TaskState = "pending"
     attempts: int = 0
     retries_spent: int = 0
     attempt: Attempt | None = None
-    """The latest one."""
+    """The latest attempt, which may have ended."""
     attempting: bool = False
+    """The latest attempt has not ended."""
     landed_before: int = 0
     """How many tasks had landed when its first attempt started."""
     failures: list[FailedAttempt] = []
     proposal: Json | None = None
     question: str = ""
-    """The id of the latest one that a person was asked about it."""
+    """The id of the latest question that a person was asked about the task."""
     answer: Mapping[str, Any] | None = None
-    """Its handoff, whose large fields may be on disk."""
+    """The handoff as it is stored. Its large fields may be read from disk on demand."""
     once_result: Worked | None = None
-    """In a `once` stage, the job that is known to have acted. It stands for every later attempt."""
+    """In a `once` stage, the work that is known to have acted. Later attempts reuse it."""
     change: Change | None = None
     """The latest measured work, landed or rejected."""
     touched: set[str] = set()
@@ -73,10 +84,11 @@ class Task(Struct, kw_only=True, eq=False):
     granted: tuple[str, ...] = ()
     artifacts: Pick | None = None
     checks: dict[int, Check] = {}
+    """The `run` gates that apply to the cleared work, by their position in the stage."""
     gates: tuple[GateResult, ...] = ()
     commit: Commit | None = None
     worker: str | None = None
-    """Where its latest agent or command was dispatched to."""
+    """The remote worker that its latest agent or command was dispatched to."""
     started_at: float | None = None
     ended_at: float | None = None
 
@@ -111,10 +123,13 @@ class StageRun(Struct, kw_only=True, eq=False):
     detail: str = ""
     tasks: list[Task] = []
     unsettled: dict[str, Task] = {}
+    """The tasks that are pending or in progress, by id."""
     stuck: int = 0
+    """How many of its tasks are stuck."""
     tip: Commit | None = None
     """The tip when it opened, or after its latest landing."""
     earlier: "StageRun | None" = None
+    """The latest earlier instance of this stage that had tasks."""
 
     @property
     def finished(self) -> bool:
@@ -149,8 +164,9 @@ class PathLog(Struct):
 
     def changed(self, path: str, *, since: int) -> bool:
         """A file also clashes with a folder of its name, and with a file where it needs a folder."""
-        stamps = (self.files.get(name, 0) for name in (path, *parents(path)))
-        return max(self.folders.get(path, 0), *stamps) > since
+        if self.folders.get(path, 0) > since:
+            return True
+        return any(self.files.get(name, 0) > since for name in (path, *parents(path)))
 
 
 class Run(Struct, kw_only=True, eq=False, dict=True):
@@ -174,7 +190,9 @@ class Run(Struct, kw_only=True, eq=False, dict=True):
     pause_asked: bool = False
     cancel_asked: bool = False
     halt: str = ""
+    """Why no agent may start until the run is resumed."""
     stall: str = ""
+    """Why dispatched jobs make no progress just now."""
 
     cycle: int = 1
     eval_rounds: int = 0
@@ -186,14 +204,16 @@ class Run(Struct, kw_only=True, eq=False, dict=True):
 
     instances: list[StageRun] = []
     stages: dict[str, StageRun] = {}
-    """The latest instance of each."""
+    """The latest instance of each stage."""
     tasks: dict[str, Task] = {}
-    """The latest of each id."""
+    """The latest task with each id."""
     task_count: int = 0
     working: dict[str, Task] = {}
+    """The tasks that are in progress."""
     queue: dict[str, Task] = {}
     """Cleared changes that wait to land."""
     finished: list[Task] = []
+    """The tasks that are done, with or without a change."""
     landed: list[Task] = []
     changes: PathLog = field(default_factory=PathLog)
     created: set[str] = set()
@@ -201,6 +221,7 @@ class Run(Struct, kw_only=True, eq=False, dict=True):
     retired: list[str] = []
     """The tests that finished tasks were allowed to remove."""
     published: int = 0
+    """How many of the landed tasks are on the branch."""
     branch_tip: str | None = None
 
     jobs: dict[int, JobRun] = {}
@@ -219,9 +240,9 @@ class Run(Struct, kw_only=True, eq=False, dict=True):
     cost_is_partial: bool = False
 
     asked_questions: dict[str, AskedQuestion] = {}
-    """By the question's key."""
+    """All questions to people, by key."""
     waiting_for: dict[str, AskedQuestion] = {}
-    """The undecided ones, by the question's id."""
+    """The unanswered questions, by id."""
     messages: list[str] = []
     red_at_base: dict[str, RedAtBase] = {}
     final_gates: tuple[GateResult, ...] = ()
@@ -232,7 +253,7 @@ class Run(Struct, kw_only=True, eq=False, dict=True):
 
     @property
     def stuck_tasks(self) -> list[Task]:
-        """Those of each stage's latest instance."""
+        """The stuck tasks of each stage's latest instance."""
         return [task for stage in self.stages.values() for task in stage.tasks if task.state == "stuck"]
 
     @property
@@ -262,6 +283,7 @@ class Run(Struct, kw_only=True, eq=False, dict=True):
 
     @property
     def spent_budgets(self) -> dict[str, float]:
+        """The limits that the run has reached, by name."""
         limits = self.settings.limits
         budgets = (
             ("max_duration", limits.max_duration, self.elapsed),
@@ -312,8 +334,9 @@ class Run(Struct, kw_only=True, eq=False, dict=True):
         return task.role is not None and self.plan.roles[task.role].function == "critic"
 
     def all_tasks(self) -> Iterator[Task]:
-        """Every cycle's, oldest first."""
-        return (task for instance in self.instances for task in instance.tasks)
+        """Yields the tasks of every cycle, oldest first."""
+        for instance in self.instances:
+            yield from instance.tasks
 
 
 def title_of(assignment: Assignment) -> str:

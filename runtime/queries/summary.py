@@ -5,13 +5,13 @@ from typing import Any
 
 from msgspec import Struct, structs
 
-from ...compiler.plan import Json
+from ...compiler.plan import Gate, Json
 from ..ecosystems.changed_tests import test_related_paths
-from ..model.events import Assignment, GateResult, RedAtBase, Unverified
+from ..model.events import Assignment, GateResult, Question, RedAtBase, Unverified
 from ..model.jobs import Category, Usage
 from ..model.state import Run, StageRun, Status, Task, TaskState, title_of
 
-_STAND_IN_STATES: dict[str, TaskState] = {
+_PLACEHOLDER_STATES: dict[str, TaskState] = {
     "pending": "pending",
     "skipped": "skipped",
     "failed": "stuck",
@@ -98,13 +98,10 @@ def summarise(run: Run) -> Summary:
         cycles=run.cycle,
         started_at=run.started_at,
         elapsed=run.elapsed,
-        tasks=tuple(task for instance in run.instances for task in _tasks(run, instance)),
-        gates=tuple(structs.replace(gate, code="", items=()) for gate in run.final_gates) or _unchecked(run),
+        tasks=tuple(_all_tasks(run)),
+        gates=_final_gates(run),
         red_at_base=tuple(run.red_at_base.values()),
-        waiting_for=tuple(
-            Waiting(id=q.id, question=q.text, task=q.task, handoff=q.handoff, retires=q.retires)
-            for q in (asked.question for asked in run.waiting_for.values())
-        ),
+        waiting_for=tuple(_waiting(asked.question) for asked in run.waiting_for.values()),
         agent_calls=run.agent_calls,
         usage=run.usage,
         changed_tests=test_related_paths(path for path in run.changes.files if path not in run.created),
@@ -113,40 +110,64 @@ def summarise(run: Run) -> Summary:
 
 
 def with_whole_handoffs(summary: Summary) -> Summary:
-    """For a summary that outlives its run's journal, where large handoffs are kept."""
-    tasks = (structs.replace(task, handoff=task.handoff and dict(task.handoff)) for task in summary.tasks)
+    """Loads the large handoffs from the run's journal, for a summary that outlives it."""
+    tasks: list[TaskSummary] = []
+    for task in summary.tasks:
+        handoff = None if task.handoff is None else dict(task.handoff)
+        tasks.append(structs.replace(task, handoff=handoff))
     return structs.replace(summary, tasks=tuple(tasks))
 
 
-def _tasks(run: Run, instance: StageRun) -> Iterator[TaskSummary]:
-    """A stage that has no tasks yet stands for itself, or shows those that wait for approval."""
+def _all_tasks(run: Run) -> Iterator[TaskSummary]:
+    for instance in run.instances:
+        if instance.tasks:
+            yield from map(_task, instance.tasks)
+        elif instance.state in _PLACEHOLDER_STATES:
+            yield from _placeholders(run, instance)
+
+
+def _placeholders(run: Run, instance: StageRun) -> Iterator[TaskSummary]:
+    """A stage that has no tasks shows those that wait for approval, or else one row for itself."""
     stage = instance.stage
-    superseded = run.stages[stage.id] is not instance
-    if instance.tasks or instance.state not in _STAND_IN_STATES:
-        yield from map(_task, instance.tasks)
-    elif proposed := not superseded and _proposed(run, stage.id):
-        for it in proposed:
-            yield TaskSummary(
-                id=it.id,
-                stage=stage.id,
-                cycle=instance.cycle,
-                role=it.role,
-                state="proposed",
-                title=title_of(it),
-            )
-    elif not (superseded and instance.state == "cancelled"):
+    is_latest = run.stages[stage.id] is instance
+    proposed = _proposed(run, stage.id) if is_latest else []
+    for assignment in proposed:
         yield TaskSummary(
-            id=stage.id,
+            id=assignment.id,
             stage=stage.id,
             cycle=instance.cycle,
-            role=stage.role,
-            state=_STAND_IN_STATES[instance.state],
-            failures=(FailureSummary(0, "handoff", instance.detail),) if instance.state == "failed" else (),
+            role=assignment.role,
+            state="proposed",
+            title=title_of(assignment),
         )
+    was_replaced_unopened = not is_latest and instance.state == "cancelled"
+    if proposed or was_replaced_unopened:
+        return
+    yield TaskSummary(
+        id=stage.id,
+        stage=stage.id,
+        cycle=instance.cycle,
+        role=stage.role,
+        state=_PLACEHOLDER_STATES[instance.state],
+        failures=(FailureSummary(0, "handoff", instance.detail),) if instance.state == "failed" else (),
+    )
 
 
 def _proposed(run: Run, stage: str) -> list[Assignment]:
-    return [it for asked in run.waiting_for.values() for it in asked.question.proposed.get(stage, ())]
+    proposed: list[Assignment] = []
+    for asked in run.waiting_for.values():
+        proposed += asked.question.proposed.get(stage, ())
+    return proposed
+
+
+def _waiting(question: Question) -> Waiting:
+    return Waiting(
+        id=question.id,
+        question=question.text,
+        task=question.task,
+        handoff=question.handoff,
+        retires=question.retires,
+    )
 
 
 def _task(task: Task) -> TaskSummary:
@@ -174,9 +195,15 @@ def _task(task: Task) -> TaskSummary:
     )
 
 
-def _unchecked(run: Run) -> tuple[GateResult, ...]:
-    """The final checks of a run that has not come to them."""
-    stages = (instance.stage for instance in run.stages.values() if instance.state != "skipped")
-    of_stages = (gate for stage in stages for gate in stage.gates if gate.kind == "run")
-    gates = {gate.name: gate for gate in (*of_stages, *run.plan.gates)}
-    return tuple(GateResult(name=name, kind=gate.kind, passed=None) for name, gate in gates.items())
+def _final_gates(run: Run) -> tuple[GateResult, ...]:
+    """Returns the results of the final checks, or the gates as not run if the run has not come to them."""
+    if run.final_gates:
+        # A failure's code and items are not part of the documented JSON.
+        return tuple(structs.replace(gate, code="", items=()) for gate in run.final_gates)
+    gates: list[Gate] = []
+    for instance in run.stages.values():
+        if instance.state != "skipped":
+            gates += [gate for gate in instance.stage.gates if gate.kind == "run"]
+    gates += run.plan.gates
+    by_name = {gate.name: gate for gate in gates}
+    return tuple(GateResult(name=name, kind=gate.kind, passed=None) for name, gate in by_name.items())

@@ -41,7 +41,7 @@ def item(id, *owns, **keys):
 
 
 def plan_of(*stages, gates=(), back_to=(), **team):
-    needs = {it.id: it.needs for it in stages}
+    needs = {stage.id: stage.needs for stage in stages}
     order = list(TopologicalSorter(needs).static_order())
     chains = {}
     for id in reversed(order):
@@ -49,7 +49,7 @@ def plan_of(*stages, gates=(), back_to=(), **team):
     return Plan(
         blueprint="flow",
         team=Team(name="default", **team),
-        stages={it.id: replace(it, chain=chains[it.id]) for it in stages},
+        stages={stage.id: replace(stage, chain=chains[stage.id]) for stage in stages},
         waves=tuple((id,) for id in order),
         gates=tuple(gates),
         back_to=tuple(back_to),
