@@ -27,7 +27,7 @@ def lower(flow: Flow, team: Spec, roles: Iterable[str]) -> Plan:
     handoffs = [role.handoff for role in used_roles.values()]
     handoffs += [stage.handoff for stage in stages.values() if stage.handoff]
     handoffs += ["report", "verdict"]
-    tools = list(DEFAULT_TOOLS)
+    tools: list[str] = list(DEFAULT_TOOLS)
     for role in used_roles.values():
         tools += role.tools or ()
     return Plan(
