@@ -39,7 +39,7 @@ def children(value: Any) -> list[tuple[Any, Any]]:
     if kind == "object":
         return list(value.items())
     if kind == "array":
-        return list(enumerate(value))
+        return list(enumerate(as_list(value)))
     return []
 
 

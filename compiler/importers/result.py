@@ -33,7 +33,7 @@ class ImportNote(Struct, frozen=True):
 
 
 class Unreadable(Exception):
-    """A file that was meant to be imported cannot be. The message gives the cause and the remedy."""
+    """A file that was meant to be imported cannot be. The message states the cause and the remedy."""
 
 
 class ImportResult:

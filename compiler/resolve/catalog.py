@@ -127,7 +127,7 @@ class Catalog:
                 yield spec.root
 
     def command_for_find(self, gate: SpecValue) -> SpecValue | None:
-        """For a gate such as `find: tests`, returns the gate spec `tests` if that gives a command to run."""
+        """For a gate such as `find: tests`, returns the gate spec `tests` if that has a command to run."""
         spec = self.find("gate", gate["find"].value)
         return spec.root if spec and spec["run"] else None
 

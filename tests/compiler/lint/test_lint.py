@@ -216,3 +216,9 @@ def test_a_warning_fails_only_a_strict_lint(specs):
     assert [
         specs.command("lint", *flags).returncode for flags in ([], ["--strict"], ["--specs", "gone"])
     ] == [0, 1, 2]
+
+
+def test_an_emoji_with_a_skin_tone_before_a_mistake_counts_as_one_wide_character(specs):
+    specs.write("blueprints/flow", "stages: [{id: a, prompt: 👩🏽 한, role: nobody}]")
+    *_, source, carets = as_text(specs.errors()).splitlines()
+    assert carets.index("^") == source.replace("👩🏽", "ww").replace("한", "ww").index("nobody")
