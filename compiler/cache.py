@@ -1,5 +1,0 @@
-"""The former home of `api.cache.cached`."""
-
-from .api.cache import cached
-
-__all__ = ["cached"]
