@@ -41,7 +41,7 @@ NONE_NAMED = UserError("No executor is named.", "Name the one that the workers h
 
 def problems(plan: Plan, settings: Settings, repository: Repository) -> list[UserError]:
     """The problems that the preview can show too, because finding them starts no agent and no command."""
-    from ..ecosystems.python_imports import problem as import_problem
+    from ..ecosystems.discovery import project_problem
 
     found: list[UserError | None] = [
         *_request_problems(plan, settings),
@@ -49,7 +49,7 @@ def problems(plan: Plan, settings: Settings, repository: Repository) -> list[Use
         *_budget_problems(plan, settings),
     ]
     if not settings.runtime:
-        found.append(import_problem(repository.root, has_setup=bool(plan.team.workspace.setup)))
+        found.append(project_problem(repository.root, has_setup=bool(plan.team.workspace.setup)))
     found += _dispatch_problems(settings, repository)
     return _distinct(found)
 

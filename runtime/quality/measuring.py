@@ -11,7 +11,7 @@ from ...compiler.plan import Gate, Plan, RunGate
 from ..checkouts.disk import remove
 from ..checks.readiness import to_probe
 from ..control.loop import Loop
-from ..ecosystems import python_imports
+from ..ecosystems.discovery import project_problem
 from ..git.repository import Repository
 from ..git.store import Store
 from ..model.base import Base
@@ -31,7 +31,7 @@ def measure(repository: Repository, plan: Plan, announce: Announce) -> Run:
     """Returns a run whose `final_gates` are the results. Its folder is removed."""
     workspace = plan.team.workspace
     runs = Runs.of(repository.root)
-    if error := python_imports.problem(repository.root, bool(workspace.setup)):
+    if error := project_problem(repository.root, bool(workspace.setup)):
         raise error
     with runs.new() as folder, ExitStack() as stack:
         stack.callback(remove, folder.path)

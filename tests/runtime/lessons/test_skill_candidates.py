@@ -1,3 +1,7 @@
+import json
+import sqlite3
+from contextlib import closing
+
 from scenes import BUILD, PLAN, answers, blocked, item, plans, stage, verdict, writes
 
 TRESPASS = {"write": {"a": "x", "README.md": "mine"}}
@@ -9,6 +13,18 @@ def lessons(project):
     for lesson in project.run("skill-candidates", "list", "--json").expect(0).json["lessons"]:
         found.setdefault((lesson["role"], lesson["category"]), []).extend(lesson["evidence"])
     return found
+
+
+def stored_codes(project):
+    """Read without the journal's migration, which would hide a failure that was stored without its code."""
+    (journal,) = project.folder.glob("state/repositories/*/runs/*/journal.db")
+    with closing(sqlite3.connect(journal)) as db:
+        events = [json.loads(event) for (event,) in db.execute("SELECT event FROM events")]
+    codes = {}
+    for event in events:
+        if event["type"] == "AttemptFailed":
+            codes.setdefault(event["task"], set()).add(event["failure"].get("code"))
+    return codes
 
 
 def export(project):
@@ -67,6 +83,28 @@ def test_each_failure_of_a_worker_teaches_what_went_wrong(project):
     assert "3 times in trespass" in listed and "no file" not in listed and "1 other failure" in listed
     assert "README.md" in project.run("status", "--show-skill-candidates").expect(0).out
     assert project.status("--show-skill-candidates").json["skill_candidates"]
+    assert stored_codes(project) == {
+        "trespass": {"paths_not_allowed"},
+        "liar": {"nothing_changed", "files_unchanged"},
+        "breaker": {"gate_failed"},
+        "noisy": {"gate_failed"},
+        "tamperer": {"protected_files"},
+        "wordy": {"require_false"},
+        "mute": {"no_json"},
+        "slow": {"out_of_time"},
+        "crash": {None},
+    }
+
+
+def test_work_that_cannot_reach_the_branch_teaches_its_author(project):
+    project.write(".gitignore", "notes.txt\n")
+    project.blueprint(stage("ignored", owns=["notes.txt"], retries=0))
+    project.script({"ignored": writes("notes.txt") | answers(files=["notes.txt"])})
+    project.live().failed()
+    assert lessons(project) == {
+        ("coder", "claim"): ["notes.txt: ignored by `notes.txt` in .gitignore, line 1"]
+    }
+    assert stored_codes(project) == {"ignored": {"ignored_files"}}
 
 
 def test_the_planner_learns_where_the_plan_was_at_fault(project):
