@@ -73,7 +73,7 @@ def test_a_go_template_stays_the_commands_beside_a_stage_of_its_name(specs):
 
 def test_a_stage_called_diff_still_runs(specs):
     specs.write("blueprints/flow", "stages: [{id: diff, run: git diff}]")
-    assert [(it.rule, it.severity) for it in specs.lint()] == [("reserved-name", "warning")]
+    assert [(found.rule, found.severity) for found in specs.lint()] == [("reserved-name", "warning")]
     assert list(specs.plan().stages) == ["diff"]
 
 
@@ -92,7 +92,7 @@ def test_a_handoff_may_be_a_schema_as_other_tools_write_it(specs):
         """,
     )
     stage(specs, "role: investigator, handoff: survey")
-    assert [(it.rule, it.severity) for it in specs.lint()] == [("reserved-name", "warning")]
+    assert [(found.rule, found.severity) for found in specs.lint()] == [("reserved-name", "warning")]
     schema, head = specs.plan().handoffs["survey"].schema, {"status": "done", "summary": "s"}
     assert conform(head | {"n_a": 1, "other": 2}, schema) == head | {"n_a": 1}
     assert conform({"status": "blocked", "summary": "s", "total": 1}, schema)["total"] == 1
@@ -108,7 +108,7 @@ def test_a_handoff_may_not_give_status_another_meaning(specs):
 def test_a_blueprint_named_like_any_command_draws_a_warning(specs):
     for name in COMMANDS:
         specs.write(f"blueprints/{name}", "stages: [{id: a, run: make}]")
-    assert [it.rule for it in specs.lint()] == ["command-name"] * len(COMMANDS)
+    assert [found.rule for found in specs.lint()] == ["command-name"] * len(COMMANDS)
 
 
 def test_a_providers_long_name_leads_to_its_executor(specs):

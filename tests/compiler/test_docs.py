@@ -59,7 +59,9 @@ def test_expressions_and_templates_give_what_the_docs_show():
 def key_rows(form):
     for key, value in form["properties"].items():
         if key not in ("description", "version"):
-            choices = f" One of {', '.join(f'`{it}`' for it in value['enum'])}." if "enum" in value else ""
+            choices = (
+                f" One of {', '.join(f'`{word}`' for word in value['enum'])}." if "enum" in value else ""
+            )
             default = f" Default: `{str(value['default']).lower()}`." if "default" in value else ""
             required = " Required." if key in form.get("required", ()) else ""
             yield f"| `{key}` | {value['description']}{choices}{default}{required} |"

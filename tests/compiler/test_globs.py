@@ -23,7 +23,7 @@ SHIPPED = read_spec_directory(BUILT_IN)
 def oracle(owner):
     """The same language, as a regular expression."""
     spelt = [
-        "".join("(/[^/]+)*" if it == "**" else "/" + it.replace("*", "[^/]*") for it in glob.split("/"))
+        "".join("(/[^/]+)*" if part == "**" else "/" + part.replace("*", "[^/]*") for part in glob.split("/"))
         for glob in owner
     ]
     pattern = re.compile("|".join(spelt))

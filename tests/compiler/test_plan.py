@@ -95,7 +95,7 @@ def test_two_uses_of_a_blueprint_overlap_only_if_their_inputs_do(specs):
     specs.write("blueprints/flow", flow.replace("NAME", "b.md"))
     assert specs.lint() == []
     specs.write("blueprints/flow", flow.replace("NAME", "a.md"))
-    assert [(it.rule, it.relative_file, it.line) for it in specs.lint()] == [
+    assert [(found.rule, found.relative_file, found.line) for found in specs.lint()] == [
         ("overlap", "specs/blueprints/flow.yaml", 3)
     ]
     specs.write("blueprints/flow", flow.replace("NAME", "'{{ cycle }}'"))

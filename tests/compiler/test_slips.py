@@ -48,7 +48,8 @@ OTHERS = [
 
 
 @pytest.mark.parametrize(
-    ("folder", "text", "remedy"), [("blueprints", f"stages: [{it}]", words) for it, words in STAGES] + OTHERS
+    ("folder", "text", "remedy"),
+    [("blueprints", f"stages: [{stage}]", words) for stage, words in STAGES] + OTHERS,
 )
 def test_a_slip_is_told_its_remedy(specs, folder, text, remedy):
     specs.write(f"{folder}/mine", text)

@@ -41,7 +41,11 @@ def test_a_slip_in_needs_causes_no_further_findings(specs, slip):
 )
 def test_a_tag_or_bare_braces_hide_no_other_finding_and_cause_none(specs, slip):
     specs.write("blueprints/flow", f"stages: !!seq\n- id: a\n  {slip}\n- {{id: b, role: ghost}}")
-    assert [(it.rule, it.line) for it in specs.lint()] == [("yaml", 1), ("yaml", 3), ("unknown-role", 4)]
+    assert [(found.rule, found.line) for found in specs.lint()] == [
+        ("yaml", 1),
+        ("yaml", 3),
+        ("unknown-role", 4),
+    ]
 
 
 def test_a_broken_spec_is_not_blamed_on_those_that_name_it(specs):

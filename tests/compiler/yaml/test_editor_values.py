@@ -60,7 +60,7 @@ def test_an_item_keeps_its_comment_and_its_spelling():
 def test_a_variable_keeps_its_spelling_when_its_line_is_rewritten():
     text = "acceptance: [{run: tox, env: {PYTHON: 3.10, COLOUR: False}, reruns: 1}]"
     result = changed(text, acceptance=[*read_values(text)["acceptance"], "lint"])
-    assert all(it in result for it in ('PYTHON: "3.10"', "COLOUR: 'False'", "reruns: 1\n"))
+    assert all(text in result for text in ('PYTHON: "3.10"', "COLOUR: 'False'", "reruns: 1\n"))
 
 
 def test_a_value_that_others_share_is_not_changed_behind_their_backs():
