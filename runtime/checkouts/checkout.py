@@ -61,6 +61,8 @@ class Checkout:
         self._copied: Inventory | None = None
         """The inventory of the folders that `_copies` made."""
         self._installation: Installation | None = None
+        self._setup_opened = False
+        """The last setup could read more than the team allows."""
 
     @property
     def kept(self) -> set[str]:
@@ -109,16 +111,21 @@ class Checkout:
         self._commit, self.tracked = commit, self._files_of(commit)
         self._create_git_dir(commit)
 
-    def setup_due(self) -> Command | None:
+    def setup_due(self, opened: Collection[str] = ()) -> Command | None:
         """Returns the setup that has to run, if any.
 
         It first removes what the last setup made, because that could hide a missing package.
+        `opened` are the paths that this job may read besides the team's, as in a search for a hidden path.
         """
         if self._installation:
-            if not self.was_built_elsewhere and self._installation.fingerprint == self._fingerprint():
+            is_current = self._installation.fingerprint == self._fingerprint()
+            # No later job may get what setup took from opened paths, and a custom setup may need them.
+            needs_other_paths = self._setup_opened or (opened and self.workspace.setup)
+            if is_current and not self.was_built_elsewhere and not needs_other_paths:
                 return None
             self._forget_installation()
             self.reset(self._commit)
+        self._setup_opened = bool(opened)
         return setup_of(self.workspace, self.tracked)
 
     def begin_setup(self) -> None:

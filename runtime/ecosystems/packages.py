@@ -16,7 +16,6 @@ OUTPUT_FOLDERS = gather(lambda ecosystem: ecosystem.output_folders)
 CACHE_FOLDERS = gather(lambda ecosystem: ecosystem.cache_folders)
 COPIED_FOLDERS = tuple(ecosystem.copied_packages for ecosystem in ECOSYSTEMS if ecosystem.copied_packages)
 """The package folders of which a checkout may get a copy."""
-FOLDERS = PACKAGE_FOLDERS
 
 _HOLD_PACKAGES = PACKAGE_FOLDERS + gather(lambda ecosystem: ecosystem.library_folders)
 _PACKAGE_STORES = gather(lambda ecosystem: ecosystem.package_stores)

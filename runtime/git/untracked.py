@@ -3,9 +3,6 @@
 from ...compiler.capabilities import AGENT_LITTER
 from ..ecosystems.ecosystem import BUILD_FOLDER
 from ..ecosystems.table import gather
-from .secret_files import PRIVATE_KEY, SEARCHED_BYTES, SECRET_NAME, is_secret
-
-__all__ = ["LITTER", "OTHERS", "PRIVATE_KEY", "SEARCHED_BYTES", "SECRET_NAME", "is_secret"]
 
 LITTER = (f"{BUILD_FOLDER}/", ".DS_Store", *AGENT_LITTER, *gather(lambda ecosystem: ecosystem.litter))
 """What tools leave behind, in the syntax of .gitignore."""

@@ -22,7 +22,8 @@ TIMEOUT = 1800
 
 async def set_up(checkout: Checkout, context: JobContext, commit: str) -> str | None:
     """Runs setup if it is due. Returns the problem, if there is one."""
-    command = await in_thread(checkout.setup_due)
+    opened = set(context.workspace.readable) - set(checkout.workspace.readable)
+    command = await in_thread(checkout.setup_due, opened)
     if not command:
         return None
     async with _install_slots(asyncio.get_running_loop()):

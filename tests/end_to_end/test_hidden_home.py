@@ -54,3 +54,14 @@ def test_other_obstacles_of_the_sandbox_pause_too(project, command, reason):
     project.script({"a": writes("a")})
     paused = project.live().expect(3, "paused")
     assert reason in paused.json["reason"] and not paused.categories("a")
+
+
+def test_a_path_that_only_setup_needs_is_found(project):
+    workspace = {"setup": "cp ~/.config/tool/rc made || true"}
+    project.spec("teams", "default", {"workspace": workspace})
+    project.blueprint(stage("a", retries=0, gates=[{"run": "test -f made"}]))
+    project.script({"a": writes("a")})
+    assert "It needs ~/.config/tool/rc," in project.live().expect(3, "paused").json["reason"]
+
+    project.spec("teams", "default", {"workspace": workspace | {"readable": ["~/.config/tool/rc"]}})
+    assert project.resume().passed().json["verified"]

@@ -1,6 +1,8 @@
 import pytest
+from sites import write
 
 from teamwright.runtime.ecosystems.languages.make.makefile import checks_the_same, parse
+from teamwright.runtime.model.jobs import CheckCommand
 
 BASE = """SOURCES = a.c
 SUITES = one.sh two.sh
@@ -56,3 +58,8 @@ def test_honest_edits_are_used(old, new):
 )
 def test_edits_to_the_check_are_not(old, new):
     assert not is_accepted(old, new)
+
+
+def test_a_gates_own_make_command_has_nothing_to_pin(place):
+    write(place.folder, {"Makefile": "test:\n\ttrue\n"})
+    assert place.check(CheckCommand(command=("make", "test"))).passed
