@@ -11,12 +11,13 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
+from ..ecosystems.packages import CACHE_FOLDERS, PACKAGE_FOLDERS
 from .errors import ToolError
 
 LARGEST_FILE = 50_000_000
 """The largest file that a tool reads into memory, in bytes."""
 _FOLDER_FLAGS = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
-_NOT_ENTERED = ("node_modules", "__pycache__", ".venv", ".pytest_cache")
+_NOT_ENTERED = PACKAGE_FOLDERS + CACHE_FOLDERS
 
 
 class RootedFiles:

@@ -14,10 +14,11 @@ from msgspec.structs import replace
 
 from ....compiler.plan import Json, McpServer
 from ...context.agent_call import AgentCall, Reply
+from ...ecosystems.toolkit.user_files import entries_of, text_of
 from ...model.jobs import Failure
 from ...sandbox import wrap_command
 from ...sandbox.access import Rules, existing
-from ...sandbox.home_folder import entries_of, paths_named_in, text_of
+from ...sandbox.home_folder import paths_named_in
 from .. import jsonc
 from ..hidden_files import hide_files
 from ..instructions import instruction_files
