@@ -11,10 +11,10 @@ from ..ecosystems.packages import PACKAGE_FOLDERS
 from ..git import index
 from ..git.command import Git, GitError, decode_path, nul_joined, split
 from ..git.environments import environment_files
+from ..git.litter import OTHERS
 from ..git.patterns import Patterns
 from ..git.spelling import CaseRenames, find_case_renames, ignores_case
 from ..git.store import Store
-from ..git.untracked import OTHERS
 from ..model.jobs import Failure, JobStart, Pick
 from . import disk
 from .admission import Candidate, Measured, bullet_list, measure_commits, path_items

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ...compiler.plan import Command, Workspace
 from ...compiler.wording import command_line
-from ..ecosystems.installers import chosen
+from ..ecosystems.installers import default_installers
 from ..ecosystems.packages import folders_to_copy
 from ..ecosystems.table import gather
 
@@ -23,7 +23,7 @@ _SETUP_FILE = re.compile("|".join(map(fnmatch.translate, filter(None, _SETUP_GLO
 
 def default_setup(paths: Collection[str]) -> Command | None:
     """Returns the command that installs from the lock files at the root."""
-    return " && ".join(installer.install for installer in chosen(paths)) or None
+    return " && ".join(installer.install for installer in default_installers(paths)) or None
 
 
 def setup_of(workspace: Workspace, paths: Collection[str]) -> Command | None:

@@ -8,8 +8,7 @@ from msgspec.structs import replace
 from ...compiler.plan import Command
 from ...compiler.wording import command_line
 from ..context.job_context import JobContext
-from ..ecosystems.discovery import discover
-from ..ecosystems.discovery.locks import digest
+from ..ecosystems.discovery import discover, lock_digest
 from ..ecosystems.packages import OUTPUT_FOLDERS, PACKAGE_FOLDERS
 from ..ecosystems.pinned import restore
 from ..ecosystems.reports import report_for, second_run_report
@@ -97,7 +96,7 @@ async def _install_changed_locks(
         locks += command.locks
     for lock in dict.fromkeys(locks):
         file = context.folder / lock.path
-        if lock.install and file.is_file() and digest(file.read_bytes()) != lock.digest:
+        if lock.install and file.is_file() and lock_digest(file.read_bytes()) != lock.digest:
             context.log.write(f"$ {lock.install}\n")
             failure = await run_sandboxed(lock.install, context, {"CI": "1"}, timeout, within=lock.folder)
             if failure:

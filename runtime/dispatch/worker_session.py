@@ -19,7 +19,7 @@ from .. import sandbox
 from ..checkouts.disk import discard
 from ..checkouts.disk_room import disk_to_blame
 from ..checks.readiness import to_probe
-from ..ecosystems.discovery import discover, locks
+from ..ecosystems.discovery import discover, find_lock_files
 from ..executors import health
 from ..git import directory
 from ..git.repository import Repository
@@ -156,7 +156,7 @@ class WorkerSession:
         def read(path: str) -> bytes:
             return git.attempt("cat-file", "blob", f"{self._base}:{path}").stdout
 
-        return discover(paths, read, self._copied_files, locks.find(paths, read))
+        return discover(paths, read, self._copied_files, find_lock_files(paths, read))
 
 
 class _UpdateSender:

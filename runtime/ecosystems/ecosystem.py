@@ -49,10 +49,6 @@ class Installer(Struct, frozen=True, kw_only=True):
     other_manifests: tuple[str, ...] = ()
     """The names of further files that the lock file is made from."""
 
-    @property
-    def files(self) -> tuple[str, ...]:
-        return (self.lock_file, *self.requires)
-
 
 class Cache(Struct, frozen=True, kw_only=True):
     """A package cache. Sandboxed code gets one of the run's own, which is filled from the user's."""

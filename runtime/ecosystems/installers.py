@@ -22,7 +22,7 @@ def _lock_files_by_manifest() -> dict[str, set[str]]:
 _LOCK_FILES = _lock_files_by_manifest()
 
 
-def chosen(paths: Collection[str]) -> list[Installer]:
+def default_installers(paths: Collection[str]) -> list[Installer]:
     """Returns the installers of the default setup: at most one for each language, at the root."""
     installers: list[Installer] = []
     for manifest in _BY_MANIFEST:

@@ -15,10 +15,10 @@ from ..model.base import RepoInfo
 from .command import Git, GitError, decode_path, error_text
 from .environments import environment_files
 from .index import kind_of
+from .litter import OTHERS
 from .secret_files import is_secret
 from .spelling import find_case_renames, ignores_case
 from .trees import SUBMODULE, TreeEntry, entry
-from .untracked import OTHERS
 
 OLDEST_GIT = (2, 32)
 
@@ -122,8 +122,8 @@ class Repository:
 
     def describe(self, status: Status, ref: str | None) -> RepoInfo:
         # These imports are late so that commands which only read a run start quickly.
-        from ..ecosystems.discovery import discover, locks
-        from ..ecosystems.installers import chosen
+        from ..ecosystems.discovery import discover, find_lock_files
+        from ..ecosystems.installers import default_installers
 
         if ref is None:
             paths = self._working_tree_paths(status)
@@ -135,7 +135,7 @@ class Repository:
                 return (self.root / path).read_bytes()
             return self.git.attempt("cat-file", "blob", f"{status.head}:{path}").stdout
 
-        other_locks = locks.find(paths, read)
+        other_locks = find_lock_files(paths, read)
         return RepoInfo(
             head=status.head,
             ref=decode_path(status.ref),
@@ -144,7 +144,7 @@ class Repository:
             withheld=tuple(sorted(map(decode_path, status.withheld))),
             kept_back=tuple(sorted(map(decode_path, status.kept_back))),
             found=discover(paths, read, self.root, other_locks),
-            locks={installer.lock_file: installer.relock for installer in chosen(paths)},
+            locks={installer.lock_file: installer.relock for installer in default_installers(paths)},
             other_locks=other_locks,
         )
 

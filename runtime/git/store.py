@@ -16,10 +16,10 @@ from ..model.base import Base
 from ..model.jobs import Commit, Landing, Pick
 from . import directory, git_config, trees
 from .command import Git, GitError, decode_path, nul_joined, split
+from .litter import LITTER
 from .repository import Repository
 from .snapshot import Snapshot
 from .trees import CommitDraft, Edits
-from .untracked import LITTER
 
 LATE = 4_000_000_000
 """The date of a job's commits. With an early date, git would walk the whole history to push one."""

@@ -13,7 +13,7 @@ from teamwright.compiler.capabilities import CLIS
 from teamwright.compiler.plan import Executor, Role, Workspace
 from teamwright.runtime.checks.run import run_check
 from teamwright.runtime.context.job_context import JobContext
-from teamwright.runtime.ecosystems.discovery import discover, locks
+from teamwright.runtime.ecosystems.discovery import discover, find_lock_files
 from teamwright.runtime.model.jobs import AgentJob, Caller, Check, CheckJob, CommandJob, JobStart
 from teamwright.runtime.processes.log import Log
 from teamwright.runtime.runner.agent import run_agent
@@ -126,7 +126,7 @@ class Place:
         """Fills the checkout with a base, and gives that base's runners."""
         write(self.folder, files)
         read = {path: text.encode() for path, text in files.items()}.__getitem__
-        return discover(files, read, self.user, locks.find(files, read)).get(kind, ())
+        return discover(files, read, self.user, find_lock_files(files, read)).get(kind, ())
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from scenes import BUILD, PLAN, item, plans, stage
 
-from teamwright.runtime.ecosystems.discovery import locks
+from teamwright.runtime.ecosystems.discovery import find_lock_files
 
 
 def install(project, *programs):
@@ -118,7 +118,7 @@ def test_no_lock_file_of_a_sample_is_followed_nor_one_whose_program_is_missing(p
     (place.home / "cargo").touch(0o755)
     place.setenv(PATH=place.home)
     paths = [f"{folder}Cargo.{it}" for folder in ("", "examples/a/") for it in ("toml", "lock")]
-    found = locks.find([*paths, "go.mod", "go.sum"], lambda _: b"")
+    found = find_lock_files([*paths, "go.mod", "go.sum"], lambda _: b"")
     assert [lock.path for lock in found] == ["Cargo.lock"]
 
 
@@ -136,4 +136,4 @@ def test_a_lock_file_that_the_build_does_without_is_left_alone(place, paths, fol
     for program in ("npm", "go"):
         (place.home / program).touch(0o755)
     place.setenv(PATH=place.home)
-    assert any(locks.find(paths.split(), lambda _: b"")) == followed
+    assert any(find_lock_files(paths.split(), lambda _: b"")) == followed

@@ -1,17 +1,20 @@
-"""Finds a repository's own commands for the built-in gates. It only reads files."""
+"""Finds a repository's own commands for the built-in gates, and its lock files. It only reads files."""
 
+import shutil
 from collections.abc import Callable, Collection, Iterator
+from hashlib import sha256
 from pathlib import Path
 
 from msgspec.structs import replace
 
-from ....compiler.errors import UserError
-from ...model.jobs import CheckCommand, LockFile
-from ..ecosystem import Ecosystem
-from ..packages import PACKAGE_FOLDERS
-from ..table import ECOSYSTEMS
-from ..toolkit.probes import probe_for
-from ..toolkit.tree import Tree
+from ...compiler.errors import UserError
+from ..model.jobs import CheckCommand, LockFile
+from .ecosystem import Ecosystem
+from .installers import other_installers, program_of
+from .packages import PACKAGE_FOLDERS
+from .table import ECOSYSTEMS
+from .toolkit.probes import probe_for
+from .toolkit.tree import Tree, is_own, is_product
 
 _Tasks = dict[str, tuple[CheckCommand, Ecosystem]]
 """For each kind of gate, a task of the project's and the task runner that found it."""
@@ -36,6 +39,20 @@ def discover(
             for command in commands
         )
     return found
+
+
+def find_lock_files(paths: Collection[str], read: Callable[[str], bytes]) -> tuple[LockFile, ...]:
+    """Returns the lock files that the default setup does not install from, such as those in subfolders."""
+    locks: list[LockFile] = []
+    for path, installer in other_installers(paths):
+        if is_own(path, PACKAGE_FOLDERS) and is_product(path) and shutil.which(program_of(installer.relock)):
+            locks.append(LockFile(path, lock_digest(read(path)), installer.install, installer.relock))
+    return tuple(locks)
+
+
+def lock_digest(content: bytes) -> str:
+    """The digest stays the same whatever git does to line endings."""
+    return sha256(content.replace(b"\r\n", b"\n")).hexdigest()
 
 
 def project_problem(user_root: Path, has_setup: bool = False) -> UserError | None:
