@@ -16,7 +16,7 @@ from ...compiler.diagnostics import BrokenSpecs
 from ...compiler.errors import UserError
 from ...compiler.resolve.team import TeamResolver
 from ...compiler.values import ValuePath
-from ...compiler.yaml.edit_prompt import with_lines
+from ...compiler.yaml.editor import append_to_prompt
 from ..git.command import Git, GitError, error_text
 from .lesson import Lesson
 
@@ -46,7 +46,7 @@ def patch_for(root: Path, specs: Path | None, team: str, lessons: Sequence[Lesso
         if path not in edited_specs:
             edited_specs[path] = file.read_bytes() if file.exists() else _new_role_card(role)
         lines = _prompt_lines(prompt, new_lessons)
-        edited_specs[path] = _append_to_prompt(edited_specs[path], value_path, prompt, lines, path)
+        edited_specs[path] = _edited_spec(edited_specs[path], value_path, prompt, lines, path)
         added += new_lessons
     content = _diff(root, edited_specs) if edited_specs else b""
     return Patch(content=content, files=tuple(edited_specs), added=tuple(added))
@@ -110,9 +110,9 @@ def _new_role_card(role: str) -> bytes:
     return f"# The built-in role, with lessons added to a copy of its prompt.\nextends: {role}\n".encode()
 
 
-def _append_to_prompt(content: bytes, at: ValuePath, prompt: str, lines: list[str], path: str) -> bytes:
+def _edited_spec(content: bytes, at: ValuePath, prompt: str, lines: list[str], path: str) -> bytes:
     encoding = json.detect_encoding(content)
-    text = with_lines(content.decode(encoding), at, prompt, lines)
+    text = append_to_prompt(content.decode(encoding), at, prompt, lines)
     if text is None:
         raise UserError(
             f"The prompt in {path} is written in a way that cannot be added to safely.",
