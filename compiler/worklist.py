@@ -6,7 +6,7 @@ from typing import Any
 from . import globs
 from .dependency_order import find_cycles, format_cycle
 from .diagnostics import Violation
-from .suggestions import did_you_mean
+from .text.suggestions import did_you_mean
 from .values import ValuePath, as_json, kind_of, short_json
 
 

@@ -5,7 +5,7 @@ import sys
 import click
 
 from ...compiler.errors import UserError
-from ...compiler.suggestions import one_of
+from ...compiler.text.suggestions import list_choices
 from ..options import find_run, formats, names_run
 from ..terminal.output import show, show_bytes, show_json, tell
 from ..views.patch import patch_page
@@ -32,7 +32,8 @@ def diff(run: str | None, task: str | None, stat: bool, format: str) -> None:
         stage_tasks = [id for id in folder.read().tasks if id.startswith(f"{task}/")]
         if stage_tasks:
             raise UserError(
-                f"{task} is a stage, and each of its tasks has a diff.", f"Name one: {one_of(stage_tasks)}."
+                f"{task} is a stage, and each of its tasks has a diff.",
+                f"Name one: {list_choices(stage_tasks)}.",
             )
     if format == "json":
         show_json({"run": folder.id, "task": task, "diff": patch})

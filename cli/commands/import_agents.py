@@ -46,9 +46,9 @@ def import_agents(paths: tuple[Path, ...], specs: Path | None, format: str) -> N
 
     root = api.find_root(Path.cwd())
     result = scan_paths(paths, api.open_catalog(root, specs))
-    if not result.drafts:
+    if not result.specs:
         raise _nothing_found(result, paths)
-    imported = [_save(draft, specs or root / "specs") for draft in result.drafts.values()]
+    imported = [_save(draft, specs or root / "specs") for draft in result.specs.values()]
     files = {os.path.abspath(spec.file) for spec in imported}  # noqa: PTH100
     findings = [finding for finding in api.lint(root, specs) if os.path.normpath(finding.file) in files]
     if format == "json":
@@ -87,7 +87,7 @@ def _page(
     yield from section(Span("Could not be read", "bad"), _notes(result.failed, most=None))
     if findings:
         yield from (BLANK, Verbatim(as_text(findings)))
-    yield from section("Next", _preview_steps(list(result.drafts.values()), specs))
+    yield from section("Next", _preview_steps(list(result.specs.values()), specs))
 
 
 def _notes(notes: "list[ImportNote]", most: int | None = 3) -> Iterator[Block]:

@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from ...compiler import api
 from ...compiler.sources import KINDS
-from ...compiler.suggestions import did_you_mean
+from ...compiler.text.suggestions import did_you_mean
 from ..options import existing_specs, formats
 from ..terminal.output import show, show_json
 from ..views.formatting import first_line
@@ -75,7 +75,7 @@ def _describe(catalog: "Catalog", spec: "Spec") -> ListedSpec:
         description=" ".join((spec["description"].value or "").split()),
         file=None if spec.built_in else os.path.relpath(spec.document.path),
         replaces_built_in=not spec.built_in and catalog.built_in(spec.kind, spec.name) is not None,
-        broken=bool(spec.faults),
+        broken=bool(spec.errors),
     )
 
 

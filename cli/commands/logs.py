@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 import click
 
 from ...compiler.errors import UserError
-from ...compiler.suggestions import one_of
+from ...compiler.text.suggestions import list_choices
 from ...runtime.model.state import JobRun, Run
 from ...runtime.storage.run_folders import RunFolder
 from ..options import find_run, formats, names_run
@@ -77,4 +77,4 @@ def _require_task(run: Run, task: str | None, *, follow: bool) -> None:
     stage = task.partition("/")[0]
     may_appear_later = follow and run.status == "running" and stage in known
     if not may_appear_later:
-        raise UserError(f"Run {run.id} has no task {task!r}.", f"Its tasks are: {one_of(known)}.")
+        raise UserError(f"Run {run.id} has no task {task!r}.", f"Its tasks are: {list_choices(known)}.")

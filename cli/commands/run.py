@@ -9,10 +9,10 @@ import click
 from click.core import ParameterSource
 from msgspec import Struct
 
-from ...compiler.criteria import with_criteria
+from ...compiler.api.criteria import with_criteria
 from ...compiler.errors import UserError
 from ...compiler.plan import Autonomy, Json, Plan
-from ...compiler.suggestions import closest
+from ...compiler.text.suggestions import closest
 from ...runtime.control.live_flag import require_live
 from ...runtime.control.run_options import RunOptions, resolve_settings
 from ...runtime.git.repository import Repository
@@ -192,7 +192,7 @@ def _resolve_settings(repository: Repository, plan: Plan, request: Request, *, a
 
 
 def _read_task(request: Request) -> str | None:
-    from ...compiler.arguments import read_text
+    from ...compiler.api.arguments import read_text
 
     if not request.task_file:
         return request.task

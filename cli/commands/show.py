@@ -46,8 +46,8 @@ def show(
       orchestrate show role reviewer
       orchestrate show blueprint feature --raw > specs/blueprints/mine.yaml
     """
-    from ...compiler.expanded_spec import expand_spec
-    from ...compiler.planning import require_spec
+    from ...compiler.api.expanded_spec import expand_spec
+    from ...compiler.api.planning import require_spec
     from ...compiler.yaml.dumper import as_yaml
 
     root = api.find_root(Path.cwd())
@@ -76,8 +76,8 @@ def _is_being_written(catalog: "Catalog", kind: str, name: str) -> bool:
 
 
 def _show_raw(spec: "Spec", format: str) -> None:
-    if not spec.document.readable and any(finding.rule != "yaml" for finding in spec.document.faults):
-        raise BrokenSpecs(spec.document.faults)
+    if not spec.document.readable and any(finding.rule != "yaml" for finding in spec.document.errors):
+        raise BrokenSpecs(spec.document.errors)
     if format == "json":
         show_json({"kind": spec.kind, "name": spec.name, "text": spec.document.text})
     else:

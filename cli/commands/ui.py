@@ -20,7 +20,7 @@ def ui(port: int, no_browser: bool) -> None:
     Example:
       ORCHESTRATE_EXECUTE_LIVE=1 orchestrate ui
     """
-    from ...compiler.extras import require
+    from ...compiler.installation.extras import require
     from ...runtime.git.repository import Repository
 
     require("ui", "starlette")

@@ -10,10 +10,10 @@ from typing import Any
 import click
 from msgspec.structs import replace
 
-from ...compiler import extras
 from ...compiler.errors import UserError
+from ...compiler.installation import extras
+from ...compiler.installation.state_folder import state_folder
 from ...compiler.plan import Runtime
-from ...compiler.state_folder import state_folder
 from ...runtime.control.live_flag import require_live
 from ...runtime.git.repository import Repository
 from ..completers import specs

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from ...compiler.plan import Command
-from ...compiler.wording import command_line
+from ...compiler.text.wording import command_line
 from ...runtime.model.base import RepoInfo
 from ...runtime.model.jobs import Usage
 from .page import Span, Tone

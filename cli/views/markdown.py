@@ -6,7 +6,7 @@ from bisect import bisect
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
 
-from ...compiler.wording import fenced
+from ...compiler.text.wording import fenced
 from .page import Block, Heading, Line, Page, Quote, Shell, Span, Table, Text, Verbatim, readable, spans
 
 # GitHub refuses a description or a comment of more than 65,536 characters.

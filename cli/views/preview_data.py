@@ -4,18 +4,7 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct, json
 
-from ...compiler.plan import (
-    EVERYTHING,
-    Autonomy,
-    Gate,
-    GateKind,
-    Json,
-    Limits,
-    Plan,
-    RunGate,
-    Runtime,
-    Stage,
-)
+from ...compiler.plan import EVERYTHING, Autonomy, Gate, GateKind, Json, Limits, Plan, RunGate, Runtime, Stage
 from ...runtime.checkouts.setup import setup_of
 from ...runtime.control.preflight import Problem, problems
 from ...runtime.git.repository import Repository

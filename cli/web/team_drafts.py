@@ -16,12 +16,12 @@ from msgspec.structs import replace
 from ...compiler import sources
 from ...compiler.api import open_catalog
 from ...compiler.api.cache import cached
+from ...compiler.api.planning import plan_for, require_spec
 from ...compiler.diagnostics import BrokenSpecs, Diagnostic
 from ...compiler.errors import UserError
 from ...compiler.globs import IsFolder
 from ...compiler.lint.driver import findings
 from ...compiler.plan import Json, Plan
-from ...compiler.planning import plan_for, require_spec
 from ...compiler.resolve.catalog import Catalog
 from ...compiler.schema import spec_format
 from ...compiler.yaml.dumper import as_yaml
@@ -60,8 +60,8 @@ class Review(Struct, frozen=True, kw_only=True):
 
 def open_preset(root: Path, name: str) -> TeamDraft:
     spec = require_spec(open_catalog(root), "team", name)
-    if spec.faults:
-        raise BrokenSpecs(spec.faults)
+    if spec.errors:
+        raise BrokenSpecs(spec.errors)
     text = spec.document.text
     return TeamDraft(name=name, preset=name, seen=_digest(text), team=read_values(text))
 

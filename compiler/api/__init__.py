@@ -45,8 +45,8 @@ def compile_plan(
     directories = _read_directories(root, specs)
 
     def compute(is_folder: IsFolder) -> Plan:
-        from ..planning import plan_for
         from ..resolve.catalog import Catalog
+        from .planning import plan_for
 
         return plan_for(Catalog(*directories), is_folder, blueprint, team)
 
@@ -55,7 +55,7 @@ def compile_plan(
 
 def compile_runtime(root: Path, specs: Path | None, name: str) -> Runtime | None:
     """Returns None for a local runtime. Raises as `compile_plan` does."""
-    from ..planning import runtime_for
+    from .planning import runtime_for
 
     return runtime_for(open_catalog(root, specs), name)
 
@@ -65,8 +65,8 @@ def compile_workspace(root: Path, specs: Path | None, team: str) -> Workspace:
     directories = _read_directories(root, specs)
 
     def compute(_: IsFolder) -> Workspace:
-        from ..planning import workspace_for
         from ..resolve.catalog import Catalog
+        from .planning import workspace_for
 
         return workspace_for(Catalog(*directories), team)
 

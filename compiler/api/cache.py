@@ -15,8 +15,8 @@ from typing import Any, TypeVar
 from msgspec import DecodeError, Raw, Struct, json, to_builtins
 
 from ..globs import IsFolder
+from ..installation.state_folder import state_folder
 from ..sources import PACKAGE, is_folder
-from ..state_folder import state_folder
 
 Result = TypeVar("Result")
 

@@ -67,8 +67,8 @@ def _add_file(result: ImportResult, path: Path, found: dict[str, dict[str, Membe
 
 def _read_entries(result: ImportResult, path: Path) -> list[tuple[str, str, Json]]:
     document = Document(sources.read(path))
-    if document.faults:
-        error = document.faults[0]
+    if document.errors:
+        error = document.errors[0]
         raise Unreadable(f"line {error.line}: {error.message}")
     entries: list[tuple[str, str, Json]] = []
     others: list[str] = []

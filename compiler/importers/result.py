@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from ..lint.rules.files import COMMANDS
 from ..plan import Json
 from ..resolve.catalog import Catalog
-from ..secrets import secret_spans
+from ..text.secrets import secret_spans
 from ..values import kind_of
 
 _MAX_NAME_LENGTH = 56  # In any script it stays within a file name's 255 bytes.
@@ -39,7 +39,7 @@ class Unreadable(Exception):
 class ImportResult:
     def __init__(self, catalog: Catalog) -> None:
         self.catalog = catalog
-        self.drafts: dict[tuple[str, str], ImportedSpec] = {}
+        self.specs: dict[tuple[str, str], ImportedSpec] = {}
         self.notes: list[ImportNote] = []
         self.skipped: list[ImportNote] = []
         """Files that hold no agent."""
@@ -57,7 +57,7 @@ class ImportResult:
 
     def role_writes(self, name: str) -> bool:
         """Whether a role that was added has `access: write`."""
-        return self.drafts["role", name.casefold()].keys["access"] == "write"
+        return self.specs["role", name.casefold()].keys["access"] == "write"
 
     def note(self, source: str, message: str) -> None:
         self.notes.append(ImportNote(source, _redacted(message)))
@@ -87,7 +87,7 @@ class ImportResult:
             candidate = replace(draft, name=next(names))
             if not self._is_name_free(candidate):
                 continue
-            stored = self.drafts.setdefault((draft.kind, candidate.name.casefold()), candidate)
+            stored = self.specs.setdefault((draft.kind, candidate.name.casefold()), candidate)
             if stored.keys == draft.keys:
                 break
         if stored.name != draft.name:

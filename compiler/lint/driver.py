@@ -54,7 +54,7 @@ def check_specs(catalog: Catalog, specs: Iterable[Spec]) -> list[Diagnostic]:
     own = [spec for spec in specs if not spec.built_in]
     found: list[Diagnostic] = []
     for spec in own:
-        found += spec.faults
+        found += spec.errors
     for spec in own:
         for rule, kinds in SPEC_RULES.items():
             if spec.kind in kinds:

@@ -91,7 +91,7 @@ class Catalog:
         """Returns a spec and all that it extends, or None if one is missing, broken or on a cycle."""
         chain: dict[Spec, None] = {}
         spec = self.find(kind, name)
-        while spec and not spec.faults and spec not in chain:
+        while spec and not spec.errors and spec not in chain:
             chain[spec] = None
             if not spec["extends"]:
                 return list(chain)

@@ -23,7 +23,7 @@ class Spec:
         self.document = Document(source)
         # The built-in specs are checked by the project's tests, not on every start.
         self._checked = CheckedSpec(self.document.data) if built_in else check_schema(kind, self.document)
-        self.faults = [*self.document.faults, *map(self.document.locate, self._checked.violations)]
+        self.errors = [*self.document.errors, *map(self.document.locate, self._checked.violations)]
         """The errors in its YAML and against its schema."""
         values = spec_format.interpreted(self._checked.data, spec_format.schema(kind), self.document.written)
         self.root = SpecValue(self, (), values)

@@ -72,14 +72,14 @@ class TeamResolver:
 
     def executor(self, name: str | None) -> Executor | None:
         spec = self.catalog.find("executor", name)
-        if not spec or spec.faults:
+        if not spec or spec.errors:
             return None
         script = {turns.key: as_list(turns.value) for turns in spec["script"]}
         return convert(spec.root.value | {"name": name, "script": script}, Executor)
 
     def tool(self, name: str | None) -> ToolSet | None:
         spec = self.catalog.find("tool", name)
-        if not spec or spec.faults:
+        if not spec or spec.errors:
             return None
         return convert(spec.root.value | {"name": name}, ToolSet)
 

@@ -8,7 +8,7 @@ from msgspec import json
 
 from ..diagnostics import Violation
 from ..plan import Json
-from ..wording import at_most
+from ..text.wording import at_most
 from .nulls import has_null, without_nulls
 from .refs import declared_fields
 

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from ..dependency_order import names_on_cycles
 from ..diagnostics import Violation
-from ..suggestions import closest
+from ..text.suggestions import closest
 from ..values import ValuePath, children, kind_of
 from .refs import SUBSCHEMA_KEYWORDS, in_place_subschemas, resolve_ref, subschemas
 from .validation import validator, violations

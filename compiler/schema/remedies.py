@@ -5,7 +5,7 @@ from functools import cache
 from typing import Any
 
 from ..plan import Json
-from ..suggestions import closest, did_you_mean
+from ..text.suggestions import closest, did_you_mean
 from ..values import as_list, kind_of, short_json
 from . import spec_format
 

@@ -9,7 +9,7 @@ from referencing import Registry
 
 from ..diagnostics import Violation
 from ..plan import Json
-from ..suggestions import closest
+from ..text.suggestions import closest
 from ..values import ValuePath, as_list, describe_kind, format_path, kind_of, short_json
 from . import remedies
 

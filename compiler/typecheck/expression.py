@@ -6,7 +6,7 @@ from ..errors import EvaluationError
 from ..expressions import parse
 from ..expressions.interpreter import ORDERINGS, operand_kinds, regex
 from ..expressions.syntax import ExpressionNode
-from ..suggestions import did_you_mean
+from ..text.suggestions import did_you_mean
 from ..values import describe_kind
 from .names import Facts, NameChecker, TypeProblem, TypeScope
 from .shapes import ANY, BOOLEAN, NUMBER, Shape, list_of, of_values

@@ -6,8 +6,8 @@ from typing import Any
 
 from jinja2 import nodes
 
-from ..suggestions import did_you_mean
 from ..templates.jinja import JINJA
+from ..text.suggestions import did_you_mean
 from .names import TypeProblem
 from .positions import Positions
 

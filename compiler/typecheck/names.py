@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from ..diagnostics import Severity
-from ..suggestions import closest, did_you_mean, one_of
+from ..text.suggestions import closest, did_you_mean, list_choices
 from ..values import short_json
 from .shapes import ANY, Shape
 
@@ -133,6 +133,6 @@ class NameChecker:
         if shape.choices and value is not None and value not in shape.choices:
             near = closest(str(value), (choice for choice in shape.choices if isinstance(choice, str)))
             hint = f"; did you mean {short_json(near)}?" if near else ""
-            choices = one_of([short_json(choice) for choice in shape.choices])
+            choices = list_choices([short_json(choice) for choice in shape.choices])
             message = f"`{shape.path}` is never {short_json(value)}: it is one of {choices}{hint}"
             self.fail("not-a-choice", message, offset)

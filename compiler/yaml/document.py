@@ -8,7 +8,7 @@ from typing import Any
 
 from .. import sources
 from ..diagnostics import Diagnostic, Severity, Violation, excerpt
-from ..secrets import masked, secret_spans
+from ..text.secrets import masked, secret_spans
 from ..values import ValuePath
 from . import loader
 from .loader import Mark, YamlError, YamlNode
@@ -39,7 +39,7 @@ class Document:
             self.readable = True
         except YamlError as error:
             errors = [error]
-        self.faults = [
+        self.errors = [
             self.diagnose_text(self._offset(error.mark), error.rule, error.message) for error in errors
         ]
         """The errors in the YAML itself."""

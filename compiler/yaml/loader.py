@@ -11,7 +11,7 @@ from typing import Any
 
 import yaml
 
-from ..suggestions import did_you_mean
+from ..text.suggestions import did_you_mean
 
 MAX_DEPTH = 50
 MAX_VALUES = 200_000

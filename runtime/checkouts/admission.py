@@ -11,11 +11,11 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from ...compiler.globs import parents, within
-from ...compiler.wording import at_most
+from ...compiler.text.wording import at_most
 from ..git import trees
 from ..git.command import decode_path
 from ..git.environments import environment_files
-from ..git.store import LATE, Store
+from ..git.store import JOB_COMMIT_DATE, Store
 from ..git.trees import SUBMODULE, CommitDraft, Comparison, Delta, Edits
 from ..model.jobs import AgentJob, Change, CommandJob, Failure, FailureItem, Worked, failure_items
 from ..processes.masking import MASK, mask
@@ -139,7 +139,7 @@ def can_be_checked_out(path: str, delta: Delta) -> bool:
 
 
 def commit_edits(store: Store, parent: str | None, edits: Edits) -> str:
-    return store.write(parent, [CommitDraft(edits, "A job's work", LATE)])[0].id
+    return store.write(parent, [CommitDraft(edits, "A job's work", JOB_COMMIT_DATE)])[0].id
 
 
 def bullet_list(heading: str, lines: Iterable[str]) -> str:

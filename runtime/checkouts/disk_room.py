@@ -37,7 +37,7 @@ def full_disk(folders: Iterable[Path]) -> str | None:
     return None
 
 
-def disk_to_blame(outcome: Outcome, folders: list[Path], *, since: float) -> str | None:
+def explain_by_full_disk(outcome: Outcome, folders: list[Path], *, since: float) -> str | None:
     """Returns a message if a full disk explains a failed job, or None. `since` is when the job started."""
     text = _failure_text(outcome)
     if text is None:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from ...compiler.secrets import keys_in
+from ...compiler.text.secrets import keys_in
 from ..git.command import GitError, error_text, split
 from ..git.store import Store
 from ..git.trees import EXECUTABLE, FILE, Delta, TreeEntry

@@ -8,7 +8,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 from ...compiler.plan import Command, Workspace
-from ...compiler.wording import command_line
+from ...compiler.text.wording import command_line
 from ..ecosystems.installers import default_installers
 from ..ecosystems.packages import folders_to_copy
 from ..ecosystems.table import gather

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 
 from ...compiler.errors import UserError
 from ...compiler.plan import Gate, RunGate
-from ...compiler.wording import command_line
+from ...compiler.text.wording import command_line
 from ..context.job_context import JobContext
 from ..ecosystems.table import gather
 from ..ecosystems.toolkit.probes import probe_for

@@ -6,7 +6,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from ...compiler.plan import Command
-from ...compiler.wording import command_line
+from ...compiler.text.wording import command_line
 from ..context.job_context import JobContext
 from ..ecosystems.discovery import discover, lock_digest
 from ..ecosystems.packages import OUTPUT_FOLDERS, PACKAGE_FOLDERS

@@ -83,9 +83,9 @@ def _clean_run(repository: Repository, folder: RunFolder, everything: bool) -> s
 
 def _withdraw_if_dispatched(folder: RunFolder, run: Run) -> None:
     if run.settings.runtime and folder.store.exists():
-        from ..dispatch.cleanup import withdraw
+        from ..dispatch.cleanup import cancel_remote_jobs
 
-        withdraw(run, run.settings.runtime, folder)
+        cancel_remote_jobs(run, run.settings.runtime, folder)
 
 
 def _reason_to_keep(repository: Repository, folder: RunFolder, run: Run) -> str | None:

@@ -9,12 +9,12 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ...compiler import extras
 from ...compiler.api import compile_plan, find_root
 from ...compiler.capabilities import CLIS
 from ...compiler.errors import UserError
+from ...compiler.installation import extras
 from ...compiler.plan import DEFAULT_TOOLS, Plan, RunGate
-from ...compiler.wording import command_line
+from ...compiler.text.wording import command_line
 from .. import sandbox
 from ..checkouts.setup import setup_of
 from ..checks.readiness import to_probe
@@ -120,9 +120,9 @@ def _agent_status(kind: str) -> AgentStatus:
     return replace(
         agent,
         version=health.version(kind),
-        abilities_known=health.is_known(kind),
+        abilities_known=health.is_tested_version(kind),
         logged_in=health.logged_in(kind),
-        key=health.key_of(kind),
+        key=health.key_variable(kind),
         sandbox_fault=health.sandbox_failure(kind),
     )
 

@@ -8,11 +8,11 @@ from collections.abc import AsyncGenerator, Callable, Sequence
 from contextlib import ExitStack, asynccontextmanager, closing, suppress
 from pathlib import Path
 
-from ...compiler import extras
 from ...compiler.errors import UserError
+from ...compiler.installation import extras
 from ...compiler.plan import Plan, Runtime
 from ..checkouts.disk import remove
-from ..checkouts.disk_room import disk_to_blame, full_disk
+from ..checkouts.disk_room import explain_by_full_disk, full_disk
 from ..dispatch.backend import Backend, LocalBackend
 from ..git.branches import Branches
 from ..git.repository import Repository
@@ -157,7 +157,7 @@ async def _drive(
     async def perform(job: Job) -> Outcome:
         began = time.monotonic()
         outcome = await backend.perform(job)
-        if full := disk_to_blame(outcome, disks, since=began):
+        if full := explain_by_full_disk(outcome, disks, since=began):
             raise OSError(full)
         return with_large_handoff(outcome) if isinstance(job, CommandJob) else outcome
 

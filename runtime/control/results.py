@@ -1,7 +1,7 @@
 """The diffs of a run: of everything that landed, or of one task."""
 
 from ...compiler.errors import UserError
-from ...compiler.suggestions import did_you_mean
+from ...compiler.text.suggestions import did_you_mean
 from ..git.store import Store
 from ..model.jobs import Pick
 from ..storage.run_folders import RunFolder

@@ -34,7 +34,7 @@ class RunOptions(Struct, frozen=True, kw_only=True):
 
 
 def resolve_settings(plan: Plan, options: RunOptions, environ: Mapping[str, str]) -> Settings:
-    from ...compiler.arguments import read_inputs, read_limits
+    from ...compiler.api.arguments import read_inputs, read_limits
     from ..executors import first_installed
 
     declare(plan)
@@ -60,7 +60,7 @@ def resolve_settings(plan: Plan, options: RunOptions, environ: Mapping[str, str]
 
 def revise_settings(plan: Plan, settings: Settings, options: RunOptions) -> Settings:
     """A resumed run keeps its settings, except for the flags that are given again."""
-    from ...compiler.arguments import read_limits
+    from ...compiler.api.arguments import read_limits
 
     declare(plan)
     return replace(

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from msgspec import DecodeError
 
-from ...compiler import extras
 from ...compiler.errors import UserError
+from ...compiler.installation import extras
 from ...compiler.plan import Runtime
 from ..git.repository import Repository
 from ..model.state import Run
@@ -18,7 +18,7 @@ from .remote import Remote, locate
 from .transport import REFS
 
 
-def withdraw(run: Run, runtime: Runtime, folder: RunFolder) -> None:
+def cancel_remote_jobs(run: Run, runtime: Runtime, folder: RunFolder) -> None:
     """Only warns on errors, so that a server or remote that is gone for good cannot block `clean`."""
     outbox = Outbox(folder)
     if not outbox.is_open:

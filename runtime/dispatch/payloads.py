@@ -6,8 +6,8 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from ...compiler import extras
 from ...compiler.errors import UserError
+from ...compiler.installation import extras
 from ...compiler.plan import Runtime, Workspace
 from ..git import index
 from ..git.command import decode_path, nul_joined

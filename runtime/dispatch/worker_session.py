@@ -17,7 +17,7 @@ from ...compiler.errors import UserError
 from ...compiler.plan import Workspace
 from .. import sandbox
 from ..checkouts.disk import discard
-from ..checkouts.disk_room import disk_to_blame
+from ..checkouts.disk_room import explain_by_full_disk
 from ..checks.readiness import to_probe
 from ..ecosystems.discovery import discover, find_lock_files
 from ..executors import health
@@ -111,7 +111,7 @@ class WorkerSession:
         problems = filter(None, agent_job_problems(job, self._workspace))
         problem = await in_thread(next, problems, None)
         if problem:
-            health.forget()
+            health.clear_cache()
             raise problem
         self._ready_agents.add(agent)
 
@@ -121,7 +121,9 @@ class WorkerSession:
             began = time.monotonic()
             outcome = await self._job_runner.perform(request.job)
             # The job fails and is not declined, because a job of a `once` stage may have had its effect.
-            if full := disk_to_blame(outcome, [self._folder, Path(tempfile.gettempdir())], since=began):
+            if full := explain_by_full_disk(
+                outcome, [self._folder, Path(tempfile.gettempdir())], since=began
+            ):
                 raise OSError(full)
             assert isinstance(outcome, Worked | Checked)
             return outcome

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from ...compiler import globs
 from ...compiler.errors import EvaluationError
 from ...compiler.plan import Gate, RunGate
-from ...compiler.wording import command_line, fenced
+from ...compiler.text.wording import command_line, fenced
 from ..model.events import GateResult, RedAtBase
 from ..model.jobs import (
     Check,

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Any, cast
 
 from ...compiler.plan import Json
-from ...compiler.wording import at_most
+from ...compiler.text.wording import at_most
 from ..model.jobs import MOST_LISTED, FailureItem, failure_items
 
 _STANDARD_VERDICT_FIELDS = ("status", "summary", "verdict", "findings", "notes")

@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from pathlib import PurePosixPath
 
-from ...compiler.wording import command_line
+from ...compiler.text.wording import command_line
 from ..model import verdict
 from ..model.events import Unverified
 from ..model.jobs import Checked

@@ -30,13 +30,13 @@ def version(kind: str) -> str | None:
     return found[0] if found and status == 0 else None
 
 
-def is_known(kind: str) -> bool:
+def is_tested_version(kind: str) -> bool:
     """Whether the installed CLI is at least the version that was tested."""
     installed = version(kind)
     return installed is not None and _parse_version(installed) >= _parse_version(CLIS[kind].tested)
 
 
-def key_of(kind: str, also_set: Collection[str] = ()) -> str | None:
+def key_variable(kind: str, also_set: Collection[str] = ()) -> str | None:
     """Returns the name of the first of the CLI's key variables that is set here or is in `also_set`."""
     for name in CLIS[kind].keys:
         if os.environ.get(name) or name in also_set:
@@ -47,7 +47,7 @@ def key_of(kind: str, also_set: Collection[str] = ()) -> str | None:
 @cache
 def logged_in(kind: str) -> bool | None:
     """Returns None if the CLI cannot tell, or if a key replaces the login. A login may still have expired."""
-    if key_of(kind) or not is_known(kind):
+    if key_variable(kind) or not is_tested_version(kind):
         return None
     return adapter(kind).logged_in()
 
@@ -57,17 +57,17 @@ def sandbox_failure(kind: str) -> str | None:
     """Returns why the CLI's shell cannot be confined to a checkout on this machine, if it cannot."""
     if CLIS[kind].sandbox == "ours":
         return None if sandbox.available() else "neither bubblewrap nor Landlock works here"
-    return adapter(kind).sandbox_failure() if is_known(kind) else None
+    return adapter(kind).sandbox_failure() if is_tested_version(kind) else None
 
 
-def forget() -> None:
+def clear_cache() -> None:
     """Clears the cached results, so that a long-lived worker notices when someone has fixed a problem."""
     for check in (version, logged_in, sandbox_failure):
         check.cache_clear()
 
 
 def login_problem(kind: str, also_set: Collection[str] = ()) -> UserError | None:
-    if key_of(kind, also_set) or logged_in(kind) is not False:
+    if key_variable(kind, also_set) or logged_in(kind) is not False:
         return None
     cli = CLIS[kind]
     return UserError(f"{cli.title} is not logged in.", f"Set {cli.keys[0]}, or {cli.login}.")
@@ -89,7 +89,7 @@ def version_problem(kind: str, role: Role) -> UserError | None:
     is_restricted = role.tools is not None or role.access == "read"
     if not is_restricted or os.environ.get(ALLOW_UNKNOWN) == "1":
         return None
-    if not shutil.which(kind) or is_known(kind):
+    if not shutil.which(kind) or is_tested_version(kind):
         return None
     cli = CLIS[kind]
     if installed := version(kind):

@@ -10,7 +10,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from ...compiler.errors import UserError
-from ...compiler.wording import at_most
+from ...compiler.text.wording import at_most
 from . import index, trees, user_files
 from .command import Git, GitError, decode_path, nul_joined
 from .merging import Conflict, Merger, PathChange

@@ -21,7 +21,7 @@ from .repository import Repository
 from .snapshot import Snapshot
 from .trees import CommitDraft, Edits
 
-LATE = 4_000_000_000
+JOB_COMMIT_DATE = 4_000_000_000
 """The date of a job's commits. With an early date, git would walk the whole history to push one."""
 _DIFF = ("diff-tree", "-r", "--find-renames", "--no-ext-diff", "--no-textconv", "--no-color")
 _MAX_STAT_CHARACTERS = 10_000
@@ -146,7 +146,11 @@ class Store:
     def commit(self, tree: str, parent: str | None) -> str:
         """Commits a job's tree, to pick files from. The date is fixed, so equal work gets an equal id."""
         author = {"user.name": "Teamwright", "user.email": "teamwright@localhost"}
-        git = self.git.using(author, GIT_AUTHOR_DATE=f"@{LATE} +0000", GIT_COMMITTER_DATE=f"@{LATE} +0000")
+        git = self.git.using(
+            author,
+            GIT_AUTHOR_DATE=f"@{JOB_COMMIT_DATE} +0000",
+            GIT_COMMITTER_DATE=f"@{JOB_COMMIT_DATE} +0000",
+        )
         parent_options = ["-p", parent] if parent else []
         return git.line("commit-tree", "-m", "A job's work", *parent_options, tree)
 

@@ -4,7 +4,7 @@ import re
 
 from msgspec import Struct
 
-from ...compiler.secrets import secret_spans
+from ...compiler.text.secrets import secret_spans
 from ..model.jobs import Category
 from ..storage.run_folders import strip_checkout_paths
 

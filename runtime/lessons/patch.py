@@ -56,8 +56,8 @@ def _prompt_of(resolver: TeamResolver, name: str) -> str:
     if role := resolver.role(name):
         return role.prompt
     card = resolver.catalog.find("role", name)
-    if card and card.faults:
-        raise BrokenSpecs(card.faults)
+    if card and card.errors:
+        raise BrokenSpecs(card.errors)
     raise UserError(
         f"The run's role `{name}` is missing from the specs as they are now, or rests on a broken one.",
         "`orchestrate lint` shows what is broken. If the run had --specs, give the same folder here.",

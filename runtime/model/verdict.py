@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ...compiler.wording import at_most
+from ...compiler.text.wording import at_most
 from .events import GateResult, Unverified
 
 MOST_NAMED = 10

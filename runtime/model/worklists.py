@@ -50,7 +50,7 @@ def given_worklist(plan: Plan, path: Path) -> Json:
 
 def read_for(plan: Plan, stage: Stage, path: Path) -> Json:
     """Reads a worklist from a file, and validates it as that stage's answer."""
-    from ...compiler.arguments import read_worklist  # The validator is slow to import.
+    from ...compiler.api.arguments import read_worklist  # The validator is slow to import.
 
     handoff = plan.handoff_of(stage)
     assert handoff

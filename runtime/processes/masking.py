@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, cast
 
 from ...compiler.plan import Plan
-from ...compiler.secrets import keys_in, secret_spans, unfinished_key_from
+from ...compiler.text.secrets import keys_in, secret_spans, unfinished_key_from
 
 MASK = "[masked]"
 SHORTEST = 8

@@ -6,11 +6,11 @@ from msgspec import Struct, json
 from msgspec.structs import replace
 
 from ...compiler import expressions, templates
+from ...compiler.api.planning import require_spec
 from ...compiler.diagnostics import raise_on_errors
 from ...compiler.lint.driver import check_specs
 from ...compiler.lowering import lower
 from ...compiler.plan import ApprovalGate, CriticGate, Gate, Plan, RequireGate, RunGate
-from ...compiler.planning import require_spec
 from ...compiler.resolve.catalog import Catalog
 from ...compiler.resolve.flow import Flow
 from ...compiler.resolve.spec import Spec

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from ...compiler.capabilities import CLIS
 from ...compiler.errors import UserError
 from ...compiler.plan import DEFAULT_TOOLS
-from ...compiler.wording import fenced
+from ...compiler.text.wording import fenced
 from .. import executors, sandbox
 from ..context.agent_call import AgentCall, Reply
 from ..context.job_context import JobContext

@@ -4,7 +4,7 @@ import asyncio
 import os
 from functools import lru_cache
 
-from ...compiler.wording import command_line
+from ...compiler.text.wording import command_line
 from ..checkouts.checkout import Checkout
 from ..checkouts.measure import measure_derived
 from ..context.job_context import JobContext

@@ -22,7 +22,7 @@ _GIT_HOSTS = """
 """
 
 
-def of_user() -> list[Path]:
+def user_credentials() -> list[Path]:
     """Returns the user's credential files and folders, in their usual places and where variables say."""
     paths = (_KEY_STORES + _CLOUDS + _GIT_HOSTS).split()
     return expand_all(*paths, *AGENT_CREDENTIALS)

@@ -2,7 +2,7 @@
 
 import re
 
-from ...compiler.secrets import secret_spans
+from ...compiler.text.secrets import secret_spans
 
 _LOGIN_KEY = re.compile(
     r"(_auth|password|passphrase|token|secret|api[_-]?key|_key|authident|authorization)[\"']?(\s*[=:]|\s+\"|>)"

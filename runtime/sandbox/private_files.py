@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-from ...compiler.wording import command_line
+from ...compiler.text.wording import command_line
 from ..context.job_context import JobContext
 from ..ecosystems.ecosystem import Cache
 from ..ecosystems.toolkit.user_files import entries_of

@@ -85,7 +85,7 @@ def _standing_rules(
 
 
 def _credentials() -> list[Path]:
-    return credentials.of_user() + expand_all(*gather(lambda ecosystem: ecosystem.credentials))
+    return credentials.user_credentials() + expand_all(*gather(lambda ecosystem: ecosystem.credentials))
 
 
 def _needed_paths(user_root: Path, passed: tuple[str, ...]) -> list[Path]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 
 from ...compiler.plan import Command
-from ...compiler.wording import command_line
+from ...compiler.text.wording import command_line
 from .. import sandbox
 from ..context.job_context import JobContext
 from ..model.jobs import Failure

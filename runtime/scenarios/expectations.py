@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ...compiler.resolve.spec import SpecValue
-from ...compiler.suggestions import did_you_mean
+from ...compiler.text.suggestions import did_you_mean
 from ...compiler.values import format_path
 from ..git import trees
 from ..git.command import decode_path

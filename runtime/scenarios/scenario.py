@@ -7,11 +7,11 @@ from typing import Any
 from msgspec import Struct
 
 from ...compiler.api import compile_plan, open_catalog
+from ...compiler.api.planning import require_spec
 from ...compiler.diagnostics import Diagnostic, raise_on_errors
 from ...compiler.errors import UserError
 from ...compiler.lint.driver import check_specs
 from ...compiler.plan import Plan
-from ...compiler.planning import require_spec
 from ...compiler.resolve.catalog import Catalog
 from ...compiler.resolve.spec import Spec, SpecValue
 from ..queries.summary import Summary

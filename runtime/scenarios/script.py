@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from ...compiler.plan import Executor, Json, Plan, Stage
 from ...compiler.resolve.spec import Spec, SpecValue
-from ...compiler.suggestions import did_you_mean
+from ...compiler.text.suggestions import did_you_mean
 from ...compiler.values import as_list
 from .. import sandbox
 from ..model.state import Run

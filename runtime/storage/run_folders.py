@@ -11,7 +11,7 @@ from typing import TextIO
 from msgspec import Struct
 
 from ...compiler.errors import UserError
-from ...compiler.state_folder import state_folder
+from ...compiler.installation.state_folder import state_folder
 from ..model.state import Run
 from . import identity
 from .journal import Journal

@@ -7,8 +7,8 @@ import os
 import shutil
 from collections.abc import Iterator
 
-from ...compiler import extras
 from ...compiler.errors import UserError
+from ...compiler.installation import extras
 from ...compiler.plan import McpServer, ToolSet
 from ..processes.masking import looks_secret
 from . import MODULE_OF, MODULES

@@ -9,7 +9,7 @@ from importlib import import_module
 from msgspec import Struct, ValidationError
 
 from ...compiler.plan import Json
-from ...compiler.suggestions import did_you_mean
+from ...compiler.text.suggestions import did_you_mean
 from ...compiler.values import short_json
 from ..context.agent_call import AgentCall
 from ..processes.log import Log

@@ -10,10 +10,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from teamwright.compiler import expressions
+from teamwright.compiler.api.planning import plan_for
 from teamwright.compiler.diagnostics import BrokenSpecs, as_text
 from teamwright.compiler.errors import EvaluationError
 from teamwright.compiler.lint.driver import findings
-from teamwright.compiler.planning import plan_for
 from teamwright.compiler.resolve.catalog import Catalog
 from teamwright.compiler.sources import KINDS, Source, SpecDirectory
 from teamwright.compiler.values import children, strings

@@ -1,7 +1,7 @@
 import pytest
 
 from teamwright.compiler.api import BrokenSpecs
-from teamwright.compiler.arguments import read_inputs, read_limits, read_worklist
+from teamwright.compiler.api.arguments import read_inputs, read_limits, read_worklist
 from teamwright.compiler.errors import UserError
 from teamwright.compiler.plan import Limits
 

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from teamwright.compiler.arguments import read_text, read_worklist
+from teamwright.compiler.api.arguments import read_text, read_worklist
 from teamwright.compiler.errors import UserError
 
 SAVES = {

@@ -18,7 +18,7 @@ _PROCESSES = multiprocessing.get_context("forkserver")
 _PROCESSES.set_forkserver_preload(
     [
         *("pytest", "jsonschema", "jinja2.sandbox", "lark", "networkx", "uvicorn"),
-        *(f"teamwright.compiler.{name}" for name in ("lint.driver", "planning", "schema.validation")),
+        *(f"teamwright.compiler.{name}" for name in ("lint.driver", "api.planning", "schema.validation")),
         *(f"teamwright.runtime.control.{name}" for name in ("launch", "results", "steering")),
         *(
             f"teamwright.cli.{name}"

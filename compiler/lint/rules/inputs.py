@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from ...diagnostics import Diagnostic
 from ...resolve.flow import Flow
 from ...resolve.spec import SpecValue
-from ...suggestions import closest, did_you_mean
 from ...templates import is_template
+from ...text.suggestions import closest, did_you_mean
 from ...typecheck.names import TypeScope
 from ...typecheck.scopes import BlueprintScopes
 from ...typecheck.shapes import of_schema

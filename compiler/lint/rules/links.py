@@ -10,7 +10,7 @@ from ...resolve.references import references
 from ...resolve.spec import Spec
 from ...resolve.team import COMMON_FIELDS
 from ...sources import KINDS, is_yaml
-from ...suggestions import closest, did_you_mean
+from ...text.suggestions import closest, did_you_mean
 
 
 def unknown_references(spec: Spec, catalog: Catalog) -> Iterator[Diagnostic]:

@@ -7,7 +7,7 @@ from ...diagnostics import Diagnostic
 from ...resolve.flow import Flow
 from ...resolve.outline import Outline
 from ...resolve.spec import SpecValue
-from ...suggestions import did_you_mean
+from ...text.suggestions import did_you_mean
 
 
 def bad_needs(flow: Flow) -> Iterator[Diagnostic]:

@@ -8,7 +8,7 @@ from ...resolve.catalog import Catalog
 from ...resolve.flow import Flow, FlowStage
 from ...resolve.spec import Spec, SpecValue
 from ...schema import spec_format
-from ...suggestions import one_of
+from ...text.suggestions import list_choices
 from .roles import roles_in
 
 
@@ -75,9 +75,8 @@ def unattended_tools(flow: Flow) -> Iterator[Diagnostic]:
         if tools:
             risks.append(f"`{name}` is given {' and '.join(tools)}")
     if risks:
-        message = (
-            f"nobody is asked, and {one_of(risks, most=4)}; use `approve`, or `notify` if someone watches"
-        )
+        listed = list_choices(risks, most=4)
+        message = f"nobody is asked, and {listed}; use `approve`, or `notify` if someone watches"
         yield team["autonomy"].warning("unattended-tools", message)
 
 

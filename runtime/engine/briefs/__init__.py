@@ -7,7 +7,7 @@ import json
 from collections.abc import Sequence
 
 from ....compiler.plan import Handoff, Json
-from ....compiler.wording import fenced
+from ....compiler.text.wording import fenced
 from ...model.events import GateResult
 from ...model.state import Run, Task
 from ..formatting import handoff_text, paragraphs, section

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from ....compiler.plan import Json
-from ....compiler.wording import command_line, fenced
+from ....compiler.text.wording import command_line, fenced
 from ...ecosystems.changed_tests import test_related_paths
 from ...model import stage_order
 from ...model.events import GateResult

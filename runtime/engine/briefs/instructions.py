@@ -5,7 +5,7 @@ from typing import Any, cast
 
 from ....compiler.errors import EvaluationError
 from ....compiler.plan import EVERYTHING, Gate, Json, Role, RunGate
-from ....compiler.wording import command_line
+from ....compiler.text.wording import command_line
 from ...model.events import Globs
 from ...model.state import Run, Task
 from .. import locks

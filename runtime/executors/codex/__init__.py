@@ -90,7 +90,7 @@ def _sandbox_options(call: AgentCall) -> list[str]:
     if not call.may("shell"):
         return ["--sandbox", "read-only"]
     # Even a read-only role gets a writable sandbox, because tests need a temporary folder.
-    if not (call.context.workspace.sandbox and health.is_known("codex")):
+    if not (call.context.workspace.sandbox and health.is_tested_version("codex")):
         folders = [f"--add-dir={path}" for path in _writable_folders(call.context)]
         return ["--sandbox", "workspace-write", *folders]
     profile = _toml(_permission_profile(call.context))

@@ -4,7 +4,7 @@ import os
 from collections.abc import Collection
 
 from ....compiler.plan import McpServer
-from ....compiler.suggestions import did_you_mean
+from ....compiler.text.suggestions import did_you_mean
 from ...model.jobs import AgentJob
 from ...sandbox.environment import inherited
 

@@ -68,7 +68,7 @@ def crew(tmp_path):
             json.dumps({name: {"description": "Go"} | it for name, it in tasks.items()})
         )
         result = scan_paths([tmp_path / "tasks.yaml"], api.open_catalog(tmp_path))
-        stages = [it for it in result.drafts.values() if it.kind == "blueprint"][-1].keys["stages"]
+        stages = [it for it in result.specs.values() if it.kind == "blueprint"][-1].keys["stages"]
         return {stage["id"]: stage for stage in stages}, " ".join(note.message for note in result.notes)
 
     return imported
@@ -137,7 +137,7 @@ class Crew:
         return Agent(config=self.agents_config["author"], {tools})
 """)
     result = scan_paths([folder], api.open_catalog(folder))
-    return result.drafts["role", "author"].keys["access"], " ".join(note.message for note in result.notes)
+    return result.specs["role", "author"].keys["access"], " ".join(note.message for note in result.notes)
 
 
 @pytest.mark.parametrize(

@@ -22,7 +22,7 @@ def gathered(folder, content):
 
 
 def card(folder, content):
-    return next(iter(gathered(folder, content).drafts.values())).keys
+    return next(iter(gathered(folder, content).specs.values())).keys
 
 
 PIECES = [
@@ -109,7 +109,7 @@ def test_what_is_lost_is_said(tmp_path):
     result = gathered(tmp_path, subagent("it", *fields))
     said = " ".join(note.message for note in result.notes)
     assert all(word in said for word in ("opus", "hooks", "WebFetch", "Bash(ls:*)"))
-    assert result.drafts["role", "it"].keys["max_iterations"] == 7
+    assert result.specs["role", "it"].keys["max_iterations"] == 7
 
 
 def test_a_dialogue_in_the_description_hides_no_field(tmp_path):
@@ -194,5 +194,5 @@ def test_linked_folders_are_searched_once_and_a_broken_link_is_named(tmp_path):
         (agents / name).symlink_to(target)
     (shared / "back").symlink_to(agents)
     result = scan_paths([agents], api.open_catalog(tmp_path))
-    assert [name for kind, name in result.drafts if kind == "role"] == ["helper"]
+    assert [name for kind, name in result.specs if kind == "role"] == ["helper"]
     assert [Path(note.source).name for note in result.skipped] == ["gone", "self"]

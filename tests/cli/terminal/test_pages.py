@@ -15,7 +15,7 @@ from teamwright.cli.terminal.drawing import draw
 from teamwright.cli.terminal.prompt import plan_file
 from teamwright.cli.views.markdown import markdown
 from teamwright.cli.views.page import Heading, Line, Quote, Shell, Span, Table, Verbatim
-from teamwright.compiler.arguments import read_worklist
+from teamwright.compiler.api.arguments import read_worklist
 from teamwright.runtime.model.events import Question
 from teamwright.runtime.storage.run_folders import RunFolder
 

@@ -4,7 +4,7 @@ import pytest
 
 from teamwright.compiler.diagnostics import as_text
 from teamwright.compiler.errors import UserError
-from teamwright.compiler.secrets import secret_spans
+from teamwright.compiler.text.secrets import secret_spans
 
 GHOST = "stages:\n  - id: a\n    role: ghost\n"
 

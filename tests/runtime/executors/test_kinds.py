@@ -40,4 +40,6 @@ def test_the_sandbox_hides_a_declared_login_in_the_home_folder_and_where_a_varia
 ):
     monkeypatch.setenv("HOME", str(tmp_path))
     monkeypatch.setenv("CODEX_HOME", str(tmp_path / "moved"))
-    assert {tmp_path / ".claude.json", tmp_path / ".codex", tmp_path / "moved"} <= set(credentials.of_user())
+    assert {tmp_path / ".claude.json", tmp_path / ".codex", tmp_path / "moved"} <= set(
+        credentials.user_credentials()
+    )

@@ -4,7 +4,7 @@ import re
 import shlex
 from collections.abc import Sequence
 
-from .plan import Command
+from ..plan import Command
 
 
 def command_line(command: Command) -> str:

@@ -5,7 +5,7 @@ import shlex
 import sys
 from importlib.util import find_spec
 
-from .errors import UserError
+from ..errors import UserError
 
 
 def missing(extra: str, module: str) -> UserError | None:

@@ -9,14 +9,14 @@ from typing import Any
 from msgspec import convert
 from msgspec.structs import asdict
 
-from . import sources
-from .diagnostics import BrokenSpecs, Violation, raise_on_errors
-from .errors import UserError
-from .plan import Json, Limits, Plan
-from .schema import spec_format
-from .schema.refs import resolve_ref
-from .suggestions import closest, did_you_mean
-from .values import as_list, children, kind_of
+from .. import sources
+from ..diagnostics import BrokenSpecs, Violation, raise_on_errors
+from ..errors import UserError
+from ..plan import Json, Limits, Plan
+from ..schema import spec_format
+from ..schema.refs import resolve_ref
+from ..text.suggestions import closest, did_you_mean
+from ..values import as_list, children, kind_of
 
 _OTHER_WORDS_FOR_NEEDS = re.compile(r"(?i)depends?.?on|depends|dependencies|deps|after|requires|blocked.?by")
 # Group 1 is an escaped backslash, which starts no escape. Group 2 is a surrogate pair.
@@ -69,12 +69,12 @@ def _parse_pairs(option: str, pairs: Sequence[str], schemas: dict[str, Json]) ->
 
 def _parse_value(option: str, name: str, text: str, schema: Json) -> Any:
     """Reads the text as a string or as YAML, whichever fits. A schema that takes strings prefers a string."""
-    from .schema.validation import validator, violations
-    from .yaml.document import Document
+    from ..schema.validation import validator, violations
+    from ..yaml.document import Document
 
     document = Document(sources.Source(name, text.encode(errors="surrogateescape")))
     as_yaml: list[Any] = [None] if text == "null" else []
-    if document.root and not document.faults:
+    if document.root and not document.errors:
         as_yaml = [document.data]
     takes_text = "string" in as_list(schema.get("type", "string"))
     readings = [text, *as_yaml] if takes_text else [*as_yaml, text]
@@ -89,13 +89,13 @@ def _parse_value(option: str, name: str, text: str, schema: Json) -> Any:
 
 def read_worklist(path: Path, schema: Json, *, roles: Collection[str]) -> Json:
     """Reads a file with `tasks`, and returns it as the handoff that a planner would have given."""
-    from .schema.answers import known_fields
-    from .schema.validation import validator, violations
-    from .worklist import problems
-    from .yaml.document import Document
+    from ..schema.answers import known_fields
+    from ..schema.validation import validator, violations
+    from ..worklist import problems
+    from ..yaml.document import Document
 
     document = Document(_join_surrogates(_read_file(path)))
-    raise_on_errors(document.faults)
+    raise_on_errors(document.errors)
     handoff = document.data
     if kind_of(handoff) != "object" or "tasks" not in handoff:
         message = "a worklist has its tasks under the key `tasks`"

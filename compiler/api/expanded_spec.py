@@ -7,16 +7,16 @@ from typing import Any
 from msgspec import Struct, to_builtins
 from msgspec.structs import fields
 
-from . import sources
-from .diagnostics import raise_on_errors
-from .lint.driver import check_specs
-from .plan import Json
+from .. import sources
+from ..diagnostics import raise_on_errors
+from ..lint.driver import check_specs
+from ..plan import Json
+from ..resolve.catalog import Catalog
+from ..resolve.references import reachable_specs
+from ..resolve.spec import Spec
+from ..resolve.team import TeamResolver
+from ..values import kind_of
 from .planning import plan_for, require_spec
-from .resolve.catalog import Catalog
-from .resolve.references import reachable_specs
-from .resolve.spec import Spec
-from .resolve.team import TeamResolver
-from .values import kind_of
 
 _INTERNAL_FIELDS = ("chain", "within")
 

@@ -3,19 +3,19 @@
 from msgspec import convert
 from msgspec.structs import replace
 
+from ..diagnostics import Diagnostic, errors, raise_on_errors
+from ..errors import UserError
+from ..globs import IsFolder
+from ..lint.driver import blueprint_of, check_pair, check_specs
+from ..lowering import lower
+from ..plan import Plan, Runtime, Workspace
+from ..resolve.catalog import Catalog
+from ..resolve.flow import Flow
+from ..resolve.references import reachable_specs
+from ..resolve.spec import Spec
+from ..resolve.team import TeamResolver
+from ..text.suggestions import closest, list_choices
 from .criteria import DEFAULT_JUDGE
-from .diagnostics import Diagnostic, errors, raise_on_errors
-from .errors import UserError
-from .globs import IsFolder
-from .lint.driver import blueprint_of, check_pair, check_specs
-from .lowering import lower
-from .plan import Plan, Runtime, Workspace
-from .resolve.catalog import Catalog
-from .resolve.flow import Flow
-from .resolve.references import reachable_specs
-from .resolve.spec import Spec
-from .resolve.team import TeamResolver
-from .suggestions import closest, one_of
 
 
 def plan_for(
@@ -62,7 +62,7 @@ def require_spec(catalog: Catalog, kind: str, name: str) -> Spec:
     near = closest(name, catalog.names(kind))
     raise UserError(
         f"There is no {kind} `{name}`." + (f" Did you mean `{near}`?" if near else ""),
-        f"Choose from: {one_of(catalog.names(kind), most=40)}. Your own go in specs/{kind}s/NAME.yaml.",
+        f"Choose from: {list_choices(catalog.names(kind), most=40)}. Your own go in specs/{kind}s/NAME.yaml.",
     )
 
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from .errors import UserError
-from .plan import CriticGate, Plan
+from ..errors import UserError
+from ..plan import CriticGate, Plan
 
 DEFAULT_JUDGE = "reviewer"
 
@@ -14,7 +14,7 @@ def with_criteria(plan: Plan, criteria: Sequence[str]) -> Plan:
     """Returns the plan with a critic gate on the final tree for each criterion."""
     if not criteria:
         return plan
-    from .templates import literal  # Most runs have no criteria, and need not load this.
+    from ..templates import literal  # Most runs have no criteria, and need not load this.
 
     supervised = any(stage.role == "supervisor" for stage in plan.stages.values())
     judge = "supervisor" if supervised else DEFAULT_JUDGE

@@ -39,7 +39,7 @@ def _neighbours(ordered: list[str], word: str) -> list[str]:
     return ordered[max(0, at - _NEIGHBOURS) : at + _NEIGHBOURS]
 
 
-def one_of(choices: Collection[str], most: int = 12) -> str:
+def list_choices(choices: Collection[str], most: int = 12) -> str:
     """Lists the first choices, and counts the rest."""
     listed = ", ".join(islice(choices, most))
     more = len(choices) - most
@@ -50,4 +50,4 @@ def did_you_mean(word: str, choices: Collection[str]) -> str:
     """Returns the end of a message: the nearest choice, or else the choices."""
     if near := closest(word, choices):
         return f"; did you mean `{near}`?"
-    return f"; choose from: {one_of(choices)}" if choices else "; there are none"
+    return f"; choose from: {list_choices(choices)}" if choices else "; there are none"

@@ -1,0 +1,1 @@
+"""Facts about this installation of Teamwright: which extras it has, and where it keeps its state."""

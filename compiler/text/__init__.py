@@ -1,0 +1,1 @@
+"""Prepares text for people to read: phrases for messages, suggestions for unknown names, masked secrets."""
