@@ -1,11 +1,12 @@
 """Lists the files that hold credentials. The sandbox hides them even inside a folder that a job may read.
 
-Each executor kind and each ecosystem declares its own as well. `rules.py` adds those of the ecosystems.
+Each executor kind and each ecosystem declares its own as well.
 """
 
 from pathlib import Path
 
 from ...compiler.capabilities import AGENT_CREDENTIALS
+from ..ecosystems.table import gather
 from ..ecosystems.toolkit.user_files import expand_all
 
 _KEY_STORES = """
@@ -25,4 +26,4 @@ _GIT_HOSTS = """
 def user_credentials() -> list[Path]:
     """Returns the user's credential files and folders, in their usual places and where variables say."""
     paths = (_KEY_STORES + _CLOUDS + _GIT_HOSTS).split()
-    return expand_all(*paths, *AGENT_CREDENTIALS)
+    return expand_all(*paths, *AGENT_CREDENTIALS, *gather(lambda ecosystem: ecosystem.credentials))

@@ -5,10 +5,6 @@ import re
 from functools import cache
 from pathlib import Path
 
-from ..ecosystems.toolkit.user_files import entries_of, expand_all, is_file, text_of
-
-__all__ = ["entries_of", "expand_all", "is_file", "is_in_home", "paths_named_in", "text_of"]
-
 
 @cache
 def is_in_home(path: Path) -> bool:

@@ -10,8 +10,9 @@ from ..context.job_context import JobContext
 from ..ecosystems.packages import PACKAGE_FOLDERS
 from ..ecosystems.table import ECOSYSTEMS, gather
 from ..ecosystems.toolkit.user_files import entries_of, expand_all, is_file
-from . import caches, credentials, dependencies, installs, tool_settings
+from . import caches, dependencies, installs, tool_settings
 from .access import Rules, access_to, existing, outermost_first, simplified
+from .credentials import user_credentials
 from .dependencies import project_files
 from .home_folder import is_in_home
 
@@ -74,7 +75,7 @@ def _standing_rules(
         rules |= existing("read", user_root)
     env_files = [path for path in project_files(user_root) if _is_env_name(path.name) and is_file(path)]
     rules |= existing("none", state, *env_files, *_secret_files(user_root, _SEARCH_DEPTH))
-    rules |= existing("none", *_credentials(), *tool_settings.with_logins(user_root))
+    rules |= existing("none", *user_credentials(), *tool_settings.with_logins(user_root))
     rules |= existing("read", *gather(lambda ecosystem: ecosystem.own_folders))
     rules |= existing("read", *_from_spec(readable, user_root))
     rules |= _write_rules(_from_spec(writable, user_root), rules, user_root)
@@ -82,10 +83,6 @@ def _standing_rules(
     if access_to(caches.cache_home().resolve(), rules) == "read":
         rules |= existing("read", caches.cache_home())  # bubblewrap lets a command add to this folder.
     return rules
-
-
-def _credentials() -> list[Path]:
-    return credentials.user_credentials() + expand_all(*gather(lambda ecosystem: ecosystem.credentials))
 
 
 def _needed_paths(user_root: Path, passed: tuple[str, ...]) -> list[Path]:
@@ -109,7 +106,7 @@ def _needed_paths(user_root: Path, passed: tuple[str, ...]) -> list[Path]:
 def _read_rules(paths: Iterable[Path], closed: list[Path]) -> Rules:
     """Returns read access to paths that we found ourselves. None of them may reveal a credential."""
     in_home = [path for path in dict.fromkeys(paths) if is_in_home(path)]
-    forbidden = existing("none", *closed, *_credentials(), *expand_all(*_ONLY_IF_LISTED))
+    forbidden = existing("none", *closed, *user_credentials(), *expand_all(*_ONLY_IF_LISTED))
     rules: Rules = {}
     for path, access in existing("read", *in_home).items():
         if access_to(path, forbidden) != "none" and not (_is_env_name(path.name) and is_file(path)):
