@@ -26,11 +26,21 @@ class AgentCall(Struct, frozen=True, kw_only=True):
     env: dict[str, str]
     timeout: float
     session: str | None = None
-    """The session of an earlier reply, if this call continues that conversation."""
+    """The session of an earlier reply, if this call continues that conversation.
+
+    The reply may be from an earlier job or process. The checkout then has the same path as before, and
+    `prompt` holds only the news. An adapter that cannot continue it fails with the code `SESSION_LOST`.
+    """
+    conversation_folder: Path
+    """Where an adapter can keep its history, or a home for its CLI. It exists, and starts out empty.
+
+    It has the same path for the whole conversation, across jobs and a resume, unlike `context.temp`.
+    The sandbox hides it, so an adapter whose program uses it must add a rule for it.
+    """
     spent: Usage = Usage()
-    """The tokens and cost of that conversation so far."""
+    """The tokens and cost of that conversation so far, in this job and earlier ones."""
     turns_used: int = 0
-    """The turns of that conversation so far."""
+    """The turns that count against the role's limit so far. `turns_left` is always at least 1."""
     servers: dict[str, McpServer] = {}
     """MCP servers that offer an agent CLI the role's other tools. They need no variables or folder."""
 
@@ -96,16 +106,27 @@ class AgentCall(Struct, frozen=True, kw_only=True):
 
 
 class Reply(Struct, frozen=True, kw_only=True):
+    """How a call ended. Set `usage`, `session` and `turns` on a failure or an outage too.
+
+    An adapter only stops at a limit, with the code `OUT_OF_TURNS` or `OUT_OF_TIME`, and the runner then asks
+    the session for its answer. After an outage, the engine waits and then continues the session.
+    """
+
     text: str = ""
     """The agent's final message, which should contain the handoff."""
     failure: Failure | None = None
     outage: Outage | None = None
     usage: Usage = Usage()
-    """The tokens and cost of the whole conversation so far."""
+    """The tokens and cost of the whole conversation so far: the call's `spent`, plus its own."""
     session: str | None = None
-    """What the adapter needs to resume the conversation, or None if it cannot."""
+    """A short id by which the adapter can continue the conversation, or None if it cannot.
+
+    It is None too if a first call ended before the prompt was saved, since the brief is not sent again.
+    """
     turns: int = 0
-    """How often the model has answered in the whole conversation."""
+    """The call's `turns_used`, plus how often the model answered in this call."""
+    context_is_nearly_full: bool = False
+    """There is too little room for more work, so the next job starts a new conversation."""
 
 
 def _safe_name(name: str) -> str:

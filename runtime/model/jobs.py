@@ -71,6 +71,18 @@ class Failure(Struct, frozen=True, omit_defaults=True):
     items: tuple[FailureItem, ...] = ()
 
 
+OUT_OF_TIME = "out_of_time"
+"""The code of a `timeout` failure at the job's time limit."""
+OUT_OF_TURNS = "out_of_turns"
+"""The code of an `executor` failure at the role's `max_iterations`."""
+REFUSED = "refused"
+"""The code of an `executor` failure where the model or the provider's filter declined to answer."""
+CUT_OFF = "cut_off"
+"""The code of an `executor` failure where the answer ended at the model's limit on output."""
+SESSION_LOST = "session_lost"
+"""The code of an `executor` failure where an agent's conversation could not be continued."""
+
+
 def failure_items(texts: Iterable[str], kind: str = "") -> tuple[FailureItem, ...]:
     """Returns items for the first texts only, because a failure is stored and a list can be huge."""
     return tuple(FailureItem(text, kind) for text in islice(texts, MOST_LISTED))
@@ -78,16 +90,26 @@ def failure_items(texts: Iterable[str], kind: str = "") -> tuple[FailureItem, ..
 
 class Usage(Struct, frozen=True, kw_only=True):
     input_tokens: int = 0
+    """All that the model was sent, cached or not."""
+    cached_input_tokens: int = 0
+    """The part of `input_tokens` that was read from the provider's cache. Writes to it are not included."""
     output_tokens: int = 0
     cost_usd: float | None = None
+    cost_is_estimate: bool = False
+    """Some of the cost was worked out from a price list, and not reported by the executor."""
 
 
 class Outage(Struct, frozen=True, kw_only=True):
     """The provider would not serve the agent. This does not use up a retry."""
 
-    kind: Literal["rate_limit", "login"]
+    kind: Literal["rate_limit", "unavailable", "usage_limit", "login"]
+    """`rate_limit` is a 429. `unavailable` is a 5xx, an overload or a lost connection.
+    `usage_limit` is a subscription's allowance, which resets by itself. `login` needs the user."""
     detail: str
     retry_after: float | None = None
+    """How many seconds the provider asked us to wait."""
+    resets_at: float | None = None
+    """When a `usage_limit` resets, in seconds since the epoch, if the provider said so."""
     acted: bool = False
     """The agent had already used a tool."""
 

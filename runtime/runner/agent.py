@@ -31,8 +31,15 @@ async def run_agent(job: AgentJob, context: JobContext, diff: str | None) -> Wor
     cli = CLIS.get(job.executor.kind)
     if cli and (sandbox.is_on(context) or cli.sandbox == "own"):
         await private_files.prepare(context)
+    conversation_folder = context.temp / "conversation"
+    conversation_folder.mkdir()
     call = AgentCall(
-        job=job, context=context, prompt=_prompt(job, diff), env=_variables(job, context), timeout=job.timeout
+        job=job,
+        context=context,
+        prompt=_prompt(job, diff),
+        env=_variables(job, context),
+        timeout=job.timeout,
+        conversation_folder=conversation_folder,
     )
     if not cli:
         return await _converse(call)
