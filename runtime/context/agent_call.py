@@ -2,7 +2,7 @@
 
 import re
 import shutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from msgspec import Struct
@@ -41,6 +41,11 @@ class AgentCall(Struct, frozen=True, kw_only=True):
     """The tokens and cost of that conversation so far, in this job and earlier ones."""
     turns_used: int = 0
     """The turns that count against the role's limit so far. `turns_left` is always at least 1."""
+    on_progress: Callable[["Reply"], None] = lambda reply: None
+    """Call this after each of the model's answers, with the `session`, `usage` and `turns` so far.
+
+    If the run is killed in mid-call, a resume continues that session, in the files as they were left.
+    """
     servers: dict[str, McpServer] = {}
     """MCP servers that offer an agent CLI the role's other tools. They need no variables or folder."""
 
