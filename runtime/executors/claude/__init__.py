@@ -1,7 +1,7 @@
 """The adapter for Anthropic's Claude Code. It runs `claude -p`, with the shell in Claude Code's own sandbox.
 
-Start with `call`. `events.py` reads the output, `schema.py` adapts the handoff's schema, and `guard.py` keeps
-edits inside the checkout.
+Start with `call`. `sandbox.py` sets up that sandbox, `guard.py` keeps edits inside the checkout, `events.py`
+reads the output, `schema.py` adapts the handoff's schema, and `settings.py` reads the user's settings.
 """
 
 import json
@@ -19,13 +19,14 @@ from ....compiler.plan import Json, McpServer
 from ...context.agent_call import AgentCall, Reply
 from ...processes.probe import answer
 from ...sandbox import bubblewrap, seatbelt
-from ...sandbox.access import hidden_entry_by_entry
-from ...sandbox.rules import rules_for
 from ...tools.mcp.listening import socket_folder
+from ..cli_secrets import cli_environment, withheld_from_gates
 from ..handoff import last_json_object
 from ..instructions import instructions
 from .events import ClaudeTranscript
+from .sandbox import sandbox_settings
 from .schema import plain
+from .settings import own_secrets
 
 _TOOLS = {"read": ("Read", "Glob", "Grep"), "write": ("Edit", "Write", "NotebookEdit"), "shell": ("Bash",)}
 _GUARD = (sys.executable, "-I", "-S", str(Path(__file__).with_name("guard.py")))
@@ -55,9 +56,9 @@ _MOUNT_POINTS = (
 
 async def call(call: AgentCall) -> Reply:
     with socket_folder(call.context.temp) as temp, _without_mount_points(call.context.folder):
-        env = call.env | _VARIABLES | {"TMPDIR": temp, "CLAUDE_CODE_TMPDIR": temp}
-        launch = replace(call.launch(*_argv(call)), env=env)
-        return await ClaudeTranscript(call, launch).follow()
+        env = cli_environment(call, own_secrets(call.env))
+        call = replace(call, env=env | _VARIABLES | {"TMPDIR": temp, "CLAUDE_CODE_TMPDIR": temp})
+        return await ClaudeTranscript(call, call.launch(*_argv(call))).follow()
 
 
 def logged_in() -> bool | None:
@@ -101,7 +102,9 @@ def _settings(call: AgentCall) -> Json:
     allowed = call.mcp_tool_names("mcp__{}__{}")
     if call.may("shell"):
         allowed.extend(_TOOLS["shell"])
-    settings: Json = {"sandbox": _sandbox_settings(call), "permissions": {"allow": allowed}}
+    settings: Json = {"permissions": {"allow": allowed}}
+    if call.may("shell") and call.context.workspace.sandbox:
+        settings["sandbox"] = sandbox_settings(call.context, withheld_from_gates(call, call.env))
     if call.may("write"):
         # Only exit status 2 blocks a tool call, so a guard that crashes must exit with 2 as well.
         command = shlex.join((*_GUARD, str(call.context.folder)))
@@ -109,24 +112,6 @@ def _settings(call: AgentCall) -> Json:
         settings["hooks"] = {"PreToolUse": [{"matcher": "|".join(_TOOLS["write"]), "hooks": [guard]}]}
         settings["disableAllHooks"] = False
     return settings
-
-
-def _sandbox_settings(call: AgentCall) -> Json:
-    if not (call.context.workspace.sandbox and call.may("shell")):
-        return {}
-    context = call.context
-    rules = rules_for(context)
-    if "link" in rules.values():  # Claude Code's sandbox drops the links in a hidden folder.
-        rules = hidden_entry_by_entry(rules, context.home.resolve(), *context.hidden)
-    filesystem: Json = {}
-    for key, access in (("denyRead", "none"), ("allowRead", "read"), ("allowWrite", "write")):
-        filesystem[key] = [str(path) for path in rules if rules[path] == access]
-    return {
-        "enabled": True,
-        "failIfUnavailable": True,
-        "allowUnsandboxedCommands": False,
-        "filesystem": filesystem,
-    }
 
 
 def _server_settings(server: McpServer) -> Json:

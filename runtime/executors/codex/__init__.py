@@ -1,29 +1,25 @@
 """The adapter for OpenAI's Codex CLI. It runs `codex exec --json`, with the shell in Codex's own sandbox.
 
-Start with `call`. `events.py` reads the output, and `schema.py` adapts the handoff's schema.
+Start with `call`. `permissions.py` sets up that sandbox, `events.py` reads the output, `schema.py` adapts the
+handoff's schema, and `settings.py` reads the user's settings.
 """
 
 import json
-import shutil
-import tomllib
-from collections.abc import Iterator
-from pathlib import Path
 from typing import cast
 
 from msgspec.structs import replace
 
 from ....compiler.plan import Json, McpServer
 from ...context.agent_call import AgentCall, Reply
-from ...context.job_context import JobContext
 from ...processes.probe import answer
 from ...sandbox import private_files
-from ...sandbox.access import existing, hidden_entry_by_entry
-from ...sandbox.installs import of_program
-from ...sandbox.rules import rules_for
 from .. import health
+from ..cli_secrets import cli_environment, withheld_from_gates
 from ..handoff import last_json_object
-from .events import CodexTranscript, codex_home
+from .events import CodexTranscript
+from .permissions import has_network, permission_profile, writable_folders
 from .schema import strict, without_filler
+from .settings import own_secrets, user_settings
 
 _FEATURES_OFF = ("multi_agent", "apps", "browser_use", "computer_use", "image_generation")
 _SETTINGS = (
@@ -31,6 +27,8 @@ _SETTINGS = (
     "sandbox_workspace_write.exclude_slash_tmp=true",
     # A login shell would put the system's PATH ahead of the user's virtual environment.
     "allow_login_shell=false",
+    # A snapshot of the shell would hold Codex's key, and give it back to each command.
+    "features.shell_snapshot=false",
     'project_doc_fallback_filenames=["CLAUDE.md"]',
     # A role's `files` and `shell` grant neither web search nor these features.
     'web_search="disabled"',
@@ -41,11 +39,11 @@ _WITHOUT_SHELL = ("features.shell_tool=false", "features.view_image=false")
 
 async def call(call: AgentCall) -> Reply:
     schema = strict(call.job.schema)
-    launch = call.launch(*_argv(call, json.dumps(schema) if schema else None))
     # Codex's sandbox is always on, so its shell always needs caches that it may write.
-    env = call.env | private_files.variables(call.context)
-    env["TMPDIR"] = str(_shared_temp(call.context))
-    reply = await CodexTranscript(call, replace(launch, env=env)).follow()
+    env = cli_environment(call, own_secrets()) | private_files.variables(call.context)
+    call = replace(call, env=env)
+    launch = call.launch(*_argv(call, json.dumps(schema) if schema else None))
+    reply = await CodexTranscript(call, launch).follow()
     if schema and (handoff := last_json_object(reply.text)):
         return replace(reply, text=json.dumps(without_filler(handoff, call.job.schema, call.job.schema)))
     return reply
@@ -53,7 +51,7 @@ async def call(call: AgentCall) -> Reply:
 
 def logged_in() -> bool | None:
     """Returns None if the user has configured another provider, because `login status` ignores those."""
-    if _user_settings().get("model_provider", "openai") != "openai":
+    if user_settings().get("model_provider", "openai") != "openai":
         return None
     status, text = answer(["codex", "login", "status"])
     if status == 0:
@@ -70,7 +68,7 @@ def sandbox_failure() -> str | None:
 def _argv(call: AgentCall, schema: str | None) -> list[str]:
     # Without --ignore-rules, a command that the user's rules allow would run agents' code unsandboxed.
     argv = ["codex", "exec", "--json", "--skip-git-repo-check", "--ignore-rules", *_sandbox_options(call)]
-    settings = list(_SETTINGS)
+    settings = [*_SETTINGS, _without_secrets(call)]
     if not call.may("shell"):
         settings.extend(_WITHOUT_SHELL)
     if servers := _mcp_servers(call):
@@ -90,52 +88,27 @@ def _sandbox_options(call: AgentCall) -> list[str]:
     if not call.may("shell"):
         return ["--sandbox", "read-only"]
     # Even a read-only role gets a writable sandbox, because tests need a temporary folder.
-    if not (call.context.workspace.sandbox and health.is_tested_version("codex")):
-        folders = [f"--add-dir={path}" for path in _writable_folders(call.context)]
-        return ["--sandbox", "workspace-write", *folders]
-    profile = _toml(_permission_profile(call.context))
+    if not health.is_tested_version("codex"):  # It would ignore a profile.
+        folders = [f"--add-dir={path}" for path in writable_folders(call.context)]
+        network = f"sandbox_workspace_write.network_access={_toml(has_network())}"
+        return ["--sandbox", "workspace-write", "-c", network, *folders]
+    profile = _toml(permission_profile(call.context))
     return ["-c", 'default_permissions="teamwright"', "-c", f"permissions.teamwright={profile}"]
 
 
-def _permission_profile(context: JobContext) -> Json:
-    """Translates our sandbox rules to a profile, which also limits reads. An older Codex would ignore it."""
-    users: Json = _user_settings().get("sandbox_workspace_write", {})
-    roots = [Path(root) for root in users.get("writable_roots", ())]
-    (codex_home() / "tmp").mkdir(parents=True, exist_ok=True)
-    rules = rules_for(context, existing("write", _shared_temp(context), *roots))
-    # Codex runs its own helpers in the sandbox.
-    rules |= existing("read", *(codex_home() / name for name in ("tmp", "packages", "shell_snapshots")))
-    rules |= existing("read", *of_program(Path(shutil.which("codex") or "codex")))
-    # The contents of these folders change during a job, so they cannot be hidden entry by entry.
-    rules |= existing("read", context.home, *context.hidden)
-    paths = {":root": "read"}
-    for path, access in hidden_entry_by_entry(rules).items():
-        paths[str(path)] = "deny" if access == "none" else access
-    return {"filesystem": paths, "network": {"enabled": users.get("network_access", False)}}
-
-
-def _shared_temp(context: JobContext) -> Path:
-    """Returns the one $TMPDIR that the Codex jobs of a run share.
-
-    For each command, Codex puts mount points in every folder that it may write, and then removes them.
-    It records in $TMPDIR which are in use, so jobs that share a cache must share that folder too.
-    """
-    folder = context.temp.with_name("codex")
-    folder.mkdir(exist_ok=True)
-    return folder
-
-
-def _writable_folders(context: JobContext) -> Iterator[Path]:
-    """`--add-dir` opens a whole folder, so this skips any that contains the user's files or the journal."""
-    protected = (context.user_root.resolve(), context.home.resolve())
-    for path, access in rules_for(context).items():
-        if access == "write" and path.is_dir() and not any(inner.is_relative_to(path) for inner in protected):
-            yield path
+def _without_secrets(call: AgentCall) -> str:
+    """Returns the setting that keeps Codex's key from its shell, along with what the user keeps from it."""
+    secrets = withheld_from_gates(call, call.env)
+    users: Json = user_settings().get("shell_environment_policy", {})
+    if "filters" in users:  # Codex does not accept this form together with `exclude`.
+        filters = users["filters"] | dict.fromkeys(secrets, "exclude")
+        return f"shell_environment_policy.filters={_toml(filters)}"
+    return f"shell_environment_policy.exclude={_toml([*users.get('exclude', ()), *secrets])}"
 
 
 def _mcp_servers(call: AgentCall) -> Json:
     """Returns settings that turn the user's MCP servers off and add the role's."""
-    users: Json = _user_settings().get("mcp_servers", {})
+    users: Json = user_settings().get("mcp_servers", {})
     servers: Json = {name: {"enabled": False} for name in users}
     for name, server in call.servers.items():
         # Codex would merge two servers that have the same name.
@@ -166,10 +139,3 @@ def _toml(value: object) -> str:
         return json.dumps(value, ensure_ascii=False)
     pairs = [f"{_toml(key)}={_toml(item)}" for key, item in cast("Json", value).items()]
     return "{" + ",".join(pairs) + "}"
-
-
-def _user_settings() -> Json:
-    try:
-        return tomllib.loads((codex_home() / "config.toml").read_text("utf-8"))
-    except (OSError, ValueError):  # Codex itself reports a broken file.
-        return {}

@@ -1,7 +1,6 @@
 """Reads the events of `codex exec --json`, and Codex's session file, which alone records each turn."""
 
 import asyncio
-import os
 from contextlib import suppress
 from pathlib import Path
 
@@ -11,12 +10,9 @@ from ...context.agent_call import AgentCall, Reply
 from ...model.jobs import Usage
 from ...processes.process import Launch
 from ..transcript import Transcript, add_usage
+from .settings import codex_home
 
 _COMMENTARY_TYPES = ("reasoning", "todo_list", "plan", "error")
-
-
-def codex_home() -> Path:
-    return Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
 
 
 class _FileChange(msgspec.Struct):
