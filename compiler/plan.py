@@ -109,7 +109,7 @@ class Role(Struct, frozen=True, kw_only=True):
     tools: tuple[str, ...] | None = None
     executor: str | None = None
     model: str | None = None
-    max_iterations: int = 25
+    max_iterations: int = 200
     timeout: float | None = None
     """None leaves it to the run's settings."""
 

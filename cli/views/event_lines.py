@@ -6,9 +6,10 @@ from collections.abc import Iterable
 from ...runtime.model import events as e
 from ...runtime.model.jobs import Checked, Done, Failure, Outcome, Published
 from ...runtime.model.state import Run, Task
+from ...runtime.queries.waits import outage_text
 from ...runtime.storage.journal import JournalEntry
 from .evidence import red_at_base
-from .formatting import count, duration, first_line, mark, short_list
+from .formatting import count, first_line, mark, short_list
 from .page import Line, Page, Span, Text
 
 _FIRST_LISTED = re.compile(r"^(.*:)\n- (.+)", re.MULTILINE)
@@ -69,8 +70,7 @@ def _event_lines(run: Run, entry: JournalEntry) -> list[Text]:
         case e.Revived():
             return [f"New attempts for {count(len(event.tasks), 'stuck task')}: {short_list(event.tasks)}"]
         case e.Throttled():
-            wait = duration(event.until - entry.at)
-            return [_line("paused", event.executor, f"is rate limited for {wait}")]
+            return [_line("paused", event.executor, outage_text(event))]
         case e.Stalled(reason=reason) if reason:
             return [[mark("paused"), " ", " ".join(reason.split())]]
         case e.Stalled():

@@ -113,7 +113,8 @@ def base_of(repo_info: RepoInfo) -> str:
 def cost(usage: Usage) -> str:
     if usage.cost_usd is None:
         return "cost unknown"
-    return f"${usage.cost_usd:.4f}" if 0 < usage.cost_usd < 0.01 else f"${usage.cost_usd:,.2f}"
+    dollars = f"${usage.cost_usd:.4f}" if 0 < usage.cost_usd < 0.01 else f"${usage.cost_usd:,.2f}"
+    return f"{dollars} (estimated)" if usage.cost_is_estimate else dollars
 
 
 def spending(calls: int, usage: Usage) -> str:
@@ -121,6 +122,9 @@ def spending(calls: int, usage: Usage) -> str:
         return "no agent calls"
     parts = [count(calls, "agent call")]
     if usage.input_tokens or usage.output_tokens:
-        parts.append(f"{usage.input_tokens:,} tokens in, {usage.output_tokens:,} out")
+        sent = f"{usage.input_tokens:,} tokens in"
+        if cached := usage.cached_input_tokens:
+            sent += f" ({cached:,} cached, {usage.input_tokens - cached:,} uncached)"
+        parts.append(f"{sent}, {usage.output_tokens:,} out")
     parts.append(cost(usage))
     return " · ".join(parts)

@@ -52,6 +52,7 @@ def _settings_table(preview: Preview) -> Table:
         ("Setup", Span(preview.setup, "code") if preview.setup else ""),
         ("Sandbox", _sandbox(preview)),
         ("Agent calls", _calls(preview)),
+        ("Each call", _call_limits(preview)),
         ("Budget", _budget(preview)),
     )
 
@@ -86,6 +87,13 @@ def _calls(preview: Preview) -> Text:
             parts.append(f"{bounds.max_besides_items:,} more")
         return "at most " + ", plus ".join(parts)
     return f"{most:,}" if least == most else f"at least {least:,}, at most {most:,}"
+
+
+def _call_limits(preview: Preview) -> Text:
+    bounds = preview.bounds
+    if not bounds.max_turns_per_call:
+        return ""
+    return f"at most {count(bounds.max_turns_per_call, 'turn')} and {duration(bounds.max_seconds_per_call)}"
 
 
 def _budget(preview: Preview) -> Text:

@@ -10,6 +10,7 @@ from msgspec.structs import asdict
 
 from ...runtime.model.state import JobRun, Run
 from ...runtime.queries.summary import Summary, TaskSummary
+from ...runtime.queries.waits import outage_notices, outage_reason, wait_reason
 from .evidence import final_gates, red_at_base
 from .formatting import base_of, cost, count, duration, first_line, mark, marked, spending
 from .next_steps import steps_page
@@ -66,7 +67,8 @@ def status_fields(snapshot: StatusSnapshot) -> dict[str, object]:
     now: dict[str, str] = {}
     for task in _unfinished(snapshot.tasks):
         now[task.id] = plain(_task_activity(snapshot, task, jobs.get(task.id)))
-    return {**asdict(snapshot.summary), "elapsed": snapshot.elapsed, "now": now}
+    outages = outage_notices(snapshot.run)
+    return {**asdict(snapshot.summary), "elapsed": snapshot.elapsed, "now": now, "outages": outages}
 
 
 def status_page(snapshot: StatusSnapshot, preset: Preset) -> Page:
@@ -79,7 +81,7 @@ def status_page(snapshot: StatusSnapshot, preset: Preset) -> Page:
         yield Line(first_line(why_it_stopped(summary)))
     for reason in summary.unverified:
         yield Line(Span(reason.detail, "warning"))
-    yield from _stall_warning(snapshot)
+    yield from _delay_warnings(snapshot)
     yield from red_at_base(summary.red_at_base)
     title = [summary.blueprint, Span(f" · {summary.run}", "faint")]
     yield from section(title, [_run_facts(snapshot, preset)])
@@ -101,7 +103,7 @@ def live_page(snapshot: StatusSnapshot, rows: int) -> Page:
     """Yields the footer that is redrawn at the bottom of the terminal during a run."""
     yield BLANK
     yield Line(_headline(snapshot))
-    yield from _stall_warning(snapshot)
+    yield from _delay_warnings(snapshot)
     red_gates: list[str] = []
     for red in snapshot.summary.red_at_base:
         red_gates.append(f"{red.gate} ({count(len(red.tests), 'test')})" if red.tests else red.gate)
@@ -110,9 +112,11 @@ def live_page(snapshot: StatusSnapshot, rows: int) -> Page:
     yield from _task_table(snapshot, _unfinished(snapshot.tasks), min(rows, _MAX_ROWS))
 
 
-def _stall_warning(snapshot: StatusSnapshot) -> Page:
+def _delay_warnings(snapshot: StatusSnapshot) -> Page:
     if snapshot.is_live and snapshot.run.stall:
         yield Line(Span(first_line(snapshot.run.stall), "warning"))
+    for notice in outage_notices(snapshot.run):
+        yield Line(Span(notice, "warning"))
 
 
 def _headline(snapshot: StatusSnapshot) -> Text:
@@ -247,15 +251,18 @@ def _state_note(snapshot: StatusSnapshot, task: TaskSummary) -> Text:
     run = snapshot.run
     match task.state:
         case "pending":
-            from ...runtime.queries.waits import wait_reason
-
             return Span(wait_reason(run, task.id) or "pending", "faint")
         case "stuck" if task.failures:
             return Span(f"stuck: {task.failures[-1].category}: {first_line(task.failures[-1].detail)}", "bad")
         case "in_progress" if any(waiting.task == task.id for waiting in snapshot.summary.waiting_for):
             return Span("waits for you", "warning")
+        case "in_progress" if snapshot.is_live:
+            attempt = run.tasks[task.id].attempt
+            if attempt and not attempt.work and (reason := outage_reason(run, run.tasks[task.id])):
+                return Span(reason, "faint")
+            return "being checked"
         case "in_progress":
-            return "being checked" if snapshot.is_live else "goes on when the run is resumed"
+            return "goes on when the run is resumed"
         case "done":
             return size_of(task) or Span(first_line((task.handoff or {}).get("summary", "")), "faint")
         case _:

@@ -9,7 +9,7 @@ from ...runtime.model.jobs import Usage, Worked, has_failed
 from ...runtime.model.state import Run, StageState, TaskState
 from ...runtime.model.worklists import assignable_roles
 from ...runtime.queries.summary import Summary, TaskSummary
-from ...runtime.queries.waits import wait_reason
+from ...runtime.queries.waits import outage_notices, wait_reason
 from ..views.evidence import caveats, item_gaps, verification
 from ..views.formatting import first_line
 from ..views.next_steps import steps_page
@@ -22,6 +22,7 @@ class Overview(Struct, frozen=True, kw_only=True):
     """The summary without its tasks, which are sent as rows."""
     updated_at: float
     stopping: str
+    outages: list[str]
     limits: Limits
     eval_rounds: int
     fruitless_cycles: int
@@ -113,6 +114,7 @@ def overview(snapshot: StatusSnapshot) -> Overview:
         summary=replace(summary, tasks=(), waiting_for=(), left_off_branch=()),
         updated_at=run.updated_at,
         stopping=snapshot.stopping,
+        outages=outage_notices(run),
         limits=run.settings.limits,
         eval_rounds=run.eval_rounds,
         fruitless_cycles=run.fruitless_cycles,

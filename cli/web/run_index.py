@@ -37,6 +37,7 @@ class RunRow(Struct, frozen=True, kw_only=True):
     started_at: float | None = None
     elapsed: float | None = None
     cost_usd: float | None = None
+    cost_is_estimate: bool = False
     questions: int = 0
 
     def matches(self, search: str) -> bool:
@@ -149,5 +150,6 @@ def _row_of(run: Run) -> RunRow:
         started_at=run.started_at,
         elapsed=run.elapsed,
         cost_usd=run.usage.cost_usd,
+        cost_is_estimate=run.usage.cost_is_estimate,
         questions=len(run.waiting_for),
     )

@@ -17,6 +17,8 @@ from ...compiler.plan import Autonomy, Json, Plan, Runtime
 from ..model.settings import Settings, Workers
 from ..processes.masking import declare, mask, masked
 
+_COMMAND_TIMEOUT = 600
+
 
 class RunOptions(Struct, frozen=True, kw_only=True):
     """The flags, as the user gave them."""
@@ -51,6 +53,7 @@ def resolve_settings(plan: Plan, options: RunOptions, environ: Mapping[str, str]
         autonomy=options.autonomy or team.autonomy,
         limits=read_limits(team.limits, options.limits),
         agent_timeout=timeout_ms / 1000 if timeout_ms else Settings().agent_timeout,
+        command_timeout=None if timeout_ms else _COMMAND_TIMEOUT,
         known_failures=options.known_failures,
         worklist=masked(options.worklist),
         runtime=options.runtime,

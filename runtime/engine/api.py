@@ -83,6 +83,7 @@ from .assignments import expand_stage
 from .briefs import closing as brief_closing
 from .briefs import for_review as review_brief
 from .briefs import for_work as work_brief
+from .briefs.limits import for_agent as brief_limits
 from .calls import acts_once
 from .checks import final_outcome
 from .gates import objection
@@ -95,6 +96,7 @@ __all__ = [
     "RunScope",
     "acts_once",
     "brief_closing",
+    "brief_limits",
     "expand_stage",
     "final_outcome",
     "objection",

@@ -6,19 +6,16 @@ from msgspec.structs import replace
 
 from ...compiler.plan import DEFAULT_TOOLS, Executor, Handoff, Role
 from ..model import stage_order
-from ..model.events import Halted, Throttled, WorkCarried
-from ..model.jobs import AgentJob, Budget, Caller, CommandJob, Job, JobKey, JobStart, Outage, Pick, Worked
+from ..model.events import WorkCarried
+from ..model.jobs import AgentJob, Budget, Caller, CommandJob, Job, JobKey, JobStart, Pick, Worked
 from ..model.state import Run, Task
-from . import briefs, keys
+from . import briefs, keys, outages
+from .briefs import limits
+from .formatting import paragraphs
 from .ownership import expand_globs
 from .rule_context import AttemptError, RuleContext
 from .scheduler import Scheduler
 from .scope import RunScope
-
-FIRST_BACKOFF_SECONDS = 2
-LONGEST_BACKOFF_SECONDS = 300
-MOST_RATE_LIMITS_IN_A_ROW = 12
-"""That is about half an hour of waiting, which suggests a spent quota and not a busy minute."""
 
 
 def work(context: RuleContext, scheduler: Scheduler, task: Task) -> Worked:
@@ -77,7 +74,7 @@ def ask_agent(
         outcome = context.outcome(Worked, key, claim_and_make_job, label=label, task=task)
         if not outcome.outage:
             return outcome
-        context.record(_outage_event(context, executor, outcome.outage))
+        context.record(outages.response(context.run, executor, outcome, context.now))
         context.drop(key)
 
 
@@ -102,11 +99,10 @@ def agent_job(
     executor = executor_of(run, role)
     may_change: tuple[tuple[str, ...], ...] = ()
     env: dict[str, str] = {}
-    timeout = role.timeout or run.settings.agent_timeout
+    timeout = run.settings.time_limit(role, task.stage if task and task.role == role.name else None)
     # A stage's settings are for its own role, and not for a critic of its work.
     if task and task.role == role.name:
         env = RunScope.of(run, task).env(task.stage.env)
-        timeout = task.stage.timeout or timeout
         owns = task.assignment.owns
         if owns and role.access == "write":
             may_change = (owns.role, owns.stage)
@@ -123,7 +119,7 @@ def agent_job(
         budget=_budget_left(run),
         start=start,
         brief=brief,
-        closing=briefs.closing(handoff),
+        closing=paragraphs(limits.for_agent(role, timeout), briefs.closing(handoff)),
         schema=handoff.schema,
         env=env,
         timeout=timeout,
@@ -143,7 +139,7 @@ def _command_job(scheduler: Scheduler, task: Task, id: int) -> CommandJob:
         start=_job_start(run, task),
         schema=handoff.schema if handoff else None,
         env=scope.env(stage.env),
-        timeout=stage.timeout or run.settings.agent_timeout,
+        timeout=stage.timeout or run.settings.command_timeout or run.settings.agent_timeout,
         idle_timeout=run.settings.limits.idle_timeout,
     )
 
@@ -192,19 +188,3 @@ def _keep_interrupted_work(context: RuleContext, task: Task, key: JobKey, work: 
         raise AttemptError("executor", detail, final=True, forget=[key])
     if work.change and task.assignment.owns:
         context.record(WorkCarried(task.id, Pick(work.change.commit, work.change.files)))
-
-
-def _outage_event(context: RuleContext, executor: str, outage: Outage) -> Halted | Throttled:
-    """A rate limit is waited out with a growing delay. A failed login or an endless limit halts the run."""
-    if outage.kind == "login":
-        return Halted(f"{executor} could not log in: {outage.detail}\nLog in again, then resume.")
-
-    last = context.run.throttles.get(executor, Throttled(executor, until=0, streak=0))
-    streak = last.streak
-    # Agents that hit the same limit side by side count as one.
-    if last.until <= context.now:
-        streak += 1
-    if streak > MOST_RATE_LIMITS_IN_A_ROW:
-        return Halted(f"{executor} stays rate limited: {outage.detail}\nResume when it has room.")
-    delay = outage.retry_after or min(FIRST_BACKOFF_SECONDS * 2 ** (streak - 1), LONGEST_BACKOFF_SECONDS)
-    return Throttled(executor, max(context.now + delay, last.until), streak)

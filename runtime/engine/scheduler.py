@@ -1,4 +1,4 @@
-"""Decides who may work now, given free workers, exclusive ownership, budgets and rate limits."""
+"""Decides who may work now, given free workers, exclusive ownership, budgets and outages."""
 
 from heapq import heappop, heappush
 from itertools import count
@@ -43,7 +43,7 @@ class Scheduler:
             self._holds[hold] = None
             self.context.wait_for(hold)
         if executor:
-            self._wait_for_rate_limit(executor)
+            self._wait_out_outage(executor)
         if rule is self._offered_to and self._has_free_worker():
             return
         if rule not in self._tickets:
@@ -111,11 +111,14 @@ class Scheduler:
         is_new = task.state != "in_progress"
         return is_new, -task.assignment.chain, self._stage_positions[task.stage.id], task.serial
 
-    def _wait_for_rate_limit(self, executor: str) -> None:
+    def _wait_out_outage(self, executor: str) -> None:
         if throttle := self.run.throttles.get(executor):
             seconds = max(throttle.until - self.context.now, 0)
+            if max_duration := self.run.settings.limits.max_duration:
+                # The run pauses once that budget is spent, which may be hours before a limit resets.
+                seconds = min(seconds, max_duration - self.run.elapsed + 1)
             key = keys.throttle(executor, throttle.until)
-            label = f"{executor} is rate limited"
+            label = f"waiting for {executor}"
             self.context.outcome(Done, key, lambda id: WaitJob(id=id, seconds=seconds), label=label)
 
     def _has_free_worker(self) -> bool:

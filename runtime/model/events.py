@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from ...compiler.plan import Command, GateKind, Json, Plan
 from .base import Base
-from .jobs import Check, Commit, Failure, FailureItem, JobKey, Outcome, Pick, Worked
+from .jobs import Check, Commit, Failure, FailureItem, JobKey, OutageKind, Outcome, Pick, Worked
 from .settings import Settings
 
 Ending = Literal["passed", "failed", "cancelled", "waiting", "paused"]
@@ -167,11 +167,14 @@ class JobDropped(AnyEvent, frozen=True, tag="JobDropped"):
 
 
 class Throttled(AnyEvent, frozen=True, tag="Throttled"):
-    """The executor is not called before `until`. `streak` counts its rate limits in a row."""
+    """The executor is not called before `until`. `streak` counts its outages in a row."""
 
     executor: str
     until: float
     streak: int
+    cause: OutageKind = "rate_limit"
+    resets_at: float | None = None
+    """When a usage limit resets, if the provider said so."""
 
 
 class Halted(AnyEvent, frozen=True, tag="Halted"):

@@ -337,7 +337,9 @@ def _count_call(run: Run, call: e.JobStarted, work: Worked) -> None:
     usage = work.usage
     run.turns[call.role, call.task] += 1
     run.input_tokens += usage.input_tokens
+    run.cached_input_tokens += usage.cached_input_tokens
     run.output_tokens += usage.output_tokens
+    run.cost_is_estimate |= usage.cost_is_estimate
     if usage.cost_usd is not None:
         run.known_cost = (run.known_cost or 0) + usage.cost_usd
     elif not work.outage or work.outage.acted:

@@ -99,10 +99,13 @@ class Usage(Struct, frozen=True, kw_only=True):
     """Some of the cost was worked out from a price list, and not reported by the executor."""
 
 
+OutageKind = Literal["rate_limit", "unavailable", "usage_limit", "login"]
+
+
 class Outage(Struct, frozen=True, kw_only=True):
     """The provider would not serve the agent. This does not use up a retry."""
 
-    kind: Literal["rate_limit", "unavailable", "usage_limit", "login"]
+    kind: OutageKind
     """`rate_limit` is a 429. `unavailable` is a 5xx, an overload or a lost connection.
     `usage_limit` is a subscription's allowance, which resets by itself. `login` needs the user."""
     detail: str

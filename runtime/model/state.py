@@ -235,9 +235,11 @@ class Run(Struct, kw_only=True, eq=False, dict=True):
     throttles: dict[str, Throttled] = {}
     agent_calls: int = 0
     input_tokens: int = 0
+    cached_input_tokens: int = 0
     output_tokens: int = 0
     known_cost: float | None = None
     cost_is_partial: bool = False
+    cost_is_estimate: bool = False
 
     asked_questions: dict[str, AskedQuestion] = {}
     """All questions to people, by key."""
@@ -273,13 +275,18 @@ class Run(Struct, kw_only=True, eq=False, dict=True):
 
     @property
     def is_throttled(self) -> bool:
-        """Whether the run is waiting for an executor's rate limit to pass."""
+        """Whether the run is waiting for an executor's outage to pass."""
         return any(key_kind(key) == "throttle" for key in self.running)
 
     @property
     def usage(self) -> Usage:
-        cost = None if self.cost_is_partial else self.known_cost
-        return Usage(input_tokens=self.input_tokens, output_tokens=self.output_tokens, cost_usd=cost)
+        return Usage(
+            input_tokens=self.input_tokens,
+            cached_input_tokens=self.cached_input_tokens,
+            output_tokens=self.output_tokens,
+            cost_usd=None if self.cost_is_partial else self.known_cost,
+            cost_is_estimate=self.cost_is_estimate and not self.cost_is_partial,
+        )
 
     @property
     def spent_budgets(self) -> dict[str, float]:

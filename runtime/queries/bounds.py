@@ -1,13 +1,13 @@
 """The least and the most agent calls that a plan can make."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from msgspec import Struct
 
-from ...compiler.plan import CriticGate, Gate, Plan, RunGate, Stage
+from ...compiler.plan import CriticGate, Gate, Plan, Role, RunGate, Stage
 from ..model import stage_order
 from ..model.settings import Settings
-from ..model.worklists import given_for_stage
+from ..model.worklists import assignable_roles, given_for_stage
 
 
 class Bounds(Struct, frozen=True):
@@ -20,6 +20,9 @@ class Bounds(Struct, frozen=True):
     max_per_item: dict[str, int]
     """The most calls for one item of each open-ended stage."""
     max_besides_items: int
+    max_turns_per_call: int
+    max_seconds_per_call: float
+    """With the turns, the highest limits of any agent. Each is 0 for a plan that calls none."""
 
 
 def bounds(plan: Plan, settings: Settings) -> Bounds:
@@ -40,7 +43,25 @@ def bounds(plan: Plan, settings: Settings) -> Bounds:
     besides_items = most - limits.max_plan_tasks * sum(per_item.values())
     if limits.max_agent_calls is not None:
         most = min(most, limits.max_agent_calls)
-    return Bounds(min(least, most), most, tuple(per_item), per_item, besides_items)
+    agents = list(_agents(plan))
+    turns = max((role.max_iterations for role, _ in agents), default=0)
+    seconds = max((settings.time_limit(role, stage) for role, stage in agents), default=0)
+    return Bounds(min(least, most), most, tuple(per_item), per_item, besides_items, turns, seconds)
+
+
+def _agents(plan: Plan) -> Iterator[tuple[Role, Stage | None]]:
+    """Yields each role that may be called, with the stage whose own work it does."""
+    for stage in plan.stages.values():
+        if stage.role:
+            yield plan.roles[stage.role], stage
+        if stage.role and isinstance(stage.for_each, str):
+            for name in assignable_roles(plan):
+                yield plan.roles[name], stage
+        if stage.plan_first:
+            yield plan.roles[stage.plan_first], None
+    for gate in plan.all_gates():
+        if isinstance(gate, CriticGate):
+            yield plan.roles[gate.role], None
 
 
 def _repeatable_stages(plan: Plan) -> set[str]:

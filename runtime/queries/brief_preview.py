@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from ...compiler.errors import EvaluationError
 from ...compiler.plan import CriticGate, Json, Plan, Stage
-from ..engine.api import RunScope, brief_closing, expand_stage, review_brief, work_brief
+from ..engine.api import RunScope, brief_closing, brief_limits, expand_stage, review_brief, work_brief
 from ..model import events as e
 from ..model import fold, stage_order
 from ..model.base import Base, RepoInfo
@@ -53,7 +53,8 @@ def _play_stage(run: Run, stage: Stage) -> list[BriefPreview]:
     for position, task in enumerate(run.stages[stage.id].tasks):
         handoff = run.handoff_of(task)
         if position == 0 and task.role and handoff and not given:
-            text = f"{work_brief(run, task)}\n\n{brief_closing(handoff)}"
+            limits = _limits(run, task.role, stage)
+            text = f"{work_brief(run, task)}\n\n{limits}\n\n{brief_closing(handoff)}"
             found.append(BriefPreview(task.id, task.role, text))
         schema = handoff.schema if handoff else _COMMAND_HANDOFF
         answer = given or (_sample(schema, task.id) | {"status": "done"})
@@ -71,9 +72,15 @@ def _critic_briefs(run: Run, task: Task) -> Iterator[BriefPreview]:
     closing = brief_closing(run.plan.handoffs["verdict"])
     for gate in task.stage.gates:
         if isinstance(gate, CriticGate):
+            limits = _limits(run, gate.role, None)
             for lens in gate.lenses or ("",):
                 brief = review_brief(run, gate.role, task, scope, scope.render(gate.ask), lens, ())
-                yield BriefPreview(task.id, gate.role, f"{brief}\n\n{closing}")
+                yield BriefPreview(task.id, gate.role, f"{brief}\n\n{limits}\n\n{closing}")
+
+
+def _limits(run: Run, role_name: str, stage: Stage | None) -> str:
+    role = run.plan.roles[role_name]
+    return brief_limits(role, run.settings.time_limit(role, stage))
 
 
 def _sample(schema: Any, name: str) -> Any:

@@ -1,6 +1,7 @@
 """Carries out jobs on this machine: prepares a folder, runs the work in it, and measures the result."""
 
 import asyncio
+import time
 from collections.abc import AsyncGenerator, Collection, Sequence
 from contextlib import asynccontextmanager, closing
 from functools import partial
@@ -86,7 +87,7 @@ class JobRunner:
                 case NotifyJob():
                     return await run_notify(job, self._repository.root, log)
                 case WaitJob():
-                    await asyncio.sleep(job.seconds)
+                    await _sleep_by_wall_clock(job.seconds)
                     return Done()
 
     async def prepare(self, commit: str, runners: Sequence[CheckCommand] = ()) -> None:
@@ -235,6 +236,13 @@ class JobRunner:
     def _new_checkout(self) -> Checkout:
         folder = self._scratch_dirs.place(self._scratch_dirs.folder)
         return Checkout(folder, self._store, self._workspace, self._repository.root)
+
+
+async def _sleep_by_wall_clock(seconds: float) -> None:
+    """Sleeps in steps, because asyncio's clock stands still while a laptop is suspended."""
+    until = time.time() + seconds
+    while (left := until - time.time()) > 0:
+        await asyncio.sleep(min(left, 30))
 
 
 async def _set_up_with_overlay(

@@ -23,9 +23,9 @@ export function duration(seconds) {
   return whole < 10 ? `${Math.max(seconds, 0).toFixed(1)}s` : `${whole}s`;
 }
 
-export function cost(dollars) {
+export function cost(dollars, isEstimate = false) {
   if (dollars === null || dollars === undefined) return "unknown";
-  return `$${dollars.toFixed(dollars > 0 && dollars < 0.01 ? 4 : 2)}`;
+  return `$${dollars.toFixed(dollars > 0 && dollars < 0.01 ? 4 : 2)}${isEstimate ? " (estimated)" : ""}`;
 }
 
 const LOOKS = [

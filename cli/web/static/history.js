@@ -22,7 +22,7 @@ const COLUMNS = {
   Executor: (row) => row.provider,
   Started: (row) => row.started_at && date(row.started_at),
   Time: (row) => row.elapsed !== null && duration(row.elapsed),
-  Cost: (row) => row.cost_usd !== null && cost(row.cost_usd),
+  Cost: (row) => row.cost_usd !== null && cost(row.cost_usd, row.cost_is_estimate),
 };
 
 export function historyTab(main, run) {

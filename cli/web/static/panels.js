@@ -12,7 +12,7 @@ const rest = (all, noun) =>
 export function counters(run) {
   const { summary, limits, eval_rounds, fruitless_cycles } = run.overview;
   const tasks = run.tasks.filter((task) => task.current && task.state !== "skipped");
-  const { input_tokens, output_tokens, cost_usd } = summary.usage;
+  const { input_tokens, cached_input_tokens, output_tokens, cost_usd, cost_is_estimate } = summary.usage;
   const outOf = (limit, word = number) => limit !== null && `of ${word(limit)}`;
   const counter = (name, value, aside) =>
     h("div", h("dt", name), h("dd", value, aside && h("small", ` ${aside}`)));
@@ -28,7 +28,12 @@ export function counters(run) {
       input_tokens + output_tokens ? number(input_tokens + output_tokens) : "–",
       outOf(limits.max_tokens),
     ),
-    counter("Cost", summary.agent_calls ? cost(cost_usd) : "–", outOf(limits.max_cost_usd, cost)),
+    cached_input_tokens > 0 && counter("Cached tokens", number(cached_input_tokens)),
+    counter(
+      "Cost",
+      summary.agent_calls ? cost(cost_usd, cost_is_estimate) : "–",
+      outOf(limits.max_cost_usd, cost),
+    ),
   ];
 }
 
@@ -126,9 +131,13 @@ export function costs(run) {
     Calls: ([, jobs]) => number(jobs.length),
     Time: ([, jobs]) => duration(sum(jobs, (job) => (job.end ?? run.elapsed) - job.start)),
     "Tokens in": tokens("input_tokens"),
+    "Of those, cached": tokens("cached_input_tokens"),
     "Tokens out": tokens("output_tokens"),
     Cost: ([, jobs]) =>
-      cost(jobs.every(isPriced) && jobs[0].usage ? sum(jobs, (job) => job.usage?.cost_usd ?? 0) : null),
+      cost(
+        jobs.every(isPriced) && jobs[0].usage ? sum(jobs, (job) => job.usage?.cost_usd ?? 0) : null,
+        jobs.some((job) => job.usage?.cost_is_estimate),
+      ),
   };
   return byRole.size > 0 && card("Cost by role", table(columns, [...byRole]));
 }

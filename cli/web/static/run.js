@@ -42,7 +42,7 @@ export function runPage(parent, id) {
   let controlsState;
   let tree;
   function draw() {
-    const { summary, stopping } = run.overview;
+    const { summary, stopping, outages } = run.overview;
     const heading = clipped(firstLine(summary.task), 140) || summary.blueprint;
     const runFacts = [
       summary.blueprint,
@@ -65,6 +65,7 @@ export function runPage(parent, id) {
       summary.reason &&
         summary.status !== "waiting" &&
         notice({ cause: summary.reason }, summary.status === "failed" ? "bad" : "warning"),
+      outages.map((cause) => notice({ cause }, "warning")),
       summary.unverified.map(({ detail }) => notice({ cause: `Not verified. ${detail}` }, "warning")),
     );
     const hasStuck = run.tasks.some((task) => task.current && task.state === "stuck");
