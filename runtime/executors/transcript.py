@@ -3,6 +3,7 @@
 import asyncio
 import json
 import re
+import time
 from abc import ABC, abstractmethod
 from asyncio import TimerHandle
 from contextlib import suppress
@@ -10,35 +11,57 @@ from functools import cache
 from typing import ClassVar, Generic, TypeVar
 
 import msgspec
+from msgspec.structs import replace
 
 from ...compiler.capabilities import CLIS
 from ...compiler.plan import Json
 from ..context.agent_call import AgentCall, Reply
-from ..model.jobs import Failure, Outage, Usage
+from ..model.jobs import CUT_OFF, OUT_OF_TURNS, REFUSED, SESSION_LOST, Failure, Outage, Usage
 from ..processes.output import Lines, Stream, Tail
 from ..processes.process import Launch, Process, with_output
 
 Event = TypeVar("Event")
 EXIT_GRACE = 2.0
 """Seconds that a CLI gets to exit after its result."""
+LONGEST_WAIT = 60.0
+"""A CLI that announces a longer wait for a retry is stopped, so that the run can say what it waits for."""
+LONGEST_OUTAGE = 240.0
+"""Seconds for which a CLI may go on retrying. Unlike the run's waits, these use up the job's time."""
 RATE_LIMIT_GRACE = 6.0
-"""Seconds for which a CLI may wait out a rate limit by itself, which keeps its conversation."""
+"""Seconds for which a CLI that does not announce its waits may wait out a rate limit."""
+NEARLY_FULL = 0.8
+"""The share of the model's context beyond which the next job starts a new conversation."""
 _FIRST_START_TIMEOUT = 30
 """Seconds for which the first process of a CLI can delay the others."""
 _RETRY_AFTER = re.compile(r"(?:try again|retry) (?:in|after) (\d+(?:\.\d+)?) ?(ms|s\b|sec)", re.IGNORECASE)
+_CAUSES = {
+    REFUSED: "The model, or its provider's filter, refused to answer.",
+    CUT_OFF: "The answer was cut off at the model's limit on output.",
+    SESSION_LOST: "The agent's conversation could not be continued.",
+}
 
 
 class Transcript(ABC, Generic[Event]):
     """One run of a CLI. A subclass interprets that CLI's events.
 
     The subclass implements `on_event`, and reports what each event means by calling a `record_` method,
-    `end` or `run_out_of_turns`. It also keeps `session`, `usage` and `turns` up to date.
+    `end`, `decline` or `run_out_of_turns`. It also keeps `session`, `usage` and `turns` up to date.
     """
 
     LOGIN: ClassVar[str]
     """A regular expression for the error messages that mean a missing login, a bad key or no credit."""
     RATE_LIMIT: ClassVar[str]
     """A regular expression for the error messages that mean a rate limit."""
+    UNAVAILABLE: ClassVar[str] = (
+        r'(status:?|"code":) ?(5\d\d|408)\b|overloaded|service unavailable|bad gateway|gateway time'
+        r"|internal server error|fetch failed|socket hang up"
+        r"|ECONNRESET|ECONNREFUSED|ETIMEDOUT|ENOTFOUND|EAI_AGAIN"
+    )
+    """A regular expression for the error messages that mean a server's error or a lost connection."""
+    SESSION_LOST: ClassVar[str] = r"session not found|invalid session|no previous sessions"
+    """A regular expression for the error, or the text on stderr, that means that a session does not exist."""
+    ANNOUNCES_WAITS: ClassVar[bool] = False
+    """Whether the CLI keeps reporting while it retries. A silent one could be asleep for an hour."""
 
     def __init__(self, call: AgentCall, launch: Launch, event: type[Event]) -> None:
         self.call = call
@@ -49,11 +72,15 @@ class Transcript(ABC, Generic[Event]):
         self.answer = ""
         self.error = ""
         self.finished = False
+        self.context_is_nearly_full = False
         self._cli = CLIS[call.job.executor.kind]
         self._decode = msgspec.json.Decoder(event).decode
         self._used_a_tool = False
         self._out_of_turns = False
+        self._declined: str | None = None
+        self._reported_turns = self.turns
         self._outage: Outage | None = None
+        self._outage_began: float | None = None
         self._rate_limit_timer: TimerHandle | None = None
         self._first_start = _first_start(call.job.executor.kind)
         self._stderr = Tail()
@@ -83,17 +110,16 @@ class Transcript(ABC, Generic[Event]):
         self._stdout_lines.finish()
         self._stderr_lines.finish()
         self.on_exit()
+        reply = self._progress()
         if self._out_of_turns:
             limit = self.call.job.role.max_iterations
             detail = f"It did not finish within the role's max_iterations ({limit})."
-            return Reply(failure=Failure("executor", detail), usage=self.usage)
-        if self.finished:
-            return Reply(text=self.answer, usage=self.usage, session=self.session, turns=self.turns)
-        if self._outage:
-            outage = msgspec.structs.replace(self._outage, acted=self._used_a_tool)
-            return Reply(outage=outage, usage=self.usage)
-        failure = failure or Failure("executor", f"{self._cli.title} ended before it finished its turn.")
-        return Reply(failure=with_output(failure, self.error or self._stderr.text), usage=self.usage)
+            return replace(reply, failure=Failure("executor", detail, code=OUT_OF_TURNS))
+        if self.finished and not self._declined:
+            return replace(reply, text=self.answer)
+        if self._outage and not self._declined:
+            return replace(reply, outage=replace(self._outage, acted=self._used_a_tool))
+        return replace(reply, failure=self._explain(failure))
 
     def record_message(self, text: str) -> None:
         """Records a message from the model. The last one is the answer."""
@@ -117,25 +143,40 @@ class Transcript(ABC, Generic[Event]):
         """Records an error from which the CLI may still recover. Stops the CLI if it is a lasting outage."""
         self.log.write(f"error: {message}\n")
         self.error = message
-        detail = f"{self._cli.title} reports: {message.rstrip('.')}."
+        detail = self._as_detail(message)
+        wait = retry_after or _parse_retry_after(message)
         if re.search(self.LOGIN, message, re.IGNORECASE):
             self._outage = Outage(kind="login", detail=f"{detail} Check its key, or {self._cli.login}.")
             self._process.stop(0)
         elif re.search(self.RATE_LIMIT, message, re.IGNORECASE):
-            wait = retry_after or _parse_retry_after(message)
-            self._outage = Outage(kind="rate_limit", detail=detail, retry_after=wait)
-            if wait and wait > RATE_LIMIT_GRACE:
-                self._process.stop(0)
-            if not self._rate_limit_timer:
-                self._rate_limit_timer = self._process.stop(RATE_LIMIT_GRACE)
+            self._allow_retry(Outage(kind="rate_limit", detail=detail, retry_after=wait))
+        elif re.search(self.UNAVAILABLE, message, re.IGNORECASE):
+            self._allow_retry(Outage(kind="unavailable", detail=detail, retry_after=wait))
+
+    def record_usage_limit(self, message: str, resets_at: float | None) -> None:
+        """Records that a subscription's allowance is used up. `resets_at` is in seconds since the epoch."""
+        self.log.write(f"error: {message}\n")
+        self._outage = Outage(kind="usage_limit", detail=self._as_detail(message), resets_at=resets_at)
+        self._process.stop(EXIT_GRACE)
 
     def clear_error(self) -> None:
         """Call this when the model responds, which shows that any outage is over."""
         self.error = ""
         self._outage = None
+        self._outage_began = None
         if self._rate_limit_timer:
             self._rate_limit_timer.cancel()
             self._rate_limit_timer = None
+
+    def decline(self, code: str) -> None:
+        """Fails the call as `REFUSED` or `CUT_OFF`, however the CLI ends."""
+        self._declined = code
+
+    def report_progress(self) -> None:
+        """Tells the runner of new turns, so that a run which is killed can continue the session."""
+        if self.turns > self._reported_turns:
+            self._reported_turns = self.turns
+            self.call.on_progress(self._progress())
 
     def end(self, *, finished: bool) -> None:
         """Call this on the CLI's final event. `finished` says whether it completed its turn."""
@@ -146,6 +187,40 @@ class Transcript(ABC, Generic[Event]):
         self._out_of_turns = True
         self._process.stop(0)
 
+    def _as_detail(self, message: str) -> str:
+        return f"{self._cli.title} reports: {message.rstrip('.')}."
+
+    def _allow_retry(self, outage: Outage) -> None:
+        """Leaves the CLI to retry by itself, unless that takes long. Then the run waits in its place."""
+        self._outage = outage
+        self._outage_began = self._outage_began or time.monotonic()
+        has_lasted = time.monotonic() - self._outage_began
+        if (outage.retry_after or 0) > LONGEST_WAIT or has_lasted > LONGEST_OUTAGE:
+            self._process.stop(0)
+        elif outage.kind == "rate_limit" and not (self.ANNOUNCES_WAITS or self._rate_limit_timer):
+            self._rate_limit_timer = self._process.stop(RATE_LIMIT_GRACE)
+
+    def _progress(self) -> Reply:
+        # Until the model has answered, a new session may not hold the brief, and has nothing worth keeping.
+        has_answered = self.turns > self.call.turns_used
+        return Reply(
+            usage=self.usage,
+            session=self.session if has_answered else self.call.session,
+            turns=self.turns,
+            context_is_nearly_full=self.context_is_nearly_full,
+        )
+
+    def _explain(self, failure: Failure | None) -> Failure:
+        code = self._declined
+        errors = f"{self.error}\n{self._stderr.text}"
+        has_answered = self.turns > self.call.turns_used
+        if self.call.session and not has_answered and re.search(self.SESSION_LOST, errors, re.IGNORECASE):
+            code = SESSION_LOST
+        if code:
+            failure = Failure("executor", _CAUSES[code], code=code)
+        failure = failure or Failure("executor", f"{self._cli.title} ended before it finished its turn.")
+        return with_output(failure, self.error or self._stderr.text)
+
     def _on_stdout(self, line: str) -> None:
         try:
             event = self._decode(line)
@@ -154,15 +229,18 @@ class Transcript(ABC, Generic[Event]):
         else:
             self._first_start.done.set()
             self.on_event(event)
+            self.report_progress()
 
 
-def add_usage(usage: Usage, sent: int, received: int, cost: float | None = None) -> Usage:
-    """Adds tokens and a cost. A cost of 0 counts as unknown."""
+def add_usage(usage: Usage, sent: int, received: int, cost: float | None = None, cached: int = 0) -> Usage:
+    """Adds tokens and a cost. `cached` is a part of `sent`. A cost of 0 counts as unknown."""
     total_cost = usage.cost_usd
     if cost:
         total_cost = (total_cost or 0) + cost
-    return Usage(
+    return replace(
+        usage,
         input_tokens=usage.input_tokens + sent,
+        cached_input_tokens=usage.cached_input_tokens + cached,
         output_tokens=usage.output_tokens + received,
         cost_usd=total_cost,
     )

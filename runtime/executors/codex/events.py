@@ -1,18 +1,21 @@
-"""Reads the events of `codex exec --json`, and Codex's session file, which alone records each turn."""
+"""Reads the events of `codex exec --json`. The turns and tokens come from `rollout.py`."""
 
 import asyncio
-from contextlib import suppress
-from pathlib import Path
+import re
+from datetime import datetime
 
 import msgspec
 
 from ...context.agent_call import AgentCall, Reply
-from ...model.jobs import Usage
+from ...model.jobs import CUT_OFF, REFUSED, Usage
 from ...processes.process import Launch
-from ..transcript import Transcript, add_usage
-from .settings import codex_home
+from ..transcript import NEARLY_FULL, Transcript, add_usage
+from .rollout import Rollout
 
 _COMMENTARY_TYPES = ("reasoning", "todo_list", "plan", "error")
+_USAGE_LIMIT = re.compile(r"hit your .*limit")
+_REFUSAL = re.compile(r"content_filter|flagged|usage polic|invalid prompt", re.IGNORECASE)
+_RESET_TIME = re.compile(r"again at (?:(\w{3}) (\d+)\w\w, (\d{4}) )?(\d+:\d\d [AP]M)")
 
 
 class _FileChange(msgspec.Struct):
@@ -55,52 +58,25 @@ class _Event(msgspec.Struct):
     usage: Usage = Usage()
 
 
-class _Response(msgspec.Struct):
-    usage: Usage
-
-
-class _RolloutLine(msgspec.Struct):
-    payload: _Response
-
-
-class _Rollout:
-    """Counts turns and tokens in Codex's session file (its "rollout") as the file grows."""
-
-    def __init__(self) -> None:
-        self.turns = 0
-        self.usage = Usage()
-        self._path: Path | None = None
-        self._position = 0
-
-    def catch_up(self, session: str | None) -> None:
-        if session and not self._path:
-            self._path = next(codex_home().glob(f"sessions/*/*/*/rollout-*-{session}.jsonl"), None)
-        if self._path:
-            with suppress(OSError), self._path.open("rb") as file:
-                file.seek(self._position)
-                for line in file:
-                    if line.endswith(b"\n"):  # Codex may still be writing the last line.
-                        self._position += len(line)
-                        self._count(line)
-
-    def _count(self, line: bytes) -> None:
-        if b'"type":"token_usage_record"' in line:
-            with suppress(msgspec.DecodeError):
-                usage = msgspec.json.decode(line, type=_RolloutLine).payload.usage
-                self.turns += 1
-                self.usage = add_usage(self.usage, usage.input_tokens, usage.output_tokens)
-
-
 class CodexTranscript(Transcript[_Event]):
     LOGIN = (
         r"status:? 401|Missing environment variable|(log|sign) in again"
         r"|Quota exceeded|out of credits|spend cap"
     )
-    RATE_LIMIT = r"status:? 429|rate.limit|usage limit|at capacity"
+    RATE_LIMIT = r"status:? 429|rate.limit"
+    UNAVAILABLE = (
+        rf"{Transcript.UNAVAILABLE}|high demand|at capacity|stream disconnected|Connection failed"
+        r"|waiting for network|error sending request|timed out|while reading the server response"
+    )
+    SESSION_LOST = r"no rollout found|no saved session"
+    ANNOUNCES_WAITS = True
 
     def __init__(self, call: AgentCall, launch: Launch) -> None:
         super().__init__(call, launch, _Event)
-        self._rollout = _Rollout()
+        self._rollout = Rollout()
+        self._rollout.new_requests(call.session)  # The call's `spent` already has those.
+        self._requests = 0
+        self._total = Usage()
         self._tool_calls: set[str] = set()
 
     async def follow(self) -> Reply:
@@ -114,17 +90,32 @@ class CodexTranscript(Transcript[_Event]):
         self.session = event.thread_id or self.session
         if event.item:
             self._on_item(event.item, event.type == "item.completed")
-        elif event.type in ("error", "turn.failed"):
-            self.record_error(event.error.message if event.error else event.message)
-        if event.type == "turn.completed":
-            self.usage = event.usage
-        if event.type in ("turn.completed", "turn.failed"):
-            self.end(finished=event.type == "turn.completed")
+        elif event.type == "error":
+            self.record_error(event.message)
+        elif event.type == "turn.failed":
+            self._on_failure(event.error.message if event.error else "")
+            self.end(finished=False)
+        elif event.type == "turn.completed":
+            self._total = event.usage
+            self.end(finished=True)
 
     def on_exit(self) -> None:
         self._count_turns()
-        if not self.finished and self._rollout.turns:
-            self.usage = self._rollout.usage
+        if not self._requests and self._total.input_tokens:  # Codex has kept no session file.
+            self.usage = self._total
+
+    def _on_failure(self, message: str) -> None:
+        self.clear_error()  # An error that it retried is not the one that ended it.
+        if _USAGE_LIMIT.search(message):
+            self.record_usage_limit(message, reset_time(message))
+            return
+        self.record_error(message)
+        if _REFUSAL.search(message):
+            self.decline(REFUSED)
+        elif "max_output_tokens" in message:
+            self.decline(CUT_OFF)
+        elif "context window" in message:
+            self.context_is_nearly_full = True
 
     def _on_item(self, item: _Item, completed: bool) -> None:
         if item.type == "agent_message":
@@ -156,10 +147,26 @@ class CodexTranscript(Transcript[_Event]):
             self._count_turns()
 
     def _count_turns(self) -> None:
-        self._rollout.catch_up(self.session)
-        self.turns = self._rollout.turns or self.call.turns_used + len(self._tool_calls)
+        for tokens in self._rollout.new_requests(self.session):
+            self._requests += 1
+            sent, cached = tokens.input_tokens, tokens.cached_input_tokens
+            self.usage = add_usage(self.usage, sent, tokens.output_tokens, cached=cached)
+            self.context_is_nearly_full = 0 < self._rollout.context_window * NEARLY_FULL < sent
+        self.turns = self.call.turns_used + (self._requests or len(self._tool_calls))
+        self.report_progress()
         if self.turns > self.call.job.role.max_iterations:
             self.run_out_of_turns()
+
+
+def reset_time(message: str) -> float | None:
+    """Codex gives the reset in local time, to the minute, and leaves out the date if that is today."""
+    found = _RESET_TIME.search(message)
+    if not found:
+        return None
+    month, day, year, clock = found.groups()
+    date = f"{month} {day} {year}" if month else datetime.now().astimezone().strftime("%b %d %Y")
+    minute = datetime.strptime(f"{date} {clock}", "%b %d %Y %I:%M %p").astimezone()
+    return minute.timestamp() + 60  # The limit may last to the end of that minute.
 
 
 def _tool_name(item: _Item) -> str:
