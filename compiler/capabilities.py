@@ -68,7 +68,7 @@ KINDS = {
             package="@openai/codex",
             tested="0.177.4",
             login="run `codex login`",
-            keys=("CODEX_API_KEY", "OPENAI_API_KEY", "CODEX_ACCESS_TOKEN"),
+            keys=("CODEX_API_KEY", "CODEX_ACCESS_TOKEN"),
             sandbox="own",
         ),
         aliases=("codex-cli",),
