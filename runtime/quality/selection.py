@@ -10,7 +10,7 @@ from ...compiler.api.planning import require_spec
 from ...compiler.diagnostics import raise_on_errors
 from ...compiler.lint.driver import check_specs
 from ...compiler.lowering import lower
-from ...compiler.plan import ApprovalGate, CriticGate, Gate, Plan, RequireGate, RunGate
+from ...compiler.plan import Gate, Plan, RequireGate, RunGate
 from ...compiler.resolve.catalog import Catalog
 from ...compiler.resolve.flow import Flow
 from ...compiler.resolve.spec import Spec
@@ -57,15 +57,16 @@ def select(
 
 def why_it_needs_a_run(gate: Gate) -> str | None:
     """Returns the reason if only a run can check this gate."""
-    match gate:
-        case CriticGate():
-            return "It needs an agent."
-        case ApprovalGate():
-            return "It needs a person."
-        case RequireGate():
-            variables = expressions.names(gate.expression)
-        case RunGate():
-            variables = _template_variables(gate)
+    if isinstance(gate, RequireGate):
+        variables = expressions.names(gate.expression)
+    elif isinstance(gate, RunGate):
+        variables = _template_variables(gate)
+    elif gate.roles():
+        return "It needs an agent."
+    elif gate.IS_OPINION:
+        return "It needs a person."
+    else:
+        return "It needs a run's change."
     return f"It reads {', '.join(sorted(variables))}, which only a run has." if variables else None
 
 

@@ -12,7 +12,9 @@ TOLERATED = {"handoff.$id", "handoff.$schema"}
 def test_each_key_and_choice_has_a_test(all_keys):
     tests = [it for file in Path(__file__).parent.glob("test_*.py") for it in runpy.run_path(file).values()]
     marks = [mark for test in tests for mark in getattr(test, "pytestmark", ()) if mark.name == "shows"]
-    assert {key for mark in marks for key in mark.args} == all_keys - TOLERATED
+    shown = {key for mark in marks for key in mark.args}
+    remedy = "Give each new key a test in tests/keys/test_KIND_keys.py, marked @pytest.mark.shows(KEY)."
+    assert shown == all_keys - TOLERATED, remedy
 
 
 @pytest.mark.shows(*(f"{kind}.version" for kind in KINDS))
