@@ -53,6 +53,8 @@ class Capabilities(Struct, frozen=True, kw_only=True):
     """Files that it leaves in a project, as .gitignore patterns. They never count as part of a change."""
     reports_tokens: bool = False
     reports_cost: bool = False
+    estimates_cost: bool = False
+    """Its cost comes from a price list, so its adapter has `knows_price(model)` to ask."""
     reads_through_shell: bool = False
     """It reads files with its shell, so a role cannot have `files` without `shell`."""
     trusted: bool = False
@@ -74,6 +76,7 @@ KINDS = {
         aliases=("codex-cli",),
         credentials=("~/.codex", "$CODEX_HOME"),
         reports_tokens=True,
+        estimates_cost=True,
         reads_through_shell=True,
     ),
     "claude": Capabilities(

@@ -41,6 +41,8 @@ def capability_problem(executor: Executor, role: Role) -> UserError | None:
 def reports_cost(executor: Executor, role: Role) -> bool:
     if KINDS[executor.kind].has_requirements:
         return _requirements(executor).knows_price(executor, role)
+    if KINDS[executor.kind].estimates_cost:
+        return adapter(executor.kind).knows_price(role.model or executor.model)
     return KINDS[executor.kind].reports_cost
 
 

@@ -16,6 +16,7 @@ from ...sandbox import private_files
 from .. import health
 from ..cli_secrets import cli_environment, withheld_from_gates
 from ..handoff import last_json_object
+from ..prices import is_priced
 from .events import CodexTranscript
 from .permissions import has_network, permission_profile, writable_folders
 from .schema import strict, without_filler
@@ -57,6 +58,12 @@ def logged_in() -> bool | None:
     if status == 0:
         return True
     return False if "Not logged in" in text else None
+
+
+def knows_price(model: str | None) -> bool:
+    """With no model named here or in the user's settings, Codex chooses one of OpenAI's."""
+    model = model or user_settings().get("model")
+    return not model or is_priced(model)
 
 
 def sandbox_failure() -> str | None:

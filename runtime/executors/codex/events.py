@@ -9,7 +9,8 @@ import msgspec
 from ...context.agent_call import AgentCall, Reply
 from ...model.jobs import CUT_OFF, REFUSED, Usage
 from ...processes.process import Launch
-from ..transcript import NEARLY_FULL, Transcript, add_usage
+from ..prices import add_priced_usage
+from ..transcript import NEARLY_FULL, Transcript
 from .rollout import Rollout
 
 _COMMENTARY_TYPES = ("reasoning", "todo_list", "plan", "error")
@@ -150,7 +151,7 @@ class CodexTranscript(Transcript[_Event]):
         for tokens in self._rollout.new_requests(self.session):
             self._requests += 1
             sent, cached = tokens.input_tokens, tokens.cached_input_tokens
-            self.usage = add_usage(self.usage, sent, tokens.output_tokens, cached=cached)
+            self.usage = add_priced_usage(self.usage, self._rollout.model, sent, tokens.output_tokens, cached)
             self.context_is_nearly_full = 0 < self._rollout.context_window * NEARLY_FULL < sent
         self.turns = self.call.turns_used + (self._requests or len(self._tool_calls))
         self.report_progress()

@@ -103,7 +103,7 @@ def test_preflight_knows_what_is_installed_and_what_it_can_do(place):
     assert executors.first_installed({"a": replace(CODEX, name="a"), "codex": CODEX}) == "codex"
     assert executors.problem(CODEX, CODER) is None
     assert "cannot take `shell` away" in executors.problem(CODEX, replace(CODER, tools=("files",))).cause
-    assert executors.reports_tokens(CODEX) and not executors.reports_cost(CODEX, CODER)
+    assert executors.reports_tokens(CODEX) and executors.reports_cost(CODEX, CODER)
 
 
 def test_codex_is_ended_when_it_lingers_after_its_result(place, monkeypatch):

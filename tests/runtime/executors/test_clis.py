@@ -58,7 +58,7 @@ def test_it_works_by_the_projects_instructions_and_leaves_the_users_settings_alo
     assert worked.handoff == HANDOFF and (place.folder / "made").read_text() == "42\n"
     calls = len(model.requests)
     assert (worked.usage.input_tokens, worked.usage.output_tokens) == (100 * calls, 20 * calls)
-    assert (worked.usage.cost_usd is not None) == (kind == "claude")
+    assert (worked.usage.cost_usd is not None) == (kind in ("claude", "codex"))
     assert ">> made" in place.logged and "42-seen" in place.logged
     assert "House rule 4711." in json.dumps(model.requests[0]) and "All done!" in json.dumps(
         model.requests[-1]

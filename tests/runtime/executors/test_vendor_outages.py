@@ -121,3 +121,8 @@ def test_a_refusal_or_a_cut_off_answer_is_named(place, model, kind, code):
 def test_an_unknown_session_is_lost(place, model, kind):
     model.plays(DONE)
     assert ask(place, kind, session="11111111-1111-4111-8111-111111111111").failure.code == "session_lost"
+
+
+def test_an_answer_in_the_last_turn_counts(place, model, kind):
+    model.plays(DONE)
+    assert "wrote it" in ask(place, kind, turns_used=CODER.max_iterations - 1).text
