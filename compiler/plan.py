@@ -45,6 +45,12 @@ class Executor(Struct, frozen=True, kw_only=True):
     command: tuple[str, ...] = ()
     script: dict[str, tuple[Json, ...]] = {}
     """For `scripted`: the turns that successive calls play, by "ROLE:TASK", "TASK", "ROLE:" or "*"."""
+    env: dict[str, str] = {}
+    """This and the fields below are for `acp`. schemas/executor.json describes them."""
+    keys: tuple[str, ...] = ()
+    settings: tuple[str, ...] = ()
+    writable: tuple[str, ...] = ()
+    hide: tuple[str, ...] = ()
 
 
 class McpServer(Struct, frozen=True, kw_only=True):
