@@ -32,7 +32,7 @@ async def run_agent(job: AgentJob, context: JobContext, diff: str | None) -> Wor
     if cli and (sandbox.is_on(context) or cli.sandbox == "own"):
         await private_files.prepare(context)
     conversation_folder = context.temp / "conversation"
-    conversation_folder.mkdir()
+    conversation_folder.mkdir(exist_ok=True)
     call = AgentCall(
         job=job,
         context=context,
