@@ -110,6 +110,7 @@ KINDS = {
         credentials=("~/.gemini", "$GEMINI_CLI_HOME/.gemini"),
         litter=("**/.gemini/tmp/",),
         reports_tokens=True,
+        estimates_cost=True,
     ),
     "opencode": Capabilities(
         cli=AgentCli(

@@ -1,15 +1,16 @@
 """The adapter for Google's Gemini CLI. It runs inside our sandbox, because it does not confine its shell.
 
-Start with `call`. `home.py` builds the home folder with the role's settings and tool policy, and `events.py`
-reads the output.
+Start with `call`. `home.py` builds the home folder with the role's settings and tool policy, `events.py`
+reads the output, and `usage.py` counts the tokens.
 """
 
 import json
+import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, mkdtemp
 
 from msgspec.structs import replace
 
@@ -18,9 +19,14 @@ from ...context.agent_call import AgentCall, Reply
 from ...model.jobs import Failure
 from ...processes.probe import answer
 from ...sandbox import wrap_command
+from ...sandbox.access import existing
+from ...sandbox.environment import first_on_path
+from ..cli_secrets import cli_environment
 from ..hidden_files import hide_files
+from ..prices import is_priced
+from ..shell_wrapper import write_shell_wrapper
 from .events import GeminiTranscript
-from .home import home_variables, prepare_home, sandbox_rules
+from .home import KEYS, home_variables, own_variables, prepare_home, sandbox_rules, user_settings
 
 _TOOLS = {
     "read": ("read_file", "read_many_files", "list_directory", "glob", "grep_search"),
@@ -30,22 +36,27 @@ _TOOLS = {
 _DENY, _ALLOW = 320, 330
 """The priorities of our policy rules: above what the user's settings allow, and below what they exclude."""
 _NOT_LOGGED_IN = 41
+_MODEL_ALIAS = re.compile(r"auto(-.*)?|pro|flash(-lite)?")
 _MENTION = re.compile(r"(?<!\\)@(?=\S)")
 _ESCAPE_NOTE = "\nIn this message each \\@ stands for a plain at sign. Write it without the backslash.\n"
 
 
 async def call(call: AgentCall) -> Reply:
-    home = call.context.temp / "gemini"
+    home = Path(mkdtemp(prefix="gemini-", dir=call.context.temp))
     try:
-        if not call.session:
-            policy = "\n".join(_rule_as_toml(rule) for rule in _policy(call))
-            prepare_home(home, _settings(call), policy)
-        extra_rules = sandbox_rules()
+        policy = "\n".join(_rule_as_toml(rule) for rule in _policy(call))
+        prepare_home(home, _settings(call), policy)
+        extra_rules = sandbox_rules() | existing("write", call.conversation_folder)
+        env = cli_environment(call, own_variables())
     except ValueError as error:
         return Reply(failure=Failure("executor", str(error)))
-    launch = call.launch(*_argv(call))
+    # Gemini CLI keeps its chats here, and they must outlive this call's home.
+    (home / ".gemini/tmp").symlink_to(call.conversation_folder)
     # This variable would make it read the checkout's settings, whatever ours say.
-    env = {name: value for name, value in call.env.items() if name != "GEMINI_CLI_TRUST_WORKSPACE"}
+    env.pop("GEMINI_CLI_TRUST_WORKSPACE", None)
+    # It runs the first `bash` on PATH. Its own redaction of variables would withhold `pass_env` too.
+    env |= first_on_path(write_shell_wrapper(call, env, KEYS).parent, env=env)
+    launch = call.launch(*_argv(call))
     launch = replace(
         launch,
         argv=wrap_command(launch.argv, call.context, extra_rules),
@@ -54,7 +65,7 @@ async def call(call: AgentCall) -> Reply:
     )
     # `--skip-trust` lets it load `.gemini/.env`, and the settings beside that if it is slow to start.
     with hide_files(call.context.folder, ".gemini") as put_back:
-        return await GeminiTranscript(call, launch, home, put_back).follow()
+        return await GeminiTranscript(call, launch, put_back).follow()
 
 
 def logged_in() -> bool | None:
@@ -68,6 +79,14 @@ def logged_in() -> bool | None:
         if status == _NOT_LOGGED_IN and re.search("must specify|Auth method", text):
             return False
     return None
+
+
+def knows_price(model: str | None) -> bool:
+    """With an alias, or with no model named anywhere, Gemini CLI chooses one of Google's."""
+    model = model or os.environ.get("GEMINI_MODEL")
+    with suppress(ValueError):  # The call reports settings that cannot be read.
+        model = model or user_settings().get("model", {}).get("name")
+    return not model or bool(_MODEL_ALIAS.fullmatch(model)) or is_priced(model)
 
 
 def _argv(call: AgentCall) -> list[str]:

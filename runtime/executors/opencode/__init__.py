@@ -1,6 +1,7 @@
 """The adapter for OpenCode. It runs inside our sandbox, because it does not confine its shell.
 
-Start with `call`. OpenCode's own permissions restrict its tools, and `events.py` reads the output.
+Start with `call`. OpenCode's own permissions restrict its tools. `events.py` reads the output, and
+`keys.py` knows the variables of its providers.
 """
 
 import json
@@ -9,6 +10,7 @@ import re
 import shutil
 from contextlib import suppress
 from pathlib import Path
+from tempfile import mkdtemp
 
 from msgspec.structs import replace
 
@@ -20,15 +22,19 @@ from ...sandbox import wrap_command
 from ...sandbox.access import Rules, existing
 from ...sandbox.home_folder import paths_named_in
 from .. import jsonc
+from ..cli_secrets import cli_environment, variables_named_in
 from ..hidden_files import hide_files
 from ..instructions import instruction_files
+from ..shell_wrapper import write_shell_wrapper
 from .events import OpenCodeTranscript
+from .keys import key_variables
 
 _AGENT = "teamwright"
 _TOOLS = {"read": ("read", "glob", "grep"), "write": ("edit",), "shell": ("bash",)}
 _GITIGNORE = "node_modules\npackage.json\npackage-lock.json\nbun.lock\n.gitignore"
 """The .gitignore that OpenCode writes in its settings folders."""
 _CONFIG = "OPENCODE_CONFIG_CONTENT"
+_SETTINGS_FILES = ("config.json", "opencode.json", "opencode.jsonc")
 
 
 async def call(call: AgentCall) -> Reply:
@@ -36,21 +42,22 @@ async def call(call: AgentCall) -> Reply:
         settings = jsonc.merged(jsonc.read(call.env.get(_CONFIG, "")), _settings(call))
     except ValueError as error:
         return Reply(failure=Failure("executor", f"{_CONFIG} cannot be read: {error}."))
-    config = call.context.temp / "config"
-    if not call.session:
-        _mirror_settings(config)
-    env = {
+    # Each call gets a new folder, because the agent may have changed an earlier one.
+    config = Path(mkdtemp(prefix="config-", dir=call.context.temp))
+    _mirror_settings(config)
+    env = cli_environment(call, _own_variables(call))
+    env |= _download_variables(env)
+    # The settings in these variables may hold a key.
+    settings["shell"] = str(write_shell_wrapper(call, env, [_CONFIG, "OPENCODE_AUTH_CONTENT"]))
+    env |= {
         _CONFIG: json.dumps(settings),
         "XDG_CONFIG_HOME": str(config),
         # The project's own settings could allow the tools that we deny.
         "OPENCODE_DISABLE_PROJECT_CONFIG": "1",
         "OPENCODE_DISABLE_AUTOUPDATE": "1",
-        **_download_variables(call.env),
     }
     launch = call.launch(*_argv(call))
-    launch = replace(
-        launch, argv=wrap_command(launch.argv, call.context, _sandbox_rules()), env=call.env | env
-    )
+    launch = replace(launch, argv=wrap_command(launch.argv, call.context, _sandbox_rules()), env=env)
     # OpenCode runs the plugins that these name, even with the project's settings off and with `--pure`.
     with hide_files(call.context.folder, ".opencode", "opencode.json", "opencode.jsonc") as put_back:
         return await OpenCodeTranscript(call, launch, put_back).follow()
@@ -71,6 +78,25 @@ def _argv(call: AgentCall) -> list[str]:
     argv = ["opencode", "run", "--pure", "--format=json", "--print-logs", "--log-level=ERROR"]
     argv += [f"--{name}={value}" for name, value in options.items() if value]
     return argv
+
+
+def _own_variables(call: AgentCall) -> list[str]:
+    """Returns the variables that hold the provider's key, and those that the user's settings name."""
+    folders = (
+        _folder("XDG_CONFIG_HOME", ".config") / "opencode",
+        _folder("OPENCODE_CONFIG_DIR", ".opencode"),
+    )
+    files = [folder / name for folder in folders for name in _SETTINGS_FILES]
+    if "OPENCODE_CONFIG" in call.env:
+        files.append(Path(call.env["OPENCODE_CONFIG"]))
+    settings: Json = {}
+    names: list[str] = []
+    for text in (*map(text_of, files), call.env.get(_CONFIG, "")):
+        names += variables_named_in(text)
+        with suppress(ValueError):  # OpenCode reports settings that it cannot read.
+            settings = jsonc.merged(settings, jsonc.read(text))
+    model_list = _folder("XDG_CACHE_HOME", ".cache") / "opencode/models.json"
+    return names + key_variables(call.model, settings, Path(call.env.get("OPENCODE_MODELS_PATH", model_list)))
 
 
 def _settings(call: AgentCall) -> Json:
