@@ -17,6 +17,7 @@ from ..model.jobs import Commit, Landing, Pick
 from . import directory, git_config, trees
 from .command import Git, GitError, decode_path, nul_joined, split
 from .litter import LITTER
+from .moved_tests import lost_lines_note
 from .repository import Repository
 from .snapshot import Snapshot
 from .trees import CommitDraft, Edits
@@ -24,6 +25,8 @@ from .trees import CommitDraft, Edits
 JOB_COMMIT_DATE = 4_000_000_000
 """The date of a job's commits. With an early date, git would walk the whole history to push one."""
 _DIFF = ("diff-tree", "-r", "--find-renames", "--no-ext-diff", "--no-textconv", "--no-color")
+_LOOSE_RENAMES = "--find-renames=20%"
+"""Git's own threshold is 50%, which a renamed module's tests miss when each of their calls changes too."""
 _MAX_STAT_CHARACTERS = 10_000
 _MAX_PATCH_CHARACTERS = 120_000
 
@@ -231,7 +234,7 @@ class Store:
 
 def _diff_arguments(old: str, new: str, stat: bool) -> tuple[str, ...]:
     output_format = "--stat=110" if stat else "--patch"
-    return (*_DIFF, output_format, old, new)
+    return (*_DIFF, _LOOSE_RENAMES, output_format, old, new)
 
 
 def _restricted_to(edits: Edits, paths: set[str]) -> Edits:
@@ -244,7 +247,9 @@ def diff_for_review(store: Store, old: str, new: str) -> str:
         stat = _read_at_most(file, _MAX_STAT_CHARACTERS, f"git diff --stat {old} {new}")
     with store.open_patch(old, new) as file:
         patch = _read_at_most(file, _MAX_PATCH_CHARACTERS, f"git diff {old} {new} -- PATH")
-    return f"{stat}\n{patch}" if patch else "Nothing has changed.\n"
+        file.seek(0)
+        lost = lost_lines_note(file)
+    return f"{stat}\n{patch}{lost}" if patch else "Nothing has changed.\n"
 
 
 def _read_at_most(file: TextIO, limit: int, command: str) -> str:

@@ -25,8 +25,8 @@ stages:
     needs: [logs, sql]
     role: writer
     prompt: |
-      Write the incident's summary: its impact in figures, a timeline in UTC, the cause and how sure it is,
-      and what to do now and later. Blame no person.
+      Write the incident's summary to {{ inputs.output }}: its impact in figures, a timeline in UTC, the cause
+      and how sure it is, and what to do now and later. Blame no person.
     owns: ["{{ inputs.output }}"]
     gates:
       - name: written

@@ -11,8 +11,8 @@ stages:
     for_each: plan.tasks
     role: implementer
     prompt: |
-      Keep behaviour as it is, errors included. Tests may follow a move or a new name, but what they assert
-      stays. If you find a bug, leave it and put it in your notes.
+      Keep behaviour as it is, errors included. Tests may move, and may call the code by its new name, but each
+      keeps its own name and what it asserts. If you find a bug, leave it and put it in your notes.
     gates: [tests]
     back_to: plan
 

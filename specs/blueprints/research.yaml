@@ -11,6 +11,7 @@ stages:
   - id: write
     needs: [research]
     role: report-writer
+    prompt: Write the answer to {{ inputs.output }}, in the format that its name calls for.
     owns: ["{{ inputs.output }}"]
     gates:
       - name: written
@@ -22,6 +23,7 @@ stages:
     back_to: research
 
   - id: edit
-    needs: [write]
+    needs: [research, write]
     role: editor
+    prompt: The document is {{ inputs.output }}.
     back_to: research

@@ -13,7 +13,7 @@ stages:
     back_to: analyse
 
   - id: verify
-    needs: [implement]
+    needs: [analyse, implement]
     role: verifier
     back_to: implement
 

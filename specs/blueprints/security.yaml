@@ -8,8 +8,7 @@ stages:
     role: planner
     prompt: |
       Check each finding of the assessment against the code, and plan fixes for the real ones, worst first.
-      Put the input that shows the weakness in the brief. If there is nothing to fix, answer `unchanged`
-      with no tasks.
+      Put the input that shows the weakness in the brief.
     back_to: assess
 
   - id: implement
@@ -23,7 +22,7 @@ stages:
     back_to: plan
 
   - id: review
-    needs: [implement]
+    needs: [assess, implement]
     role: security-reviewer
     prompt: |
       Go through the assessment's findings, and try to get around each fix. A real one that is still open blocks.

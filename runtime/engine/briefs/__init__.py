@@ -1,6 +1,8 @@
-"""Writes what an agent is told. An agent inherits no conversation, so each brief stands alone.
+"""Writes what an agent is told. A brief stands alone, because a new conversation knows nothing else.
 
-This module lists the sections of each kind of brief. `instructions.py` and `history.py` write them.
+This module lists the sections of each kind of brief, and the other modules write them. Providers cache the
+start of a prompt, so the sections that most briefs share come first: the run's, the role's, the stage's and
+last the task's.
 """
 
 import json
@@ -12,44 +14,57 @@ from ...model.events import GateResult
 from ...model.state import Run, Task
 from ..formatting import handoff_text, paragraphs, section
 from ..scope import RunScope
-from . import history, instructions
+from . import answers, checks, history, instructions
 
 
 def for_work(run: Run, task: Task) -> str:
     assert task.role
-    scope, is_review = RunScope.of(run, task), run.is_review(task)
+    role, scope = run.plan.roles[task.role], RunScope.of(run, task)
     sections = [
-        instructions.opening(run, run.plan.roles[task.role], scope),
-        instructions.assignment(task, scope),
-        section("Your accepted plan", handoff_text(task.proposal or {})),
+        instructions.opening(run, role, scope),
+        instructions.workplace(role, has_checkout=task.stage.checkout),
     ]
     if run.makes_plan(task):
         sections.append(instructions.planning(run))
-    sections.append(instructions.ownership(run, task, scope))
-    if is_review and not task.assignment.owns:
-        sections.append(instructions.CRITIC_MUST_NOT_EDIT)
-    sections.append(instructions.gates(run, task, scope))
-    sections.append(history.surroundings(run, task))
-    if is_review:
-        sections.append(history.measurements(history.latest_results(run)))
+    if task.assignment.owns:
+        sections.append(instructions.rules_for_writers(run))
+    sections += [
+        answers.for_task(run, task),
+        checks.requirements(run, task, scope),
+        history.background(run, task),
+        instructions.stage_prompt(task, scope),
+        instructions.assignment(task, scope),
+        section("Your accepted plan", handoff_text(task.proposal or {})),
+        instructions.ownership(run, task, scope),
+        checks.retired_tests(task),
+        history.surroundings(run, task),
+    ]
+    if run.is_review(task):
+        sections.append(checks.measurements(run, checks.latest_results(run), task=None))
         sections.append(history.changed_tests(list(run.changes.files)))
+        if run.landed and task.stage.checkout:
+            sections.append(history.old_code(run.base.commit.id))
     return paragraphs(*sections, history.draft(run, task), history.last_attempt(task))
 
 
 def for_proposal(run: Run, task: Task) -> str:
     assert task.role
-    scope = RunScope.of(run, task)
+    role, scope = run.plan.roles[task.role], RunScope.of(run, task)
     return paragraphs(
-        instructions.opening(run, run.plan.roles[task.role], scope),
-        instructions.assignment(task, scope),
+        instructions.opening(run, role, scope),
+        instructions.workplace(role, has_checkout=task.stage.checkout),
         section(
             "Plan first",
             "Do not make the change yet: whatever you change now is thrown away. Read the code, and give "
             "the steps that you would take as `findings`. A critic must accept them before you may write. "
             "What follows will hold then.",
         ),
+        checks.requirements(run, task, scope),
+        history.background(run, task),
+        instructions.stage_prompt(task, scope),
+        instructions.assignment(task, scope),
         instructions.ownership(run, task, scope),
-        instructions.gates(run, task, scope),
+        checks.retired_tests(task),
         history.surroundings(run, task),
         history.last_attempt(task),
     )
@@ -58,15 +73,13 @@ def for_proposal(run: Run, task: Task) -> str:
 def for_proposal_review(run: Run, critic: str, task: Task, proposal: Json) -> str:
     scope = RunScope.of(run, task)
     return paragraphs(
-        instructions.opening(run, run.plan.roles[critic], scope),
-        instructions.assignment(task, scope, "The task that was planned"),
+        _critic_opening(run, critic, scope),
+        _judged_task(run, task, scope, "The task that was planned"),
         section(
             "What to judge",
-            "Nothing has been changed yet. Judge whether this plan would do the task, and do no harm.",
+            "The task has not been done yet. Judge whether this plan would do it, and do no harm.",
             fenced(handoff_text(proposal)),
         ),
-        instructions.READ_ONLY_CRITIC,
-        history.surroundings(run, task),
     )
 
 
@@ -85,20 +98,21 @@ def for_review(
     if lens:
         criteria.append(f"Look through one lens only, as others cover the rest: {lens}")
 
-    sections = [instructions.opening(run, run.plan.roles[critic], scope)]
+    sections = [_critic_opening(run, critic, scope)]
     if task:
-        sections.append(instructions.assignment(task, scope, "The task under review"))
-    sections += [section("What to judge", *criteria), instructions.READ_ONLY_CRITIC]
-    if task and task.handoff:
-        sections.append(
-            section("What its author says, which is no evidence", fenced(handoff_text(task.handoff)))
-        )
-    sections.append(history.measurements(results))
-    if task:
-        sections += [history.changed_tests(task.files), history.surroundings(run, task)]
+        sections.append(_judged_task(run, task, scope, "The task under review"))
+        claims = fenced(handoff_text(task.handoff)) if task.handoff else ""
+        sections.append(section("What its author says, which is no evidence", claims))
+        files = task.files
+        before = task.attempt.onto if task.attempt else None
     else:
-        sections += [history.changed_tests(list(run.changes.files)), history.messages(run)]
-    return paragraphs(*sections)
+        sections.append(history.messages(run))
+        files = tuple(run.changes.files)
+        before = run.base.commit
+    sections += [checks.measurements(run, results, task), history.changed_tests(files)]
+    if files and before:
+        sections.append(history.old_code(before.id))
+    return paragraphs(*sections, section("What to judge", *criteria))
 
 
 def with_retry(brief: str, problem: str) -> str:
@@ -111,7 +125,26 @@ def closing(handoff: Handoff) -> str:
         "Your answer",
         "End with one JSON object that fits this schema, and nothing after it.",
         fenced(json.dumps(handoff.schema, ensure_ascii=False), "json"),
-        "Your diff is measured and the checks are run for real, so a false claim only costs an attempt. "
-        "Say `unchanged` if nothing needed doing. If you cannot do the work properly, `blocked` is an "
-        "acceptable answer: say in `summary` what is in the way, and give no other field unless it helps.",
+        "If you cannot do the work properly, `blocked` is an acceptable answer: say in `summary` what is in "
+        "the way, and give no other field unless it helps.",
+    )
+
+
+def _critic_opening(run: Run, critic: str, scope: RunScope) -> str:
+    role = run.plan.roles[critic]
+    return paragraphs(
+        instructions.opening(run, role, scope),
+        instructions.workplace(role),
+        instructions.critic_limits(),
+        answers.for_critic(),
+    )
+
+
+def _judged_task(run: Run, task: Task, scope: RunScope, title: str) -> str:
+    return paragraphs(
+        history.background(run, task),
+        instructions.stage_prompt(task, scope, "What the author of each task is told"),
+        instructions.assignment(task, scope, title),
+        checks.retired_tests(task),
+        history.surroundings(run, task),
     )

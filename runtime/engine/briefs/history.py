@@ -4,10 +4,9 @@ import re
 from collections.abc import Sequence
 
 from ....compiler.plan import Json
-from ....compiler.text.wording import command_line, fenced
+from ....compiler.text.wording import fenced
 from ...ecosystems.changed_tests import test_related_paths
 from ...model import stage_order
-from ...model.events import GateResult
 from ...model.state import Run, Task, title_of
 from ..formatting import clipped, handoff_text, listing, paragraphs, section
 
@@ -20,15 +19,34 @@ SMALLEST_HANDOFF = 1000
 EVIDENCE_SIZE = 16_000
 
 
+def background(run: Run, task: Task) -> str:
+    """Returns what the tasks of a stage are mostly told alike."""
+    return paragraphs(messages(run), _handoffs(run, task, _sources(run, task)), last_cycle(run, task))
+
+
 def surroundings(run: Run, task: Task) -> str:
-    sources = _sources(run, task)
-    return paragraphs(
-        _handoffs(run, task, sources),
-        _neighbours(run, task),
-        _recent_reports(run, already_shown=set(sources)),
-        messages(run),
-        _last_cycle(run),
-    )
+    return paragraphs(_neighbours(run, task), _recent_reports(run, already_shown=set(_sources(run, task))))
+
+
+def last_cycle(run: Run, task: Task) -> str:
+    """The evidence was written when that cycle ended, so this adds what has happened since."""
+    if not run.cycle_failure:
+        return ""
+    parts = [
+        "This is how things stood when that cycle ended:",
+        fenced(clipped(run.cycle_failure, _share_of_context(run, 4))),
+    ]
+    where = "in your checkout" if task.stage.checkout else "on the team's branch"
+    if earlier := run.landed[: run.landed_before_cycle]:
+        parts.append(f"These tasks had landed by then, and their work is {where}:\n{_task_list(earlier)}")
+        parts.append("The edits of the tasks that had not finished were discarded.")
+    else:
+        parts.append("Nothing had landed by then, so all edits of the earlier cycles were discarded.")
+    # A checkout lacks what landed after its attempt began.
+    in_checkout = task.attempt.landed_before if task.attempt else len(run.landed)
+    if since := run.landed[run.landed_before_cycle : in_checkout]:
+        parts.append(f"These tasks have landed since then, and their work is {where}:\n{_task_list(since)}")
+    return section(f"Why cycle {run.cycle - 1} failed", *parts)
 
 
 def messages(run: Run) -> str:
@@ -44,11 +62,12 @@ def draft(run: Run, task: Task) -> str:
 
 
 def last_attempt(task: Task) -> str:
+    carried = task.attempt.carried.paths if task.attempt and task.attempt.carried else ()
     if not task.failures:
-        return ""
+        title = "Your earlier work, which was interrupted and is in your checkout. Go on from it"
+        return section(title, listing(carried))
     last = task.failures[-1]
     parts = [clipped(last.detail, EVIDENCE_SIZE)]
-    carried = task.attempt.carried.paths if task.attempt and task.attempt.carried else ()
     if carried:
         parts.append("That attempt's work is in your checkout. Go on from it.")
     if put_back := sorted(set(task.files).difference(carried)):
@@ -65,18 +84,13 @@ def last_attempt(task: Task) -> str:
     return section(f"Why attempt {last.attempt} failed ({last.category})", *parts)
 
 
-def latest_results(run: Run) -> list[GateResult]:
-    """Returns the latest result of each `require` and `run` gate of the finished tasks."""
-    latest: dict[tuple[str, str], GateResult] = {}
-    for task in run.finished:
-        for result in task.gates:
-            if result.kind in ("require", "run"):
-                latest[result.name, result.kind] = result
-    return list(latest.values())
-
-
-def measurements(results: Sequence[GateResult]) -> str:
-    return section("What the gates measured", listing(map(_measurement, results)) or "No gate has run yet.")
+def old_code(commit: str) -> str:
+    if not commit:  # A preview has no commits.
+        return ""
+    return section(
+        "The code before the change",
+        f"Your checkout has the change. To read a file as it was, run `git show {commit}:PATH`.",
+    )
 
 
 def changed_tests(files: Sequence[str]) -> str:
@@ -92,12 +106,12 @@ def _share_of_context(run: Run, divisor: int) -> int:
     return run.settings.limits.worker_context_limit * CHARACTERS_PER_TOKEN // divisor
 
 
-def _last_cycle(run: Run) -> str:
-    if not run.cycle_failure:
-        return ""
-    why = clipped(run.cycle_failure, _share_of_context(run, 4))
-    kept = "Work that landed is in your checkout, and needs no doing again."
-    return section(f"Why cycle {run.cycle - 1} failed", f"{why}\n\n{kept}")
+def _task_list(tasks: Sequence[Task]) -> str:
+    return listing(_label(task) for task in tasks)
+
+
+def _label(task: Task) -> str:
+    return f"{task.id} {clipped(title_of(task.assignment), 200)}".strip()
 
 
 def _sources(run: Run, task: Task) -> list[Task]:
@@ -146,7 +160,7 @@ def _neighbours(run: Run, task: Task) -> str:
 
 
 def _neighbour(task: Task) -> str:
-    text = f"{task.id} {clipped(title_of(task.assignment), 200)}".strip()
+    text = _label(task)
     owns = task.assignment.owns
     if owns and owns.reserved:
         text += f" ({', '.join(owns.reserved[:8])})"
@@ -157,23 +171,8 @@ def _recent_reports(run: Run, already_shown: set[Task]) -> str:
     entries: list[str] = []
     for task in run.finished[-MOST_REPORTS:]:
         if task.role and task not in already_shown and task.handoff:
-            entries.append(f"{task.id} ({task.role}): {clipped(task.handoff['summary'], REPORT_SIZE)}")
+            author = task.role if task.cycle == run.cycle else f"{task.role}, cycle {task.cycle}"
+            entries.append(f"{task.id} ({author}): {clipped(task.handoff['summary'], REPORT_SIZE)}")
     while sum(map(len, entries)) > _share_of_context(run, 8):
         del entries[0]
     return section("What the team has reported lately", listing(entries))
-
-
-def _measurement(result: GateResult) -> str:
-    word = {True: "passed", False: "is red", None: "did not run"}[result.passed]
-    notes = [f"`{clipped(command_line(command), 300)}`" for command in result.commands]
-    if result.flaky:
-        notes.append("flaky")
-    if result.known_failures:
-        notes.append(f"known failures: {', '.join(result.known_failures[:10])}")
-    if result.retired:
-        notes.append(f"retired tests: {', '.join(result.retired[:10])}")
-    if result.detail:
-        notes.append(clipped(result.detail, 600))
-    if not notes:
-        return f"{result.name} {word}"
-    return f"{result.name} {word} ({'; '.join(notes)})"

@@ -1,44 +1,57 @@
 """The parts of a brief that say what to do, and within which limits."""
 
-from contextlib import suppress
 from typing import Any, cast
 
-from ....compiler.errors import EvaluationError
-from ....compiler.plan import EVERYTHING, Gate, Json, Role, RunGate
-from ....compiler.text.wording import command_line
+from ....compiler.plan import DEFAULT_TOOLS, EVERYTHING, Json, Role
 from ...model.events import Globs
 from ...model.state import Run, Task
 from .. import locks
-from ..formatting import clipped, listing, paragraphs, section, value_text
+from ..formatting import listing, paragraphs, section, value_text
 from ..scope import RunScope
 
-CRITIC_MUST_NOT_EDIT = (
-    "Run what you like in this checkout, but a `pass` does not count if you have altered a file."
+_INTRODUCTION = (
+    "# Your brief\n\n"
+    "You are one agent of a team. The others see only your answer and the work that is kept, and nobody can "
+    "reply to a question while you work."
 )
-READ_ONLY_CRITIC = section("What you may change", "Nothing.", CRITIC_MUST_NOT_EDIT)
+_CRITIC_MUST_NOT_EDIT = "Change no file of the repository. A `pass` does not count if you have altered one."
+_EDITS_ARE_DISCARDED = "Change no file of the repository. Such edits are thrown away."
 _WHAT_NEVER_LANDS = (
     "Add no link that is absolute or leads out of the repository, and no secret or real-looking key "
     "(it would become [masked], so put EXAMPLE in a made-up one); a virtual environment is left out."
 )
 _ITEM_FIELDS_TOLD_ELSEWHERE = ("id", "title", "brief", "owns", "needs", "role", "retires")
-_LONGEST_CONDITION = 100
 
 
 def opening(run: Run, role: Role, scope: RunScope) -> str:
     prompt = scope.render(role.prompt) if scope.can_render(role.prompt) else role.description
     return paragraphs(
-        f"# Your role: {role.name}",
-        prompt.strip(),
-        role.persona.strip(),
+        _INTRODUCTION,
         section("The team's goal", run.settings.task),
         section("The team's instructions", run.plan.team.instructions),
+        section(f"Your role: {role.name}", prompt, role.persona),
     )
 
 
+def workplace(role: Role, *, has_checkout: bool = True) -> str:
+    if has_checkout:
+        place = "Your working folder is a checkout of the repository that is yours alone."
+    else:
+        place = "Your working folder has none of the repository's files, only the artifacts handed to you."
+    has_shell = "shell" in (DEFAULT_TOOLS if role.tools is None else role.tools)
+    scratch = "Put scratch files in $TMPDIR, since other folders may be read-only." if has_shell else ""
+    return section("Where you work", f"{place} {scratch}")
+
+
+def stage_prompt(task: Task, scope: RunScope, title: str = "Instructions for each task of this stage") -> str:
+    """The items of a stage share its prompt, so their briefs have it before their own sections."""
+    return section(title, _rendered_prompt(task, scope)) if task.is_item else ""
+
+
 def assignment(task: Task, scope: RunScope, title: str = "Your task") -> str:
-    stage = task.stage
-    prompt = scope.render(stage.prompt) if scope.can_render(stage.prompt) else ""
-    return section(f"{title}: {task.id}", prompt, *_item_paragraphs(task.assignment.item))
+    prompt = "" if task.is_item else _rendered_prompt(task, scope)
+    text = paragraphs(prompt, *_item_paragraphs(task.assignment.item))
+    return section(f"{title}: {task.id}", text or "Do the role's part of the team's goal.")
 
 
 def planning(run: Run) -> str:
@@ -50,18 +63,33 @@ def planning(run: Run) -> str:
         "its own task and the code, but nothing of what you have read. Tasks whose `owns` overlap take "
         "turns. In `owns`, paths start at the repository's root, `*` stays within one name, and `**` spans "
         "folders.",
+        "A task may delete or rename an existing test only if its `retires` lists that test.",
         _about_lock_files(run, "A task that changes a dependency owns its manifest, and not the lock file."),
         _about_members(run),
     )
 
 
+def rules_for_writers(run: Run) -> str:
+    derived = ", ".join(run.plan.team.workspace.derived)
+    return section(
+        "How your work lands",
+        "Leave your work in the files. There is no need to commit.",
+        derived and f"These are made again after your change, so your edits to them are dropped: {derived}",
+        _about_lock_files(run, "To change a dependency, it is enough to edit its manifest."),
+        _WHAT_NEVER_LANDS,
+    )
+
+
+def critic_limits() -> str:
+    return section("What you may change", _CRITIC_MUST_NOT_EDIT)
+
+
 def ownership(run: Run, task: Task, scope: RunScope) -> str:
     title, owns = "What you may change", task.assignment.owns
     artifacts = _about_artifacts(task, scope)
-    if not owns and artifacts:
-        return section(title, artifacts, "Whatever else you change is thrown away.")
     if not owns:
-        return section(title, "Nothing.", "Whatever you change is thrown away.")
+        rule = _CRITIC_MUST_NOT_EDIT if run.gives_verdict(task) else _EDITS_ARE_DISCARDED
+        return section(title, artifacts, rule)
 
     parts: list[str] = []
     if owns.reserved is not None:
@@ -71,40 +99,12 @@ def ownership(run: Run, task: Task, scope: RunScope) -> str:
             parts.append(f"You may change no path outside:\n{listing(limit, most=200)}")
     if not parts:
         parts.append("Any file in this checkout.")
-    parts.append(artifacts)
-    if derived := ", ".join(run.plan.team.workspace.derived):
-        parts.append(f"These are made again after your change, so your edits to them are dropped: {derived}")
-    return section(
-        title,
-        *parts,
-        _about_lock_files(run, "To change a dependency, it is enough to edit its manifest."),
-        _WHAT_NEVER_LANDS,
-        "Leave your work in the files. There is no need to commit.",
-    )
+    return section(title, *parts, artifacts)
 
 
-def gates(run: Run, task: Task, scope: RunScope) -> str:
-    own = [gate for gate in task.stage.gates if not (gate.per_item and task.assignment.repair)]
-    final = [gate for gate in run.plan.gates if gate not in own]
-    parts: list[str] = []
-    if own:
-        parts.append(f"Your work must pass these, merged with the team's:\n{_gate_list(own, scope)}")
-    if final:
-        parts.append(f"In the end, the team's result must pass:\n{_gate_list(final, RunScope(run))}")
-
-    has_suite = any(isinstance(gate, RunGate) and gate.is_test_suite for gate in own + final)
-    if has_suite and task.assignment.owns:
-        parts.append(
-            "No existing test may be deleted, skipped or deselected. If one has to go, answer `blocked` and "
-            "say why, so that it can be retired."
-        )
-    if has_suite and run.settings.known_failures:
-        parts.append(
-            "Tests that failed before the run began may stay red. Leave them, unless your task is about them."
-        )
-    if task.assignment.retires:
-        parts.append(f"You may remove these tests:\n{listing(task.assignment.retires)}")
-    return section("Checks", *parts)
+def _rendered_prompt(task: Task, scope: RunScope) -> str:
+    prompt = task.stage.prompt
+    return scope.render(prompt).strip() if scope.can_render(prompt) else ""
 
 
 def _item_paragraphs(item: Any) -> list[str]:
@@ -162,48 +162,3 @@ def _about_reservation(paths: Globs) -> str:
         "If the task needs a further file, change it and name it in your answer's `files`. It is granted "
         "unless another task holds it or has changed it meanwhile.",
     )
-
-
-def _gate_list(gates: list[Gate], scope: RunScope) -> str:
-    return listing(_requirement(gate, scope) + _condition(gate.when) for gate in gates)
-
-
-def _condition(when: str | None) -> str:
-    if not when:
-        return ""
-    if len(when) > _LONGEST_CONDITION:
-        # A long expression would only distract the agent.
-        return " (where that applies)"
-    return f" (when {when})"
-
-
-def _requirement(gate: Gate, scope: RunScope) -> str:
-    def render(template: str) -> str:
-        # A template that reads the handoff or the diff has no value yet, so it is shown as it is written.
-        with suppress(EvaluationError):
-            return scope.render(template)
-        return template
-
-    if isinstance(gate, RunGate):
-        return _run_requirement(gate, scope)
-    return gate.requirement(render)
-
-
-def _run_requirement(gate: RunGate, scope: RunScope) -> str:
-    label = f"{gate.name}: "
-    if gate.command:
-        commands = [gate.command]
-        with suppress(EvaluationError):
-            commands = [scope.command(gate.command)]
-        if gate.name == command_line(gate.command):
-            label = ""
-    else:
-        commands = [found.command for found in scope.run.base.survey.found.get(gate.find or "", ())]
-
-    text = ", ".join(f"`{clipped(command_line(command), 1000)}`" for command in commands)
-    parts = [f"{text} exits 0" if commands else "the repository has no such command yet"]
-    if gate.protect:
-        parts.append(f"existing files in {', '.join(gate.protect)} stay as they are")
-    if gate.must_fail_before:
-        parts.append("a test that you add or change must fail without the rest of your change")
-    return label + "; ".join(parts)
