@@ -43,6 +43,9 @@ class LocalBackend(Backend):
         self._run = run
         self._job_runner = job_runner
 
+    def follow(self, run: Run, note: RecordEvent) -> None:
+        self._job_runner.follow(run)
+
     async def try_setup(self) -> None:
         plan, base = self._run.plan, self._run.base
         await self._job_runner.prepare(base.commit.id, to_probe(plan.all_gates(), base.survey.found))

@@ -45,6 +45,10 @@ One attempt, from start to landing
 Steps 3 to 6 refuse work by raising `AttemptError`. `failures.fail_attempt` records that as
 `AttemptFailed`, and the `TaskRule` starts again at step 2 unless the task is stuck.
 
+The engine keeps no agent's conversation. An agent job carries both its full brief and, in `follows`, the
+news since the job before it (`calls.py`). The runner sends the news if it can still continue that job's
+conversation, and otherwise the brief (`runner/conversations.py`).
+
 Which calls can raise `Wait`
 ----------------------------
 

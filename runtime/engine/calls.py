@@ -7,10 +7,23 @@ from msgspec.structs import replace
 from ...compiler.plan import DEFAULT_TOOLS, Executor, Handoff, Role
 from ..model import stage_order
 from ..model.events import WorkCarried
-from ..model.jobs import AgentJob, Budget, Caller, CommandJob, Job, JobKey, JobStart, Pick, Worked
-from ..model.state import Run, Task
+from ..model.jobs import (
+    AgentJob,
+    Budget,
+    Caller,
+    CommandJob,
+    Job,
+    JobKey,
+    JobStart,
+    Pick,
+    Predecessor,
+    Worked,
+    conversation_of,
+    key_kind,
+)
+from ..model.state import JobRun, Run, Task
 from . import briefs, keys, outages
-from .briefs import limits
+from .briefs import limits, news
 from .formatting import paragraphs
 from .ownership import expand_globs
 from .rule_context import AttemptError, RuleContext
@@ -30,6 +43,9 @@ def work(context: RuleContext, scheduler: Scheduler, task: Task) -> Worked:
     def make_job(id: int) -> AgentJob:
         assert task.attempt
         job = agent_job(run, id, role, handoff, task, _job_start(run, task), briefs.for_work(run, task))
+        last = run.conversations.get(conversation_of(key))
+        if last and last.started.key == key and last.outage:
+            job = _after_outage(job, task, last)
         if run.is_review(task) and run.landed:
             return replace(job, reviews=(run.base.commit.id, task.attempt.start.id))
         return job
@@ -68,7 +84,8 @@ def ask_agent(
 
     def claim_and_make_job(id: int) -> AgentJob:
         scheduler.claim(task, executor)
-        return make_job(id)
+        job = replace(make_job(id), conversation=conversation_of(key))
+        return replace(job, follows=_predecessor(context.run, job, key, task))
 
     while True:
         outcome = context.outcome(Worked, key, claim_and_make_job, label=label, task=task)
@@ -181,9 +198,36 @@ def _caller(run: Run, task: Task | None, role: str | None) -> Caller:
     )
 
 
+def _predecessor(run: Run, job: AgentJob, key: JobKey, task: Task | None) -> Predecessor | None:
+    """Returns None where the agent starts afresh, as a critic does who is asked to judge again."""
+    last = run.conversations.get(job.conversation)
+    if not last:
+        return None
+    is_same_attempt = last.started.key == key and last.is_unfinished
+    is_critic = key_kind(key) == "verdict" or job.reviews is not None
+    if is_same_attempt:
+        text = news.after_interruption(run, last)
+    elif task and last.outcome and not is_critic:
+        text = news.for_retry(run, task, last)
+    else:
+        return None
+    return Predecessor(
+        job=last.started.job, news=text, is_same_attempt=is_same_attempt, was_interrupted=last.outcome is None
+    )
+
+
+def _after_outage(job: AgentJob, task: Task, last: JobRun) -> AgentJob:
+    """The job gets the artifacts that were written before the outage, as it gets the change."""
+    assert isinstance(last.outcome, Worked) and last.outage
+    start = job.start
+    if last.outcome.artifacts:
+        start = replace(start, handed=(*start.handed, last.outcome.artifacts))
+    return replace(job, start=start, must_continue=task.stage.once and last.outage.acted)
+
+
 def _keep_interrupted_work(context: RuleContext, task: Task, key: JobKey, work: Worked) -> None:
     assert work.outage
-    if task.stage.once and work.outage.acted:
+    if task.stage.once and work.outage.acted and not work.outage.resumable:
         detail = f"The provider stopped serving after the agent had begun to act: {work.outage.detail}"
         raise AttemptError("executor", detail, final=True, forget=[key])
     if work.change and task.assignment.owns:

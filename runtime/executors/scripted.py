@@ -3,11 +3,14 @@
 import asyncio
 import json
 import shutil
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Literal
 
 import msgspec
+from msgspec.structs import replace
 
+from ...compiler.plan import Json
 from ..context.agent_call import AgentCall, Reply
 from ..model.jobs import AgentJob, Failure, Outage
 
@@ -18,6 +21,7 @@ class ScriptedTurn(msgspec.Struct, frozen=True, kw_only=True):
     write: dict[str, str] = {}
     handoff: dict[str, Any] = {}
     say: str | None = None
+    continues: bool = False
     fault: Literal["crash", "hang", "rate_limit", "login"] | None = None
 
 
@@ -30,22 +34,34 @@ _FAULT_REPLIES = {
 
 async def call(call: AgentCall) -> Reply:
     try:
-        return await _play(_turn_for(call.job), call)
+        turns = _turns_for(call.job)
+        reply = await _play(_turn(turns, call.job), call)
     except (OSError, ValueError, LookupError, msgspec.ValidationError) as error:
         return Reply(failure=Failure("executor", f"The script cannot be played: {error}"))
+    # A session costs files and a checkout, so only a script that asks for one gets it.
+    if not any(turn.get("continues") for turn in turns):
+        return reply
+    return replace(reply, session="scripted", turns=call.turns_used + 1)
 
 
-def _turn_for(job: AgentJob) -> ScriptedTurn:
-    """Returns this call's turn under the most specific key. The last turn repeats for any later calls."""
+def _turn(turns: Sequence[Json], job: AgentJob) -> ScriptedTurn:
+    """Returns this call's turn. The last turn repeats for any later calls."""
+    return msgspec.convert(turns[min(job.caller.turn, len(turns) - 1)], ScriptedTurn)
+
+
+def _turns_for(job: AgentJob) -> Sequence[Json]:
+    """Returns the turns under the most specific key."""
     role, task = job.role.name, job.caller.task
     keys = (f"{role}:{task}", task, f"{role}:", "*")
     for key in keys:
         if turns := job.executor.script.get(key):
-            return msgspec.convert(turns[min(job.caller.turn, len(turns) - 1)], ScriptedTurn)
+            return turns
     raise LookupError(f"it has no turn under any of the keys {', '.join(map(repr, keys))}.")
 
 
 async def _play(turn: ScriptedTurn, call: AgentCall) -> Reply:
+    if turn.continues and not call.session:
+        raise ValueError("its turn says `continues`, and this call starts a new conversation.")
     time_limit = min(call.timeout, call.job.idle_timeout)
     if turn.fault == "hang" or turn.sleep > time_limit:
         await asyncio.sleep(time_limit)

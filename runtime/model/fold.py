@@ -9,7 +9,7 @@ from urllib.parse import unquote_to_bytes
 from msgspec.structs import asdict
 
 from . import events as e
-from .jobs import JobKey, Published, Worked
+from .jobs import JobKey, Published, Worked, conversation_of
 from .state import AskedQuestion, Attempt, FailedAttempt, JobRun, Run, StageRun, Task, TaskState
 from .verdict import unmeasured
 
@@ -21,7 +21,7 @@ def begin(event: e.RunStarted, at: float) -> Run:
     """Returns the run as it stands after its first event."""
     run = Run(
         id=event.run,
-        repository=_path_from_text(event.repository),
+        repository=path_from_text(event.repository),
         plan=event.plan,
         settings=event.settings,
         base=event.base,
@@ -36,11 +36,11 @@ def begin(event: e.RunStarted, at: float) -> Run:
 
 
 def path_as_text(path: Path) -> str:
-    """Spells `RunStarted.repository`. JSON cannot hold a name that is not UTF-8, but it can hold its URL."""
+    """Spells a path to be stored. JSON cannot hold a name that is not UTF-8, but it can hold its URL."""
     return str(path) if str(path).isprintable() else path.as_uri()
 
 
-def _path_from_text(text: str) -> str:
+def path_from_text(text: str) -> str:
     if text.startswith("file://"):
         return os.fsdecode(unquote_to_bytes(text.removeprefix("file://")))
     return text
@@ -102,6 +102,11 @@ def _(run: Run, event: e.JobStarted) -> None:
     run.running_by_kind[event.kind] += 1
     if event.kind == "agent":
         run.agent_calls += 1
+        run.conversations[conversation_of(event.key)] = job
+        job.messages_before = len(run.messages)
+        task = run.tasks.get(event.task or "")
+        if task and task.attempt:
+            job.attempt_landed_before = task.attempt.landed_before
 
 
 @_on(e.JobPlaced)
@@ -348,6 +353,9 @@ def _count_call(run: Run, call: e.JobStarted, work: Worked) -> None:
     if work.outage:
         # A call that the provider did not serve is not charged to `max_agent_calls`.
         run.agent_calls -= 1
+        if throttle and work.outage.resumable and usage.output_tokens and throttle.until <= run.updated_at:
+            # The provider served the agent for a while, so this outage is not one more in a row.
+            del run.throttles[throttle.executor]
     elif throttle and throttle.until <= run.updated_at:
         del run.throttles[throttle.executor]
 

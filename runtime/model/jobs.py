@@ -30,6 +30,12 @@ def key_kind(key: JobKey) -> KeyKind:
     return cast(KeyKind, key.partition("/")[0])
 
 
+def conversation_of(key: JobKey) -> str:
+    """Names an agent job's conversation. A task's attempts share one, and each verdict has its own."""
+    kind, subject, *_ = key.split("/")
+    return f"{kind}-{subject}"
+
+
 class Commit(Struct, frozen=True):
     id: str
     tree: str
@@ -115,6 +121,8 @@ class Outage(Struct, frozen=True, kw_only=True):
     """When a `usage_limit` resets, in seconds since the epoch, if the provider said so."""
     acted: bool = False
     """The agent had already used a tool."""
+    resumable: bool = False
+    """Its conversation can go on. The runner sets this, and not the adapter."""
 
 
 class JobStart(Struct, frozen=True, kw_only=True):
@@ -211,6 +219,17 @@ class Budget(Struct, frozen=True, kw_only=True):
     cost_usd: float | None = None
 
 
+class Predecessor(Struct, frozen=True, kw_only=True):
+    """The job whose conversation an agent job continues, if the runner still can."""
+
+    job: int
+    news: str
+    """What the agent is then told in place of the brief."""
+    is_same_attempt: bool
+    was_interrupted: bool
+    """It ended with no outcome, so its work was never measured."""
+
+
 class AnyJob(Struct, frozen=True, kw_only=True, tag_field="kind"):
     id: int
     """Unique in the run. It names the job's log."""
@@ -235,6 +254,11 @@ class AgentJob(AnyJob, frozen=True, kw_only=True, tag="agent"):
     reviews: tuple[str, str] | None = None
     """Two commits, whose diff goes between `brief` and `closing`."""
     closing: str
+    conversation: str = ""
+    """Empty for a job that no other will follow."""
+    follows: Predecessor | None = None
+    must_continue: bool = False
+    """The agent of a `once` stage has acted, so the job fails rather than start a new conversation."""
     schema: Json
     env: dict[str, str] = {}
     timeout: float

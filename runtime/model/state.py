@@ -30,7 +30,7 @@ from .events import (
     Throttled,
     Unverified,
 )
-from .jobs import Change, Check, Commit, Failure, JobKey, Outcome, Pick, Usage, Worked, key_kind
+from .jobs import Change, Check, Commit, Failure, JobKey, Outage, Outcome, Pick, Usage, Worked, key_kind
 from .settings import Settings
 
 TaskState = Literal["proposed", "pending", "in_progress", "done", "stuck", "cancelled", "skipped"]
@@ -140,9 +140,22 @@ class JobRun(Struct, kw_only=True):
     started: JobStarted
     started_at: float
     landed_before: int
+    attempt_landed_before: int = 0
+    """For an agent, how many tasks had landed when its attempt started, and so are in its checkout."""
+    messages_before: int = 0
+    """For an agent, how many of the user's messages it was told."""
     ended_at: float | None = None
     outcome: Outcome | None = None
     worker: str | None = None
+
+    @property
+    def outage(self) -> Outage | None:
+        return self.outcome.outage if isinstance(self.outcome, Worked) else None
+
+    @property
+    def is_unfinished(self) -> bool:
+        """Whether it still runs, was interrupted or met an outage."""
+        return self.outcome is None or self.outage is not None
 
 
 class AskedQuestion(Struct):
@@ -232,6 +245,8 @@ class Run(Struct, kw_only=True, eq=False, dict=True):
         default_factory=Counter[tuple[str | None, str | None]]
     )
     """Finished agent calls, by role and task."""
+    conversations: dict[str, JobRun] = {}
+    """The latest job of each conversation, by `conversation_of` its key."""
     throttles: dict[str, Throttled] = {}
     agent_calls: int = 0
     input_tokens: int = 0
@@ -315,6 +330,18 @@ class Run(Struct, kw_only=True, eq=False, dict=True):
     @cached_property
     def has_protection(self) -> bool:
         return any(isinstance(gate, RunGate) and gate.protect for gate in self.plan.all_gates())
+
+    def may_soon_continue(self, conversation: str) -> bool:
+        """Whether the conversation's job is unfinished, or its task may still get a retry."""
+        last = self.conversations.get(conversation)
+        if not last:
+            return False
+        if last.is_unfinished:
+            return True
+        task = self.working.get(last.started.task or "")
+        if not task or key_kind(last.started.key) == "verdict":
+            return False
+        return key_kind(last.started.key) == "work" or not task.proposal
 
     def handoff_of(self, task: Task) -> Handoff | None:
         """Returns the kind of handoff that the task answers with, or None for a plain command."""

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from ...compiler.errors import UserError
 from ...compiler.plan import Workspace
+from ..checkouts import disk
 from ..checkouts.admission import may_write, with_measurement
 from ..checkouts.checkout import Checkout
 from ..checkouts.measure import capture_artifacts, measure
@@ -46,10 +47,13 @@ from ..model.jobs import (
     WaitJob,
     Worked,
 )
+from ..model.retry import retry_options
+from ..model.state import Run
 from ..processes.log import Log
 from ..processes.threads import in_thread
 from .agent import run_agent
 from .command import run_command, run_notify
+from .conversations import Conversation, keep_files_of_killed_jobs
 from .setup_commands import merge_and_derive, set_up
 
 _FOLDER_REMOVED = Failure("executor", "The job removed the folder that it was working in.")
@@ -66,18 +70,27 @@ class JobRunner:
         self._workspace = workspace
         self._home = home
         self._readable = (store.folder, store.mirror)
+        self._conversations = folder.absolute() / "conversations"
+        self._last_conversation_in: dict[Path, str] = {}
+        self._run: Run | None = None
+        keep_files_of_killed_jobs(self._conversations)
         self._scratch_dirs = ScratchDirs(folder.absolute() / "checkouts")
         # Agents and gates use separate pools, so packages that an agent installs cannot affect a gate.
-        self._work_pool = Pool(self._new_checkout)
+        self._work_pool = Pool(self._new_checkout, self._is_reserved)
         self._gate_pool = Pool(self._new_checkout)
+
+    def follow(self, run: Run) -> None:
+        """Hands over the run's live state, which says whose conversations may still go on."""
+        self._run = run
 
     async def perform(self, job: Job) -> Outcome:
         with closing(Log(self._logs / f"{job.id}.log")) as log:
             match job:
                 case AgentJob() | CommandJob():
+                    conversation = self._conversation_of(job)
                     if job.start.commit:
-                        return await self._work_in_checkout(job, job.start.commit, log)
-                    return await self._work_in_scratch(job, log)
+                        return await self._work_in_checkout(job, job.start.commit, conversation, log)
+                    return await self._work_in_scratch(job, conversation, log)
                 case CheckJob():
                     return await self._check(job, log)
                 case MergeJob():
@@ -115,16 +128,34 @@ class JobRunner:
 
     def close(self) -> None:
         clear(self._scratch_dirs.parent)
+        run = self._run
+        if run and run.status in ("passed", "failed", "cancelled") and not retry_options(run):
+            disk.discard(self._conversations)
 
-    async def _work_in_checkout(self, job: AgentJob | CommandJob, commit: str, log: Log) -> Worked:
+    def _conversation_of(self, job: AgentJob | CommandJob) -> Conversation | None:
+        if not (isinstance(job, AgentJob) and job.conversation):
+            return None
+        conversation = Conversation(self._conversations / job.conversation, job)
+        if conversation.checkout and not conversation.checkout.is_relative_to(self._conversations.parent):
+            conversation.forget()  # The state folder has moved.
+        return conversation
+
+    def _is_reserved(self, checkout: Path) -> bool:
+        conversation = self._last_conversation_in.get(checkout)
+        return bool(conversation and self._run and self._run.may_soon_continue(conversation))
+
+    async def _work_in_checkout(
+        self, job: AgentJob | CommandJob, commit: str, conversation: Conversation | None, log: Log
+    ) -> Worked:
         start = job.start
         overlaid = await self._overlay(commit, (start.carried, *start.handed)) or commit
-        async with self._use_checkout(self._work_pool, overlaid, log) as (checkout, context):
+        wanted = conversation.checkout if conversation else None
+        async with self._use_checkout(self._work_pool, overlaid, log, wanted) as (checkout, context):
             problem = await _set_up_with_overlay(checkout, context, commit, overlaid)
             if problem:
                 worked = Worked(failure=Failure("executor", problem))
             else:
-                worked = await self._work(job, context)
+                worked = await self._work(job, context, conversation)
             if start.measured and not checkout.exists:
                 # The checkout is restored, so that the work of earlier attempts is still measured.
                 worked = Worked(failure=_FOLDER_REMOVED, usage=worked.usage)
@@ -136,17 +167,17 @@ class JobRunner:
             measured = await in_thread(measure, checkout, start, commit, _claimed_files(job, worked))
             return with_measurement(job, worked, measured)
 
-    async def _work_in_scratch(self, job: AgentJob | CommandJob, log: Log) -> Worked:
+    async def _work_in_scratch(
+        self, job: AgentJob | CommandJob, conversation: Conversation | None, log: Log
+    ) -> Worked:
         """Runs a job that needs no checkout, in a folder that holds only the files handed to it."""
         scratch_dirs = self._scratch_dirs
-        async with (
-            scratch_dirs.scratch(scratch_dirs.folder) as folder,
-            scratch_dirs.scratch(scratch_dirs.temp) as temp,
-        ):
+        scratch = conversation.scratch() if conversation else scratch_dirs.scratch(scratch_dirs.folder)
+        async with scratch as folder, scratch_dirs.scratch(scratch_dirs.temp) as temp:
             if handed := await self._overlay(None, job.start.handed):
                 await in_thread(self._store.unpack, handed, folder)
             context = self._context(folder, temp, log)
-            worked = await self._work(job, context)
+            worked = await self._work(job, context, conversation)
             return await self._with_artifacts(worked, job.start, context, ())
 
     async def _with_artifacts(
@@ -159,11 +190,19 @@ class JobRunner:
             artifacts=await in_thread(capture_artifacts, self._store, context.folder, start.artifacts, kept),
         )
 
-    async def _work(self, job: AgentJob | CommandJob, context: JobContext) -> Worked:
+    async def _work(
+        self, job: AgentJob | CommandJob, context: JobContext, conversation: Conversation | None
+    ) -> Worked:
         if isinstance(job, CommandJob):
             return await run_command(job, context)
         diff = await in_thread(diff_for_review, self._store, *job.reviews) if job.reviews else None
-        return await run_agent(job, context, diff)
+        if not conversation:
+            return await run_agent(job, context, diff)
+        async with conversation.working_in(context.folder):
+            worked = await run_agent(job, context, diff, conversation)
+        if conversation.state:
+            self._last_conversation_in[context.folder] = job.conversation
+        return worked
 
     async def _check(self, job: CheckJob, log: Log) -> Checked:
         # This context only supplies the sandbox's rules, so it needs no folders of its own.
@@ -210,9 +249,12 @@ class JobRunner:
 
     @asynccontextmanager
     async def _use_checkout(
-        self, pool: Pool, commit: str, log: Log
+        self, pool: Pool, commit: str, log: Log, wanted: Path | None = None
     ) -> AsyncGenerator[tuple[Checkout, JobContext]]:
-        async with pool.at(commit) as checkout, self._scratch_dirs.scratch(self._scratch_dirs.temp) as temp:
+        async with (
+            pool.at(commit, wanted) as checkout,
+            self._scratch_dirs.scratch(self._scratch_dirs.temp) as temp,
+        ):
             context = self._context(checkout.folder, temp, log)
             if pool is self._gate_pool:
                 # Gates have their own cache, so a cached package that an agent edits cannot affect them.
@@ -233,8 +275,11 @@ class JobRunner:
             hidden=(self._scratch_dirs.temp,),
         )
 
-    def _new_checkout(self) -> Checkout:
-        folder = self._scratch_dirs.place(self._scratch_dirs.folder)
+    def _new_checkout(self, folder: Path | None) -> Checkout:
+        if folder:
+            folder.parent.mkdir(parents=True, exist_ok=True)
+        else:
+            folder = self._scratch_dirs.place(self._scratch_dirs.folder)
         return Checkout(folder, self._store, self._workspace, self._repository.root)
 
 

@@ -156,7 +156,8 @@ def test_without_a_shell_it_writes_only_its_checkout(place, model, kind):
 def test_a_model_that_never_stops_is_stopped_and_its_tokens_count(place, model, kind):
     model.plays({"shell": "sleep 0.2"})
     worked = place.ask({"kind": kind}, role=replace(CODER, max_iterations=3))
-    assert "max_iterations" in worked.failure.detail and 3 <= len(model.requests) <= 4
+    # It gets one more turn to answer, and Codex is stopped one request late each time.
+    assert "max_iterations" in worked.failure.detail and 4 <= len(model.requests) <= 6
     assert worked.usage.input_tokens >= 300
 
 
