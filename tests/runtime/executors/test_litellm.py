@@ -79,10 +79,9 @@ def test_a_server_error_is_tried_again_and_a_bad_request_is_not(model, ask):
     assert ask({"status": 500, "times": 3}, DONE).handoff
     assert "scripted 400" in ask({"status": 400}).failure.detail
     assert len(model.requests) == 5
-    assert ask({"status": 503}).failure.category == "executor"
 
 
-def test_outages_are_left_to_the_run_unless_a_conversation_would_be_lost(model, ask):
+def test_outages_are_left_to_the_run_but_an_agent_at_work_first_tries_again(model, ask):
     assert ask({"status": 401}).outage.kind == "login"
     limited = ask({"status": 429, "retry_after": 7}).outage
     assert (limited.kind, limited.retry_after, limited.acted, len(model.requests)) == (
