@@ -77,6 +77,7 @@ def _clean_run(repository: Repository, folder: RunFolder, everything: bool) -> s
     reason = _reason_to_keep(repository, folder, run)
     if not reason:
         remove(folder.path / "logs")
+        remove(folder.path / "conversations")
         remove(folder.store)
     return reason
 
