@@ -11,6 +11,7 @@ from ..model.jobs import MOST_LISTED, FailureItem, Worked, failure_items
 from ..model.owned_paths import holds
 from ..model.state import Run, Task
 from . import locks, ownership
+from .briefs.answers import may_plan_nothing
 from .formatting import listing, verdict_items, verdict_text
 from .rule_context import AttemptError
 
@@ -74,8 +75,7 @@ def paths_to_grant(run: Run, task: Task, work: Worked) -> tuple[str, ...]:
 
 
 def _check_worklist(run: Run, task: Task, handoff: Json) -> None:
-    # A later cycle needs tasks, unless a resume with --known-failures excuses why the last one failed.
-    may_be_empty = run.cycle == 1 or (run.settings.known_failures and run.red_at_base)
+    may_be_empty = may_plan_nothing(run)
     if not handoff["tasks"] and not (handoff["status"] == "unchanged" and may_be_empty):
         remedy = "answer `unchanged` if nothing needs doing" if may_be_empty else "the last cycle failed"
         problem = f"has no tasks. Give at least one: {remedy}."

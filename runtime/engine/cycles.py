@@ -78,7 +78,7 @@ def _unfinished_work(run: Run) -> list[str]:
             if task.is_item and task.state != "done":
                 unfinished.append(_label_with_brief(task))
     if unfinished:
-        paragraphs.append(f"Tasks that did not finish, and whose work has not landed:\n{listing(unfinished)}")
+        paragraphs.append(f"Tasks that did not finish in cycle {run.cycle}:\n{listing(unfinished)}")
     return paragraphs
 
 

@@ -128,6 +128,8 @@ class Journal:
     def flush(self) -> None:
         """Syncs everything that was written to the disk, so that it survives a power cut."""
         with self._translate_errors():
+            # On macOS, a plain fsync leaves the data in the drive's cache.
+            self._db.execute("PRAGMA checkpoint_fullfsync = ON")
             self._db.execute("PRAGMA wal_checkpoint(FULL)")
 
     def close(self) -> None:

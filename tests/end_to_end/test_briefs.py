@@ -36,6 +36,7 @@ def test_a_later_cycle_is_told_what_has_landed_and_what_was_discarded(project):
     for brief in (brief_of(project, "plan", 1), brief_of(project, "build/a", 1)):
         assert "Nothing had landed by then" in brief and "is in your checkout" not in brief
     review = brief_of(project, "review")
+    assert "has not landed" not in review
     assert "These tasks have landed since then, and their work is in your checkout:\n- build/a" in review
 
 
