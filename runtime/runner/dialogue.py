@@ -84,9 +84,8 @@ class Dialogue:
         if self._job.must_continue:
             return Worked(failure=_CANNOT_REPEAT)
         prompt = self._call.prompt
-        follows = self._job.follows
-        has_work = self._job.start.carried or self._conversation.has_restored_files
-        if follows and follows.is_same_attempt and has_work:
+        if self._conversation.has_restored_files:
+            # The engine has not seen these files, so its brief does not mention them.
             prompt = prompt.replace(self._job.closing, _EARLIER_WORK + self._job.closing)
         worked = await self._ask(prompt, self._call.timeout)
         if self._unanswered:

@@ -124,7 +124,7 @@ def lose_the_session(call):
     return Reply(failure=Failure("executor", "Unknown id.", code=jobs.SESSION_LOST))
 
 
-def test_a_lost_session_costs_nothing_and_the_brief_names_the_earlier_work(start, agent):
+def test_a_lost_session_costs_nothing_and_keeps_the_earlier_work(start, agent):
     run = start()
     agent.steps = [write_and_meet_an_outage, lose_the_session]
     first = first_job(run)
@@ -132,7 +132,7 @@ def test_a_lost_session_costs_nothing_and_the_brief_names_the_earlier_work(start
     worked = run.perform(job_after(run, first, same_attempt=True, carried=pick(cut_short.change)))
     assert cut_short.outage.resumable and worked.handoff and worked.change.files == ("half",)
     assert [call.turns_used for call in agent.calls] == [0, 1, 0]
-    assert agent.calls[2].session is None and "Its work is in your checkout" in agent.calls[2].prompt
+    assert agent.calls[2].session is None and agent.calls[2].prompt.startswith("Work.")
 
 
 def test_an_agent_that_acts_once_never_starts_anew(start, agent):
@@ -155,7 +155,8 @@ def test_news_that_an_outage_kept_from_the_model_is_sent_again(start, agent):
     assert (agent.calls[2].session, agent.calls[2].prompt) == ("s", "News.\n\nGo on.")
 
 
-def test_an_interrupted_job_goes_on_with_its_files(start, agent):
+@pytest.mark.parametrize("is_lost", [False, True], ids=["in its session", "from a full brief"])
+def test_an_interrupted_job_goes_on_with_its_files(start, agent, is_lost):
     run = start()
 
     def work_until_cancelled(call):
@@ -164,7 +165,7 @@ def test_an_interrupted_job_goes_on_with_its_files(start, agent):
         call.on_progress(answer(call))
         raise asyncio.CancelledError
 
-    agent.steps = [work_until_cancelled]
+    agent.steps = [work_until_cancelled, lose_the_session if is_lost else answer]
     first = first_job(run)
     with pytest.raises(asyncio.CancelledError):
         run.perform(first)
@@ -172,6 +173,7 @@ def test_an_interrupted_job_goes_on_with_its_files(start, agent):
     run.reopen()
     worked = run.perform(job_after(run, first, same_attempt=True, interrupted=True))
     assert agent.calls[1].session == "s" and worked.change.files == ("README.md", "half")
+    assert ("Its work is in your checkout" in agent.calls[-1].prompt) == is_lost
     assert run.perform(first_job(run, "work-2")).change is None
 
 
