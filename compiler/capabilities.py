@@ -59,6 +59,8 @@ class Capabilities(Struct, frozen=True, kw_only=True):
     """It reads files with its shell, so a role cannot have `files` without `shell`."""
     trusted: bool = False
     """We give it no tools, and trust it to stay within the role's `tools`."""
+    has_own_loop: bool = False
+    """Like an agent CLI, it runs its own tool loop, which cannot start our subagents."""
     has_requirements: bool = False
     """What it needs depends on its spec, so its adapter has a `requirements` module to ask."""
 
@@ -125,6 +127,15 @@ KINDS = {
         reports_tokens=True,
     ),
     "litellm": Capabilities(reports_tokens=True, has_requirements=True),
+    "acp": Capabilities(
+        # These are the logins of the agents that have a built-in spec.
+        credentials=(
+            *("~/.qwen", "$QWEN_HOME", "~/.copilot", "$COPILOT_HOME"),
+            *("~/.cursor/auth.json", "$XDG_CONFIG_HOME/cursor", "$XDG_CONFIG_HOME/goose"),
+        ),
+        has_own_loop=True,
+        has_requirements=True,
+    ),
     "command": Capabilities(
         # Aider has no kind of its own. People run it as a `command`.
         litter=(".aider.chat.history.md", ".aider.input.history", ".aider.tags.cache.*"),
@@ -153,7 +164,8 @@ def native_tools(role: Role) -> set[str]:
 
 def unmet_requirement(role: Role, executor: Executor) -> str | None:
     """Returns "cause; remedy" if the executor cannot enforce the role's `tools`."""
-    if executor.kind in CLIS and "subagent" in (role.tools or ()):
+    has_own_loop = executor.kind in CLIS or KINDS[executor.kind].has_own_loop
+    if has_own_loop and "subagent" in (role.tools or ()):
         return (
             f"the executor `{executor.name}` cannot hold a subagent to the budget of the role `{role.name}`; "
             "take `subagent` out of its `tools`, or choose an executor of the kind `litellm`"

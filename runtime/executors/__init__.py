@@ -26,7 +26,7 @@ def problem(executor: Executor, role: Role) -> UserError | None:
     """Returns why the executor cannot do the role's work on this machine, if it cannot."""
     if KINDS[executor.kind].has_requirements:
         return _requirements(executor).problem(executor, role)
-    return _missing_program(executor) or capability_problem(executor, role)
+    return missing_program(executor) or capability_problem(executor, role)
 
 
 def capability_problem(executor: Executor, role: Role) -> UserError | None:
@@ -63,7 +63,7 @@ def _requirements(executor: Executor) -> ModuleType:
     return import_module(f"{__name__}.{executor.kind}.requirements")
 
 
-def _missing_program(executor: Executor) -> UserError | None:
+def missing_program(executor: Executor) -> UserError | None:
     if cli := CLIS.get(executor.kind):
         program, remedy = executor.kind, f"Install it (`{cli.install}`)"
     elif executor.command:
