@@ -152,6 +152,16 @@ def test_a_task_can_be_left_in_each_state(project):
     )
 
 
+def test_a_turn_can_require_that_its_conversation_goes_on(project):
+    project.blueprint(stage("a", retries=3, gates=[{"approval": "Good?"}]))
+    continued = writes("a.txt", "2") | {"continues": True}
+    # No conversation comes before the first call, so that one fails.
+    turns = [continued, {"fault": "rate_limit"}, continued, continued]
+    expect = {"tasks": {"a": {"failures": ["executor", "rejected"]}}}
+    decisions = [{"reject": "No."}, {"approve": True}]
+    assert_pass(project, case={"agents": {"a": turns}, "decisions": decisions, "expect": expect})
+
+
 @shows(*choices("expect.tasks.*.failures", CATEGORIES), "expect.status=failed")
 def test_an_attempt_can_fail_in_each_way(project):
     gates = [{"require": "'bad' not in handoff.summary"}, {"critic": "judge"}, {"approval": "Good?"}]
