@@ -5,6 +5,7 @@ import shutil
 import signal
 import sqlite3
 import subprocess
+import sys
 from contextlib import closing
 
 import pytest
@@ -72,6 +73,7 @@ def test_a_journal_cut_at_any_event_resumes_to_the_same_branch(project, monkeypa
         assert len(project.git("rev-list", f"HEAD..{branch}").split()) == 2, cut
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's tmpfs")
 def test_a_full_disk_is_a_clear_error_and_resume_works_once_there_is_room(project):
     disk = project.folder / "state"
     disk.mkdir()
