@@ -9,7 +9,10 @@ def state_folder() -> Path:
     if named := os.environ.get("ORCHESTRATE_HOME"):
         return Path(named).expanduser().resolve()
     if sys.platform == "darwin":
-        return Path.home() / "Library/Application Support/teamwright"
+        # Many builds break on the space in this path, so it is used only where it holds runs already.
+        earlier = Path.home() / "Library/Application Support/teamwright"
+        if (earlier / "repositories").is_dir():
+            return earlier.resolve()
     xdg = Path(os.environ.get("XDG_STATE_HOME", ""))
     base = xdg if xdg.is_absolute() else Path.home() / ".local/state"
     return base.resolve() / "teamwright"

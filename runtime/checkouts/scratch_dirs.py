@@ -33,7 +33,7 @@ class ScratchDirs:
     @cached_property
     def temp(self) -> Path:
         """This is in the system's temporary folder, because a socket's path has to be short."""
-        path = Path(tempfile.mkdtemp(prefix=TEMP_PREFIX)).resolve()
+        path = Path(tempfile.mkdtemp(prefix=TEMP_PREFIX, dir=_short_temp_folder())).resolve()
         # The path is written down so that `clear` finds it, even after a crash.
         (self.folder / "temp").write_bytes(os.fsencode(path))
         return path
@@ -73,6 +73,13 @@ def clear(parent: Path) -> None:
         if temp.name.startswith(TEMP_PREFIX):
             disk.discard(temp)
     disk.discard(parent)
+
+
+def _short_temp_folder() -> str:
+    """The usual folder on macOS would take over half of the 104 bytes that a socket's path may have."""
+    usual = tempfile.gettempdir()
+    is_macos_default = usual.startswith(("/var/folders/", "/private/var/folders/"))
+    return "/tmp" if is_macos_default else usual
 
 
 def _is_reusable(path: Path) -> bool:

@@ -2,8 +2,10 @@
 
 import asyncio
 import os
+import resource
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 
 from . import clock
 from .output import Stream
@@ -11,10 +13,21 @@ from .output import Stream
 _CHUNK_BYTES = 65536
 _MAX_BUFFERED_CHUNKS = 16
 """A pipe holds at most 1 MB. More than that can only come from a process that escaped being killed."""
+_LEAST_OPEN_FILES = 1024
+"""This is the usual limit on Linux. That on macOS is 256, which about 35 agents use up."""
+
+
+@cache
+def _raise_open_file_limit() -> None:
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if 0 <= soft < _LEAST_OPEN_FILES:
+        with suppress(ValueError, OSError):  # The hard limit is lower.
+            resource.setrlimit(resource.RLIMIT_NOFILE, (_LEAST_OPEN_FILES, hard))
 
 
 class Pipes:
     def __init__(self, on_error: Callable[[BaseException], None]) -> None:
+        _raise_open_file_limit()
         self._loop = asyncio.get_running_loop()
         self._on_error = on_error
         self._streams: dict[int, Stream] = {}

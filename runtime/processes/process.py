@@ -102,6 +102,7 @@ class Process:
             start_new_session=True,
         )
         process_tree.mark(child.pid, self._numbers[0])
+        reaper.report_groups()
         self._watch_exit(child)
         return child
 
@@ -169,6 +170,7 @@ class Process:
             _kill_group(child)
             was_brief = time.monotonic() - started < _PID_WRAP_SECONDS
             process_tree.end(self._numbers, since=child.pid if was_brief else None)
+            reaper.report_groups()
         if not self._exited.is_set():
             await self._wait_for_exit(GRACE)
 

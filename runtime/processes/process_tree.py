@@ -7,6 +7,9 @@ gets a number, stored in two places that children inherit:
 - On Linux, the limit on file locks, which the kernel no longer enforces. It survives `env -i`, and servers
   that overwrite their environment with a process title.
 
+macOS has no such limit, and hides the environment of its own programs, such as /bin/sh. So there, a process
+also carries the number of the command whose process group it is in.
+
 The reaper runs this file as a script, so it imports only the standard library.
 """
 
@@ -20,6 +23,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 VARIABLE = "ORCHESTRATE_FAMILY"
 BLOCK = 2**24
@@ -28,17 +32,30 @@ _RLIMIT_LOCKS = 10
 _MARK = re.compile(VARIABLE.encode() + rb"=(\d+)")
 _MAX_GUESSED_PIDS = 256
 """With more new process ids than this, listing /proc is quicker than trying each id."""
+_PS = ("/bin/ps", "-xwwE", "-o", "pid=", "-o", "pgid=", "-o", "time=", "-o", "command=")
+
+groups: dict[int, int] = {}
+"""The number of each running command, by its process group. It stays empty on Linux."""
+
+
+class _Row(NamedTuple):
+    number: int
+    cpu_time: bytes
 
 
 def mark(pid: int, number: int) -> None:
-    """Stores the number in the process's limit. The caller has already put it in the environment."""
+    """Gives a group's leader its second mark. The caller has already put the number in the environment."""
     if sys.platform == "linux":
         with suppress(OSError, ValueError):
             resource.prlimit(pid, _RLIMIT_LOCKS, (number, resource.RLIM_INFINITY))
+    else:
+        groups[pid] = number
 
 
 def members(numbers: range) -> list[int]:
     """Returns the ids of the processes that carry one of the numbers."""
+    if sys.platform != "linux":
+        return [pid for pid, row in _ps().items() if row.number in numbers]
     return _with_numbers(_list_pids(None), numbers)
 
 
@@ -50,7 +67,7 @@ def marked(ours: range) -> dict[int, int]:
     if sys.platform == "linux":
         numbers = {pid: _number_of(pid, ours) for pid in _list_pids(None)}
     else:
-        numbers = {pid: _number_in(row) for pid, row in _ps().items()}
+        numbers = {pid: row.number for pid, row in _ps().items()}
     outer = numbers.get(os.getpid())
     return {pid: number for pid, number in numbers.items() if number >= BLOCK and number != outer}
 
@@ -72,6 +89,9 @@ def _number_of(pid: int, ours: range) -> int:
 
 def end(numbers: range, since: int | None = None) -> None:
     """Kills the processes that carry these numbers. With `since`, only newer process ids are searched."""
+    if sys.platform != "linux":
+        _end_with_ps(numbers)
+        return
     seen: set[int] = set()
     empty_rounds = 0
     # A process may fork and exit between being listed and being read, so one empty round proves nothing.
@@ -82,10 +102,25 @@ def end(numbers: range, since: int | None = None) -> None:
         seen |= unseen
         found = _with_numbers(unseen, numbers)
         empty_rounds = 0 if found else empty_rounds + 1
-        for pid in found:
-            signal_group(pid, signal.SIGKILL)
-            with suppress(OSError):
-                os.kill(pid, signal.SIGKILL)
+        _kill(found)
+
+
+def _end_with_ps(numbers: range) -> None:
+    """A listing is slow, so there is only one unless it finds something."""
+    killed: set[int] = set()
+    while found := set(members(numbers)) - killed:
+        _kill(found)
+        killed |= found
+    for leader, number in groups.copy().items():
+        if number in numbers:
+            del groups[leader]
+
+
+def _kill(pids: Iterable[int]) -> None:
+    for pid in pids:
+        signal_group(pid, signal.SIGKILL)
+        with suppress(OSError):
+            os.kill(pid, signal.SIGKILL)
 
 
 def signal_group(leader: int, signal_number: signal.Signals) -> None:
@@ -96,7 +131,7 @@ def signal_group(leader: int, signal_number: signal.Signals) -> None:
 def cpu_times(pids: Iterable[int]) -> dict[int, bytes]:
     """Returns an opaque reading for each process, which changes whenever it uses CPU time."""
     if sys.platform != "linux":
-        return {pid: row.split()[0] for pid, row in _ps().items() if pid in pids}
+        return {pid: row.cpu_time for pid, row in _ps().items() if pid in pids}
     readings: dict[int, bytes] = {}
     for pid in pids:
         # The command's name may hold spaces, so the fields are counted from its closing parenthesis.
@@ -107,8 +142,6 @@ def cpu_times(pids: Iterable[int]) -> dict[int, bytes]:
 
 def _list_pids(since: int | None) -> Iterable[int]:
     """Lists process ids, including at least all that were issued after `since`. Some may have exited."""
-    if sys.platform != "linux":
-        return _ps()
     if since is not None:
         newest = _newest_pid()
         if since <= newest < since + _MAX_GUESSED_PIDS:
@@ -131,8 +164,6 @@ def _pid_counter() -> int:
 
 def _with_numbers(pids: Iterable[int], numbers: range) -> list[int]:
     """Returns those of the processes that carry one of the numbers."""
-    if sys.platform != "linux":
-        return [pid for pid, row in _ps().items() if pid in pids and _number_in(row) in numbers]
     block_start = numbers.start // BLOCK * BLOCK
     ours = range(block_start, block_start + BLOCK)
     return [pid for pid in pids if _number_of(pid, ours) in numbers]
@@ -150,16 +181,21 @@ def _read(path: str) -> bytes:
         return b""
 
 
-def _ps() -> dict[int, bytes]:
-    """Returns each process's CPU time, command and environment, on a system without /proc."""
-    listing = subprocess.run(["ps", "-xwwE", "-o", "pid=,time=,command="], capture_output=True).stdout
-    rows: dict[int, bytes] = {}
+def _ps() -> dict[int, _Row]:
+    """Lists the user's processes by their ids, on a system without /proc."""
+    listing = subprocess.run(_PS, capture_output=True).stdout
+    rows: dict[int, _Row] = {}
     for line in listing.splitlines():
-        pid, _, rest = line.strip().partition(b" ")
-        if pid.isdigit():
-            rows[int(pid)] = rest
+        match line.split(maxsplit=3):
+            case [pid, group, cpu_time, command] if pid.isdigit() and group.isdigit():
+                rows[int(pid)] = _Row(groups.get(int(group), _number_in(command)), cpu_time)
+            case _:
+                pass
     return rows
 
 
 if __name__ == "__main__":
-    end(range(int(sys.argv[1]), int(sys.argv[2])))
+    first, stop, *leaders = map(int, sys.argv[1:])
+    for leader in leaders:
+        signal_group(leader, signal.SIGKILL)
+    end(range(first, stop))

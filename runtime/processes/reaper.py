@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from contextlib import suppress
 from contextvars import ContextVar
 from functools import cache
 from itertools import count
@@ -25,6 +26,17 @@ def next_number() -> int:
     return number
 
 
+def report_groups() -> None:
+    """Tells the reaper which process groups are running, where it could not find them all by itself."""
+    if sys.platform == "linux":
+        return
+    pipe = _start_reaper().stdin
+    assert pipe
+    line = " ".join(map(str, process_tree.groups.copy()))
+    with suppress(BrokenPipeError):
+        os.write(pipe.fileno(), f"{line}\n".encode())
+
+
 @cache
 def numbers() -> range:
     """Returns this process's block of numbers. It is random, so that concurrent runs do not share one."""
@@ -36,9 +48,10 @@ def numbers() -> range:
 def _start_reaper() -> subprocess.Popen[bytes]:
     """The cache keeps the process object alive, and with it our end of the pipe."""
     sweep = [sys.executable, "-I", "-S", process_tree.__file__, str(numbers().start), str(numbers().stop)]
-    # Nothing is ever written: `read` returns when the kernel closes this process's end of the pipe.
+    # The loop ends when the kernel closes this process's end of the pipe. The last line has the groups.
+    script = 'groups=; while read -r line; do groups=$line; done; exec "$@" $groups'
     return subprocess.Popen(
-        ["/bin/sh", "-c", 'read _; exec "$@"', "teamwright-guardian", *sweep],
+        ["/bin/sh", "-c", script, "teamwright-guardian", *sweep],
         stdin=subprocess.PIPE,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,

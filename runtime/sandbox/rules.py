@@ -10,7 +10,7 @@ from ..context.job_context import JobContext
 from ..ecosystems.packages import PACKAGE_FOLDERS
 from ..ecosystems.table import ECOSYSTEMS, gather
 from ..ecosystems.toolkit.user_files import entries_of, expand_all, is_file
-from . import caches, dependencies, installs, tool_settings
+from . import caches, dependencies, installs, seatbelt, tool_settings
 from .access import Rules, access_to, existing, outermost_first, simplified
 from .credentials import user_credentials
 from .dependencies import project_files
@@ -82,6 +82,8 @@ def _standing_rules(
     rules = simplified(rules)
     if access_to(caches.cache_home().resolve(), rules) == "read":
         rules |= existing("read", caches.cache_home())  # bubblewrap lets a command add to this folder.
+    if seatbelt.is_scratch(user_root.resolve()) and access_to(user_root.resolve(), rules) == "read":
+        rules |= existing("read", user_root)  # The repository is in a folder that `mktemp` made.
     return rules
 
 

@@ -1,4 +1,5 @@
 import os
+import sys
 
 import pytest
 from sites import write
@@ -38,6 +39,7 @@ def test_credentials_and_the_journal_cannot_be_read(place, path):
     assert worked.failure and "made-up" not in worked.failure.detail
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /proc")
 def test_the_runtimes_own_environment_cannot_be_read(place):
     assert place.run(f"cat /proc/{os.getpid()}/environ").failure
 
@@ -52,6 +54,11 @@ def test_object_stores_are_read_only(place):
     place.readable = (place.state / "objects",)
     assert place.run("cat ../objects/pack").handoff["stdout"] == "blob"
     assert place.run("touch ../objects/new").failure
+
+
+def test_a_bare_mktemp_and_a_here_document_work(place):
+    script = 'folder=$(mktemp -d) && cat > "$folder/a" <<END\nfine\nEND\ncat "$folder/a" && rm -r "$folder"'
+    assert place.run(script).handoff["stdout"].strip() == "fine"
 
 
 def test_writable_opens_a_path(place):
