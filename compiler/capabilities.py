@@ -19,7 +19,9 @@ class AgentCli(Struct, frozen=True, kw_only=True):
     package: str
     """The npm package that installs it."""
     tested: str
-    """The version that the adapter was tested with. An older one may ignore our restrictions."""
+    """The newest version that the adapter was tested with."""
+    oldest: str
+    """The oldest version that passed the adapter's tests. An older one may ignore our restrictions."""
     login: str
     """How to log in, as a phrase for an error message."""
     keys: tuple[str, ...] = ()
@@ -71,6 +73,7 @@ KINDS = {
             title="Codex",
             package="@openai/codex",
             tested="0.177.4",
+            oldest="0.163.0",
             login="run `codex login`",
             keys=("CODEX_API_KEY", "CODEX_ACCESS_TOKEN"),
             sandbox="own",
@@ -86,6 +89,7 @@ KINDS = {
             title="Claude Code",
             package="@anthropic-ai/claude-code",
             tested="2.1.358",
+            oldest="2.1.257",
             login="run `claude auth login`",
             keys=("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"),
             sandbox="optional",
@@ -102,6 +106,7 @@ KINDS = {
             title="Gemini CLI",
             package="@google/gemini-cli",
             tested="0.72.0",
+            oldest="0.51.0",
             login="run `gemini` and choose how to sign in",
             keys=("GEMINI_API_KEY", "GOOGLE_API_KEY", "GOOGLE_APPLICATION_CREDENTIALS"),
             sandbox="ours",
@@ -119,6 +124,7 @@ KINDS = {
             title="OpenCode",
             package="opencode-ai",
             tested="1.19.5",
+            oldest="1.18.26",
             login="run `opencode auth login`",
             sandbox="ours",
         ),

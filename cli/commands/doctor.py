@@ -77,7 +77,7 @@ def _agent_row(agent: "AgentStatus") -> list[Text]:
     logins = {True: "logged in", False: Span("not logged in", "warning"), None: "login not known"}
     notes: list[Text] = [f"key in {agent.key}" if agent.key else logins[agent.logged_in]]
     if not agent.abilities_known:
-        notes.append(Span(f"abilities unknown: {agent.tested} was tested", "warning"))
+        notes.append(Span(f"abilities unknown: the oldest tested version is {agent.oldest}", "warning"))
     if agent.sandbox_fault:
         notes.append(Span(f"no sandbox: {agent.sandbox_fault}", "warning"))
     is_ready = agent.abilities_known and agent.logged_in is not False and not agent.sandbox_fault

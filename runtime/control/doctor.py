@@ -45,6 +45,7 @@ class AgentStatus(Struct, frozen=True, kw_only=True):
     path: str | None = None
     version: str | None = None
     tested: str
+    oldest: str
     abilities_known: bool = False
     logged_in: bool | None = None
     """None if the CLI cannot tell, or if it uses an API key in place of a login."""
@@ -114,7 +115,9 @@ def diagnose(cwd: Path, specs: Path | None, team: str | None, provider: str | No
 def _agent_status(kind: str) -> AgentStatus:
     cli = CLIS[kind]
     path = shutil.which(kind)
-    agent = AgentStatus(name=kind, installed=bool(path), path=path, tested=cli.tested, install=cli.install)
+    agent = AgentStatus(
+        name=kind, installed=bool(path), path=path, tested=cli.tested, oldest=cli.oldest, install=cli.install
+    )
     if not path:
         return agent
     return replace(

@@ -30,10 +30,14 @@ def version(kind: str) -> str | None:
     return found[0] if found and status == 0 else None
 
 
-def is_tested_version(kind: str) -> bool:
-    """Whether the installed CLI is at least the version that was tested."""
+def is_at_least(kind: str, wanted: str) -> bool:
     installed = version(kind)
-    return installed is not None and _parse_version(installed) >= _parse_version(CLIS[kind].tested)
+    return installed is not None and _parse_version(installed) >= _parse_version(wanted)
+
+
+def is_tested_version(kind: str) -> bool:
+    """Whether the installed CLI is at least the oldest version that passed our tests."""
+    return is_at_least(kind, CLIS[kind].oldest)
 
 
 def key_variable(kind: str, also_set: Collection[str] = ()) -> str | None:
@@ -93,7 +97,7 @@ def version_problem(kind: str, role: Role) -> UserError | None:
         return None
     cli = CLIS[kind]
     if installed := version(kind):
-        reason = f"{cli.title} {installed} is older than {cli.tested}"
+        reason = f"{cli.title} {installed} is older than {cli.oldest}"
     else:
         reason = f"`{kind} --version` gives no version"
     return UserError(

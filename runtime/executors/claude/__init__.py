@@ -37,6 +37,8 @@ _VARIABLES = {
     "CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1",
     "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1",
     "DISABLE_AUTOUPDATER": "1",
+    # A first-level bash whose stdin is a socket reads ~/.bashrc, which often exports secrets.
+    "SHLVL": "1",
 }
 _MOUNT_POINTS = (
     ".bash_profile",
@@ -58,6 +60,8 @@ async def call(call: AgentCall) -> Reply:
     with socket_folder(call.context.temp) as temp, _without_mount_points(call.context.folder):
         env = cli_environment(call, own_secrets(call.env))
         call = replace(call, env=env | _VARIABLES | {"TMPDIR": temp, "CLAUDE_CODE_TMPDIR": temp})
+        if not call.context.workspace.sandbox:
+            call.env["CLAUDE_ENV_FILE"] = str(call.file("shell-start.sh", _shell_start(call)))
         return await ClaudeTranscript(call, call.launch(*_argv(call))).follow()
 
 
@@ -112,6 +116,14 @@ def _settings(call: AgentCall) -> Json:
         settings["hooks"] = {"PreToolUse": [{"matcher": "|".join(_TOOLS["write"]), "hooks": [guard]}]}
         settings["disableAllHooks"] = False
     return settings
+
+
+def _shell_start(call: AgentCall) -> str:
+    """Returns a script to run before each command. It withholds Claude Code's key where no sandbox does."""
+    lines = [shlex.join(["unset", name]) for name in withheld_from_gates(call, call.env)]
+    if users := call.env.get("CLAUDE_ENV_FILE"):
+        lines.append(shlex.join([".", users]))
+    return "\n".join(lines)
 
 
 def _server_settings(server: McpServer) -> Json:

@@ -16,6 +16,7 @@ from ...sandbox import private_files
 from .. import health
 from ..cli_secrets import cli_environment, withheld_from_gates
 from ..handoff import last_json_object
+from ..instructions import instructions
 from ..prices import is_priced
 from .events import CodexTranscript
 from .permissions import has_network, permission_profile, writable_folders
@@ -43,6 +44,9 @@ async def call(call: AgentCall) -> Reply:
     # Codex's sandbox is always on, so its shell always needs caches that it may write.
     env = cli_environment(call, own_secrets()) | private_files.variables(call.context)
     call = replace(call, env=env)
+    if _trusts_any_folder() and not call.session:
+        # In a folder that we mark as untrusted, Codex does not read AGENTS.md either.
+        call = replace(call, prompt=f"{instructions(call.context.folder)}\n\n{call.prompt}".lstrip())
     launch = call.launch(*_argv(call, json.dumps(schema) if schema else None))
     reply = await CodexTranscript(call, launch).follow()
     if schema and (handoff := last_json_object(reply.text)):
@@ -76,6 +80,9 @@ def _argv(call: AgentCall, schema: str | None) -> list[str]:
     # Without --ignore-rules, a command that the user's rules allow would run agents' code unsandboxed.
     argv = ["codex", "exec", "--json", "--skip-git-repo-check", "--ignore-rules", *_sandbox_options(call)]
     settings = [*_SETTINGS, _without_secrets(call)]
+    if _trusts_any_folder():
+        untrusted = {str(call.context.folder.resolve()): {"trust_level": "untrusted"}}
+        settings.append(f"projects={_toml(untrusted)}")
     if not call.may("shell"):
         settings.extend(_WITHOUT_SHELL)
     if servers := _mcp_servers(call):
@@ -89,6 +96,11 @@ def _argv(call: AgentCall, schema: str | None) -> list[str]:
     if call.session:
         argv += ["resume", call.session]
     return [*argv, "-"]
+
+
+def _trusts_any_folder() -> bool:
+    """An older Codex would load the settings in the checkout, and list it as trusted in the user's."""
+    return not health.is_at_least("codex", "0.172.0")
 
 
 def _sandbox_options(call: AgentCall) -> list[str]:

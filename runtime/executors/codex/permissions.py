@@ -1,6 +1,7 @@
 """Translates our sandbox rules to a permission profile for Codex's own sandbox."""
 
 import shutil
+import sys
 from pathlib import Path
 
 from ....compiler.plan import Json
@@ -67,7 +68,8 @@ def _expressible(rules: Rules, context: JobContext) -> Rules:
     """
     own = existing("write", context.folder, context.temp, context.cache or context.temp)
     others: Rules = {path: access for path, access in rules.items() if path not in own}
-    result = hidden_entry_by_entry(others)
+    # On macOS a hidden folder cannot even be passed through by `realpath`, so they need a way there too.
+    result = hidden_entry_by_entry(rules if sys.platform == "darwin" else others)
     state = context.home.resolve()
     by_folder: dict[Path, list[Path]] = {}
     for path, access in result.items():

@@ -96,6 +96,17 @@ def test_unknown_abilities_are_refused_where_a_role_depends_on_them(team, versio
     team.live().passed()
 
 
+def test_a_release_older_than_the_newest_is_accepted(team):
+    install(team, "codex", CLIS["codex"].oldest)
+    team.live().passed()
+
+
+def test_openais_usual_key_is_no_login_for_codex(team):
+    install(team, "codex", logged_in=False)
+    team.env["OPENAI_API_KEY"] = "made-up-key"
+    assert "CODEX_API_KEY" in team.live().refused()
+
+
 def test_claude_without_its_sandbox_is_refused_unless_the_team_wants_none(team):
     install(team, "claude")
     assert "socat" in team.live().refused()
@@ -119,7 +130,7 @@ def test_preflight_none_skips_the_checks_but_not_the_live_flag(team):
     refusal = team.run("flow", "--task", "Look.", "--execute", "live", "--preflight", "none").refused()
     assert "ORCHESTRATE_EXECUTE_LIVE" in refusal
     team.live("--preflight", "none").passed()
-    assert starts.read_text() == "exec\n"
+    assert starts.read_text() == "--version\nexec\n"
 
 
 def test_a_subagent_is_refused_for_a_cli(team):

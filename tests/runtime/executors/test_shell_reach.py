@@ -94,6 +94,26 @@ def test_codex_puts_no_mount_point_in_a_folder_that_runs_share(place, model, san
     assert (place.folder / "seen").read_text() == "made\n"
 
 
+@needs_clis
+@pytest.mark.parametrize("kind", ["codex", "claude"])
+def test_its_key_is_withheld_without_a_sandbox_too(place, model, kind):
+    place.workspace = Workspace(sandbox=False)
+    model.plays({"shell": 'echo "[$ANTHROPIC_API_KEY$MOCK_API_KEY]" > seen'}, DONE)
+    assert place.ask({"kind": kind}).handoff, place.logged
+    assert (place.folder / "seen").read_text() == "[]\n"
+
+
+def test_on_macos_codex_hides_no_folder_on_the_way_to_the_checkout(place, monkeypatch):
+    context = laid_out_as_a_run(place)
+    other = context.folder.with_name("2")
+    other.mkdir()
+    monkeypatch.setattr(sys, "platform", "darwin")
+    paths = permission_profile(context)["filesystem"]
+    assert paths[str(other.resolve())] == "deny"
+    for folder in (context.folder, context.temp):
+        assert all(paths.get(str(parent)) != "deny" for parent in folder.resolve().parents)
+
+
 def test_codex_keeps_the_network_closed_if_the_user_closed_it(place):
     assert permission_profile(place.context)["network"] == {"enabled": True}
     write(place.home, {".codex/config.toml": "sandbox_workspace_write.network_access = false"})
