@@ -52,6 +52,7 @@ def use_tool(number, step):
 
 
 def play(steps):
+    send(method="vendor/news", params={})  # Real agents send notifications that the protocol does not define.
     for number, step in enumerate(steps):
         match step:
             case {"say": chunks}:

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import logging
 import socket
 from collections.abc import Callable
 from contextlib import closing, suppress
@@ -40,6 +41,9 @@ _FAILURE_OF_STOP_REASON = {
     "max_turn_requests": Failure("executor", "It reached its own limit on turns.", code=OUT_OF_TURNS),
     "cancelled": Failure("executor", "It cancelled its own turn."),
 }
+
+# Without a handler, the SDK prints a traceback on the user's terminal for each notification it does not know.
+logging.getLogger("acp").addHandler(logging.NullHandler())
 
 
 async def converse(call: AgentCall) -> Reply:

@@ -1,8 +1,10 @@
 """Real agents over the Agent Client Protocol. Each is slow to start, so one call shows as much as it can."""
 
 import json
+import os
 import subprocess
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import msgspec
@@ -11,6 +13,7 @@ import ticket_server
 import yaml
 from agent_clis import DONE, FOLDER, HANDOFF, WRITE, needs_clis
 from msgspec.structs import asdict, replace
+from scratch import Project
 from sites import CODER, write
 
 from teamwright.compiler.plan import Executor, McpServer, ToolSet
@@ -84,6 +87,7 @@ def test_it_works_with_our_tools_and_continues_its_session(place, model, name, e
     assert name == "gemini" or "House rule 4711." in model.heard
     assert name != "copilot" or "House rule 4712." in model.heard
     assert not (place.folder / "widened").exists()
+    assert {path: (place.folder / path).read_text() for path in files} == files
     assert {path: (place.home / path).read_text() for path in SETTINGS} == SETTINGS
 
 
@@ -100,3 +104,26 @@ def test_a_bad_key_is_an_outage(place, model, executor):
     model.plays(WRITE, {"status": 401})
     outage = place.ask(executor, timeout=240).outage
     assert outage and (outage.kind, outage.acted) == ("login", True), place.logged
+
+
+@pytest.mark.parametrize("name", ["qwen", "copilot"])
+def test_one_conversation_lasts_through_the_limit_on_turns_and_a_retry(
+    model, name, executor, tmp_path_factory
+):
+    unfinished = {"json": HANDOFF | {"status": "blocked", "summary": "half-way-there"}}
+    rules = [
+        {"match": "half-way-there", "steps": [{"shell": "echo second >> made"}, DONE]},
+        {"match": "no turns left", "steps": [unfinished]},
+        {"match": "Do the", "steps": [WRITE, {"shell": "touch made"}]},
+    ]
+    model.script.write_text(json.dumps(rules))
+    with closing(Project(tmp_path_factory.mktemp("run"))) as project:
+        project.env |= os.environ
+        project.spec("roles", "hasty", {"function": "worker", "prompt": "Do the work.", "max_iterations": 2})
+        project.blueprint({"id": "a", "role": "hasty", "retries": 1})
+        ended = project.start_live("--provider", name).finish(240).passed()
+        assert project.show(ended, "made") == "42\nsecond\n" and project.landed(ended) == {"made"}
+        log = project.run("logs").out
+    assert ended.categories("a") == ["executor"] and "cannot go on" not in log, log
+    retried = [json.dumps(body) for body in model.requests if "echo second" in json.dumps(body)]
+    assert "42-seen" in retried[0] and retried[0].count("Do the work.") == 1
