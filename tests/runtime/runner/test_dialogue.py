@@ -157,11 +157,12 @@ def test_news_that_an_outage_kept_from_the_model_is_sent_again(start, agent):
 
 @pytest.mark.parametrize("is_lost", [False, True], ids=["in its session", "from a full brief"])
 def test_an_interrupted_job_goes_on_with_its_files(start, agent, is_lost):
-    run = start()
+    run = start(setup="mkdir packages && echo installed > packages/one")
 
     def work_until_cancelled(call):
         (call.context.folder / "half").write_text("1")
         (call.context.folder / "README.md").unlink()
+        (call.context.folder / "packages/one").write_text("edited")
         call.on_progress(answer(call))
         raise asyncio.CancelledError
 
@@ -175,6 +176,7 @@ def test_an_interrupted_job_goes_on_with_its_files(start, agent, is_lost):
     assert agent.calls[1].session == "s" and worked.change.files == ("README.md", "half")
     assert ("Its work is in your checkout" in agent.calls[-1].prompt) == is_lost
     assert run.perform(first_job(run, "work-2")).change is None
+    assert (agent.calls[-1].context.folder / "packages/one").read_text() == "installed\n"
 
 
 @pytest.mark.parametrize("code", [jobs.OUT_OF_TURNS, jobs.OUT_OF_TIME])
