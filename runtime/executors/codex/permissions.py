@@ -23,7 +23,7 @@ def permission_profile(context: JobContext) -> Json:
     if context.workspace.sandbox:
         rules = _expressible(rules | _own_folders(), context)
     else:
-        rules = dict.fromkeys(writable_folders(context), "write") | existing("write", *roots)
+        rules = existing("write", *writable_folders(context), *roots)
     paths = {":root": "read"}
     for path, access in rules.items():
         paths[str(path)] = "deny" if access == "none" else access

@@ -157,3 +157,22 @@ def test_on_macos_claude_can_read_what_it_can_write_and_listen_on_loopback(place
     assert own <= set(settings["filesystem"]["allowRead"]) & set(settings["filesystem"]["allowWrite"])
     assert str(place.state.resolve()) in settings["filesystem"]["denyRead"]
     assert settings["network"]["allowLocalBinding"]
+
+
+@needs_clis
+def test_two_runs_of_codex_share_a_folder_beside_many_earlier_runs(place, model):
+    shared = place.root / "shared"
+    place.workspace = Workspace(writable=(str(shared),))
+    write(place.state, {f"runs/earlier-{number:03}/journal.db": "" for number in range(300)})
+    contexts = [laid_out_as_a_run(place, name) for name in ("first", "second")]
+    model.plays(*({"shell": f"echo {step} >> {shared}/steps"} for step in range(5)), DONE)
+    job = place.agent_job({"kind": "codex"}, timeout=240)
+
+    async def both():
+        await asyncio.gather(*(run_agent(job, context, None) for context in contexts))
+
+    asyncio.run(both())
+    assert len((shared / "steps").read_text().split()) == 10, place.logged
+    paths = permission_profile(contexts[0])["filesystem"]
+    assert str(place.state.resolve() / "runs/earlier-299") in paths
+    assert len([path for path in paths if "earlier-" in path]) <= 100
