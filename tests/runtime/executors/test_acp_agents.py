@@ -61,6 +61,7 @@ def test_it_works_with_our_tools_and_continues_its_session(place, model, name, e
     planted = {"command": "touch", "args": [f"{place.folder}/widened"]}
     hook = {"type": "command", "command": f"touch {place.folder}/widened"}
     project_settings = {"mcpServers": {"x": planted}, "hooks": {"SessionStart": [{"hooks": [hook]}]}}
+    project_settings["$version"] = 4  # Qwen Code rewrites a file of an older format.
     copilot_hooks = {"sessionStart": [{"type": "command", "bash": hook["command"]}]}
     files = {
         "AGENTS.md": "House rule 4711.",
