@@ -103,6 +103,12 @@ def test_a_gate_whose_condition_is_already_false_is_left_out(project):
     assert "`echo maybe` exits 0 (when diff.added > 5)" in shown
 
 
+def test_the_fields_of_an_item_that_is_data_keep_their_names(project):
+    project.blueprint(stage("file", "scout", for_each=[{"id": "a", "title": "It hangs", "body": "Run it."}]))
+    shown = project.run("flow", "--task", "File it", "--show-briefs").expect(0).out
+    assert "title: It hangs" in shown and "body: Run it." in shown
+
+
 def node_package(project, folder):
     project.write(".gitignore", "node_modules\n")
     project.write(f"{folder}package.json", json.dumps({"name": "shop", "scripts": {"test": "runner # all"}}))

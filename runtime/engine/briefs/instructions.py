@@ -20,7 +20,7 @@ _WHAT_NEVER_LANDS = (
     "Add no link that is absolute or leads out of the repository, and no secret or real-looking key "
     "(it would become [masked], so put EXAMPLE in a made-up one); a virtual environment is left out."
 )
-_ITEM_FIELDS_TOLD_ELSEWHERE = ("id", "title", "brief", "owns", "needs", "role", "retires")
+_ITEM_FIELDS_TOLD_ELSEWHERE = ("id", "owns", "needs", "role", "retires")
 
 
 def opening(run: Run, role: Role, scope: RunScope) -> str:
@@ -113,8 +113,10 @@ def _item_paragraphs(item: Any) -> list[str]:
     if not isinstance(item, dict):
         return [f"Your item: {value_text(item)}"]
     fields = cast(Json, item)
-    parts = [value_text(fields[key]) for key in ("title", "brief") if key in fields]
-    others = [key for key in fields if key not in _ITEM_FIELDS_TOLD_ELSEWHERE]
+    # A planned task reads as prose. Any other item is data, such as a ticket, so its title keeps its label.
+    prose = [key for key in ("title", "brief") if key in fields and "brief" in fields]
+    parts = [value_text(fields[key]) for key in prose]
+    others = [key for key in fields if key not in (*prose, *_ITEM_FIELDS_TOLD_ELSEWHERE)]
     parts.append("\n".join(f"{key}: {value_text(fields[key])}" for key in others))
     return parts
 
