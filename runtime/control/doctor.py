@@ -35,6 +35,7 @@ EXTRAS = {
     "web-search": ("httpx", "markdownify"),
     "ui": ("starlette", "uvicorn"),
     "temporal": ("temporalio",),
+    "acp": ("acp",),
 }
 """The package's optional extras, each with the modules that it installs."""
 
