@@ -37,7 +37,9 @@ def test_one_conversation_outlasts_a_kill_and_a_failed_gate(project, model, kind
     play(model, rules | {"Do the work.": [learn, wait]})
 
     started = project.start_live("--provider", kind)
-    eventually(lambda: list(project.folder.glob("state/**/waiting")), lambda: started.err, seconds=90)
+    # A `**` would walk into folders that Codex adds and removes meanwhile.
+    marker = "state/repositories/*/runs/*/checkouts/*/*/waiting"
+    eventually(lambda: list(project.folder.glob(marker)), lambda: started.err, seconds=90)
     started.process.send_signal(signal.SIGKILL)
     started.finish()
     ended = project.resume().passed()
