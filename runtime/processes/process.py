@@ -39,6 +39,8 @@ class Launch(Struct, frozen=True, kw_only=True):
     stdin: str = ""
     channel: int | None = None
     """A socket that serves as both the program's stdin and its stdout."""
+    stop_signal: signal.Signals = signal.SIGTERM
+    """What the program is sent first when it must end. SIGKILL follows."""
 
 
 def argv_of(command: Command) -> tuple[str, ...]:
@@ -164,7 +166,7 @@ class Process:
     async def _kill_all(self, child: subprocess.Popen[bytes], started: float) -> None:
         try:
             if child.returncode is None:
-                process_tree.signal_group(child.pid, signal.SIGTERM)
+                process_tree.signal_group(child.pid, self._launch.stop_signal)
                 await self._wait_for_exit(GRACE)
         finally:
             _kill_group(child)

@@ -7,6 +7,7 @@ reads the output, and `usage.py` counts the tokens.
 import json
 import os
 import re
+import signal
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -62,6 +63,8 @@ async def call(call: AgentCall) -> Reply:
         argv=wrap_command(launch.argv, call.context, extra_rules),
         env=env | home_variables(home),
         stdin=_escape_mentions(call.prompt),
+        # On SIGTERM it erases the current prompt and all of its turns from the conversation.
+        stop_signal=signal.SIGKILL,
     )
     # `--skip-trust` lets it load `.gemini/.env`, and the settings beside that if it is slow to start.
     with hide_files(call.context.folder, ".gemini") as put_back:

@@ -67,6 +67,14 @@ def test_a_conversation_outlives_an_outage_and_a_turn_limit(place, model, call, 
 
 
 @needs_clis
+def test_gemini_keeps_its_turns_when_it_is_stopped_during_a_request(place, model, call):
+    place.workspace = replace(place.workspace, sandbox=False)  # Bubblewrap would not pass the signal on.
+    first = call("gemini", WRITE, {"status": 429})
+    assert first.outage.kind == "rate_limit"
+    assert call("gemini", DONE, after=first).text and "42-seen" in model.heard
+
+
+@needs_clis
 @BOTH
 def test_a_lost_session_is_named(call, kind):
     lost = Reply(session="ses_0123456789")
