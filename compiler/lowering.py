@@ -125,6 +125,8 @@ def _gate(catalog: Catalog, gate: SpecValue, within: str) -> Json:
         # An inline gate is named by what it checks, on one line.
         text = " ".join(map(str, as_list(main.value)))
         name = " ".join(text.split())
+        if isinstance(main.value, int | float):
+            name = f"{main.key}: {name}"  # A number alone would say nothing.
     computed = {
         "kind": cls.__struct_config__.tag,
         cls.MADE_BY[main.key]: main.value,

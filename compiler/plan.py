@@ -127,12 +127,14 @@ Render = Callable[[str], str]
 class AnyGate(Struct, frozen=True, kw_only=True, tag_field="kind"):
     """What all gates have. A subclass holds all that is known of one kind, except how it is judged.
 
-    To add a kind:
+    A `require` gate already sees the handoff and `diff.files`, and is judged before any command runs, so try
+    that first. A new kind is judged on the merged change, after the `run` gates. To add one:
 
     1. Write a subclass below, with `subject` and `requirement` as `ApprovalGate` has them. Name it in
        `Gate` and `GateKind`.
     2. Give its keys in schemas/gate.json, under `properties`, `oneOf` and `dependentSchemas`.
     3. Add a case to `judge_gate` in runtime/engine/gates.py.
+    4. If its failures have a `code`, give that a rule in runtime/lessons/advice_rules.py.
     """
 
     MADE_BY: ClassVar[dict[str, str]]

@@ -156,7 +156,7 @@ def _run_facts(snapshot: StatusSnapshot, preset: Preset) -> Table:
     ]
     if preset == "full":
         rows += [
-            ("Base", base_of(snapshot.run.base.survey)),
+            ("Base", base_of(snapshot.run.base.repo_info)),
             ("Autonomy", settings.autonomy),
             ("Started", time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(summary.started_at))),
         ]

@@ -26,7 +26,7 @@ _UNREPORTED = "(tests that do not report)"
 
 
 async def run_check(job: CheckJob, context: JobContext) -> Checked:
-    commands = job.check.runners or _find_in_checkout(job.check, context)
+    commands = job.check.commands or _find_in_checkout(job.check, context)
     shown = tuple(_masked(command.command) for command in commands)
     if problem := await _install_changed_locks(commands, context, job.check.timeout):
         return replace(_failed(problem, None), commands=shown)

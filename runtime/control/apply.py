@@ -54,7 +54,7 @@ def apply_run(repository: Repository, folder: RunFolder, *, partial: bool) -> Ap
         )
         _write_commits(folder.applied, [*applied, *begun, run.tip.id])
         folder.applying.unlink()
-    return AppliedRun(result, run.base.survey.head if base_steps else None)
+    return AppliedRun(result, run.base.repo_info.head if base_steps else None)
 
 
 def user_has_result(repository: Repository, folder: RunFolder, run: Run) -> bool:
@@ -102,13 +102,13 @@ def _steps_to_base(
     repository: Repository, store: Store, folder: RunFolder, run: Run, *, was_applied: bool
 ) -> list[Step]:
     """The steps from HEAD's history to the commit that the run began on, which a merge would bring too."""
-    start = run.base.survey.head
+    start = run.base.repo_info.head
     if not start or _is_ancestor(repository, start, "HEAD") or _began_on_current_branch(repository, run):
         return []
     merge_base = _merge_base_with_head(repository, store, start)
     if not merge_base:
         raise UserError(
-            f"Nothing was applied: run {run.id} was built on {run.base.survey.ref} ({start[:12]}), "
+            f"Nothing was applied: run {run.id} was built on {run.base.repo_info.ref} ({start[:12]}), "
             "which shares no history with HEAD.",
             f"Check that commit out and apply again, or take the branch {run.branch_name}.",
         )
@@ -123,8 +123,8 @@ def _steps_to_base(
             run_tips.add(tip)
             if landed in applied_commits:
                 applied_tips.add(tip)
-        if earlier.base.branch_root and earlier.base.branch_root != earlier.base.survey.head:
-            uncommitted[earlier.base.branch_root] = earlier.base.survey.head
+        if earlier.base.branch_root and earlier.base.branch_root != earlier.base.repo_info.head:
+            uncommitted[earlier.base.branch_root] = earlier.base.repo_info.head
 
     split_at = {*applied_tips, *uncommitted, *uncommitted.values(), start}
     missing = store.git.line("rev-list", "--topo-order", "--reverse", f"{merge_base}..{start}").split()
@@ -142,10 +142,10 @@ def _began_on_current_branch(repository: Repository, run: Run) -> bool:
     branch = repository.git.attempt("symbolic-ref", "--quiet", "HEAD").stdout.removesuffix(b"\n")
     if not branch:
         return False
-    if branch == f"refs/heads/{run.base.survey.ref}".encode():
+    if branch == f"refs/heads/{run.base.repo_info.ref}".encode():
         return True
     earlier_tips = repository.git.attempt("rev-list", "--walk-reflogs", os.fsdecode(branch), "--").stdout
-    return run.base.survey.head in earlier_tips.decode().split()
+    return run.base.repo_info.head in earlier_tips.decode().split()
 
 
 def _earlier_runs(folder: RunFolder) -> Iterator[tuple[Run, list[str]]]:
@@ -171,18 +171,18 @@ def _branch_tips(run: Run) -> dict[str, str]:
     """
     tips: dict[str, str] = {}
     for job in run.jobs.values():
-        if not (isinstance(job.outcome, Published) and job.outcome.commit and job.landed_before):
+        if not (isinstance(job.outcome, Published) and job.outcome.commit and job.landings_at_start):
             continue
-        if landed := run.landed[job.landed_before - 1].commit:
+        if landed := run.landed[job.landings_at_start - 1].commit:
             tips[job.outcome.commit] = landed.id
     return tips
 
 
 def _user_commits_on_a_branch(repository: Repository, run: Run, base_steps: Sequence[Step]) -> list[str]:
     """The commits beneath the run that hold the user's own content, and that a branch still keeps."""
-    commits = {run.base.survey.head, run.base.branch_root}
+    commits = {run.base.repo_info.head, run.base.branch_root}
     commits.update(step.new for step in base_steps if not step.by_run)
-    refs = ("HEAD", f"refs/heads/{run.branch_name}", f"refs/heads/{run.base.survey.ref}")
+    refs = ("HEAD", f"refs/heads/{run.branch_name}", f"refs/heads/{run.base.repo_info.ref}")
     kept: list[str] = []
     for commit in commits:
         if commit and any(_is_ancestor(repository, commit, ref) for ref in refs):

@@ -52,11 +52,11 @@ def follow_move(run: Run, root: Path) -> None:
     old_root, new_root = run.repository, str(root)
     if old_root == new_root:
         return
-    repo_info = run.base.survey
+    repo_info = run.base.repo_info
     found: dict[str, tuple[CheckCommand, ...]] = {}
     for kind, checks in repo_info.found.items():
         found[kind] = tuple(_move_command(check, old_root, new_root) for check in checks)
-    run.base = replace(run.base, survey=replace(repo_info, found=found))
+    run.base = replace(run.base, repo_info=replace(repo_info, found=found))
     run.repository = new_root
 
 

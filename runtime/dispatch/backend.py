@@ -48,7 +48,7 @@ class LocalBackend(Backend):
 
     async def try_setup(self) -> None:
         plan, base = self._run.plan, self._run.base
-        await self._job_runner.prepare(base.commit.id, to_probe(plan.all_gates(), base.survey.found))
+        await self._job_runner.prepare(base.commit.id, to_probe(plan.all_gates(), base.repo_info.found))
 
     async def perform(self, job: Job) -> Outcome:
         return await self._job_runner.perform(job)

@@ -113,9 +113,9 @@ class Dispatcher(Backend):
     async def try_setup(self) -> None:
         plan, base = self._run.plan, self._run.base
         has_setup = setup_of(plan.team.workspace, self._store.top_level_names(base.commit.id))
-        if not (has_setup or to_probe(plan.all_gates(), base.survey.found)):
+        if not (has_setup or to_probe(plan.all_gates(), base.repo_info.found)):
             return
-        trial = CheckJob(id=_TRIAL_JOB_ID, check=Check(runners=(), timeout=0), commit=base.commit.id)
+        trial = CheckJob(id=_TRIAL_JOB_ID, check=Check(commands=(), timeout=0), commit=base.commit.id)
         checked = await self.perform(trial)
         if isinstance(checked, Checked) and checked.passed is False:
             cause, _, remedy = checked.output.rpartition("\n")

@@ -38,7 +38,7 @@ def make_run_config(
     repository: Repository, store: Store, base: Base, workspace: Workspace, runtime: Runtime
 ) -> RunConfig:
     return RunConfig(
-        facts=_portable(store.facts, _tags(repository, base.survey.head)),
+        facts=_portable(store.facts, _tags(repository, base.repo_info.head)),
         workspace=workspace,
         base=base.commit.id,
         sealed=nul_joined(sorted(store.sealed)),
@@ -51,9 +51,9 @@ def make_job_request(job: RemoteJob, base: Base) -> JobRequest:
     if isinstance(job, AgentJob):
         return JobRequest(replace(job, brief=mask(job.brief), found={}))
     if isinstance(job, CheckJob):
-        for kind, runners in base.survey.found.items():
-            if runners == job.check.runners:
-                return JobRequest(replace(job, check=replace(job.check, runners=())), kind)
+        for kind, runners in base.repo_info.found.items():
+            if runners == job.check.commands:
+                return JobRequest(replace(job, check=replace(job.check, commands=())), kind)
     return JobRequest(job)
 
 

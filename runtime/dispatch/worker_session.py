@@ -73,7 +73,7 @@ class WorkerSession:
                 raise UserError(
                     f"It finds no {request.find} command at the base.", "Install the project's tools."
                 )
-            return JobRequest(replace(job, check=replace(job.check, runners=found[request.find])))
+            return JobRequest(replace(job, check=replace(job.check, commands=found[request.find])))
         return request
 
     async def perform(self, request: JobRequest, name_prefix: str) -> str:

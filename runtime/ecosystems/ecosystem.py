@@ -38,7 +38,7 @@ class Installer(Struct, frozen=True, kw_only=True):
     relock: str
     """A shell command that updates the lock file to match the manifests, and upgrades nothing.
 
-    Its first word must be the package manager's program.
+    Its first word must be the package manager's program. Without such a command, give its plain install.
     """
     install: str = ""
     """A shell command that installs from the lock file. It is empty if the build fetches what it needs."""
@@ -51,7 +51,11 @@ class Installer(Struct, frozen=True, kw_only=True):
 
 
 class Cache(Struct, frozen=True, kw_only=True):
-    """A package cache. Sandboxed code gets one of the run's own, which is filled from the user's."""
+    """A package cache. Sandboxed code gets one of the run's own, which is filled from the user's.
+
+    The tool must find it through one of `variables`, or through XDG_CACHE_HOME. A tool with a fixed cache
+    folder can only read the user's, unless the team lists that folder in `workspace.writable`.
+    """
 
     name: str
     """Its folder among the run's caches. For a tool that follows XDG_CACHE_HOME, use its usual name there."""
@@ -155,7 +159,7 @@ class Ecosystem(Struct, frozen=True, kw_only=True):
     source_suffixes: tuple[str, ...] = ()
     """One regex for the file suffixes of each source language, to find tests that a report leaves out."""
     package_folders: tuple[str, ...] = ()
-    """The names of the folders in a project that packages are installed into."""
+    """The names of the folders in a project that packages are installed into. They count as `litter`."""
     library_folders: tuple[str, ...] = ()
     """The names of folders that hold packages deeper down, or inside a folder of any name."""
     package_stores: tuple[str, ...] = ()

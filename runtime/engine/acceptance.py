@@ -44,7 +44,7 @@ def final_checks(context: RuleContext, scheduler: Scheduler) -> tuple[GateResult
     results += ask_all(judge_run_gate, final.run_gates)
 
     target = ReviewTarget(run.base.commit, run.tip)
-    for gate in gates.review_gates(final.of_plan):
+    for gate in gates.gates_judged_on_merge(final.of_plan):
         if none_failed(results):
             scope = RunScope(run, gate.within)
             judge = partial(gates.judge_gate, context, scheduler, gate, target, scope, tuple(results))

@@ -42,6 +42,10 @@ One attempt, from start to landing
 6. `LandingQueue` merges all queued changes onto the tip, runs their `run` gates on the result and
    records `Landed`. The task is now done, and the `Publisher` adds its commit to the branch.
 
+A task with no change is done at `Cleared`, and skips step 6. `plan_first` adds a proposal and its critic
+before step 3, and a plan under `approve` waits for a person in step 5. A critic stage's key in step 3 names
+the tree that it judges and not the attempt, so the same question gets the same verdict.
+
 Steps 3 to 6 refuse work by raising `AttemptError`. `failures.fail_attempt` records that as
 `AttemptFailed`, and the `TaskRule` starts again at step 2 unless the task is stuck.
 
@@ -72,9 +76,9 @@ The following is lost when the process ends. Losing it costs time or changes an 
 What a resume does of its own
 -----------------------------
 
-The rules need no code for a resume, but `recovery.py` runs once before them. It drops the jobs that died
-with the old process, fails a `once` task whose job may have acted, forgets the failures that the user may
-have fixed meanwhile, and revives stuck tasks under `--retry-blocked`.
+The rules find their place again by themselves, but `recovery.py` runs once before them. It drops the jobs
+that died with the old process, fails a `once` task whose job may have acted, forgets the failures that the
+user may have fixed meanwhile, and revives stuck tasks under `--retry-blocked`.
 
 Who changes a `Run`
 -------------------

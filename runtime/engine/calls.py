@@ -131,7 +131,7 @@ def agent_job(
         executor=executor,
         tools=tuple(run.plan.tools[name] for name in tools if name in run.plan.tools),
         may_change=may_change,
-        found=run.base.survey.found if role.tools else {},
+        found=run.base.repo_info.found if role.tools else {},
         context_limit=run.settings.limits.worker_context_limit,
         budget=_budget_left(run),
         start=start,

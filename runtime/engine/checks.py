@@ -63,7 +63,7 @@ class Baseline:
             if isinstance(gate, RunGate) and gate.is_test_suite and not (gate.per_item or gate.when):
                 with suppress(EvaluationError):
                     found.append(bind(gate, RunScope(self.run, within)))
-        return distinct(bound for bound in found if bound.check.runners)
+        return distinct(bound for bound in found if bound.check.commands)
 
     def _report_if_red(self, bound: BoundGate) -> None:
         outcome = _trusted_outcome(self.context, bound, self.run.base.commit)
@@ -73,7 +73,7 @@ class Baseline:
 
 
 def bind(gate: RunGate, scope: RunScope) -> BoundGate:
-    repo_info = scope.run.base.survey
+    repo_info = scope.run.base.repo_info
     if gate.command:
         junit = gate.junit and scope.render(gate.junit)
         locks = tuple(lock for lock in repo_info.other_locks if lock.install)
@@ -84,7 +84,7 @@ def bind(gate: RunGate, scope: RunScope) -> BoundGate:
     find = None if commands else gate.find
     env = scope.env(gate.env)
     return BoundGate(
-        gate, Check(runners=commands, find=find, env=env, timeout=gate.timeout, reruns=gate.reruns)
+        gate, Check(commands=commands, find=find, env=env, timeout=gate.timeout, reruns=gate.reruns)
     )
 
 

@@ -29,7 +29,7 @@ def judge_gate(
     scope: RunScope,
     results: Sequence[GateResult],
 ) -> GateResult:
-    """Judges one of the `review_gates`, on a task's change or on the final tree.
+    """Judges one of the `gates_judged_on_merge`, on a task's change or on the final tree.
 
     Returns a result that has passed, or raises `AttemptError("gate", why)`. `target` has the commits and
     the task, `scope` renders templates, and `results` are those of the earlier gates. This is called again
@@ -43,7 +43,7 @@ def judge_gate(
             return approvals.ask_gate_approval(context, gate, target, scope)
 
 
-def review_gates(gates: Iterable[Gate]) -> list[Gate]:
+def gates_judged_on_merge(gates: Iterable[Gate]) -> list[Gate]:
     """Returns the gates for `judge_gate`, in order. It selects by exclusion so that no kind is skipped."""
     others = [gate for gate in gates if not isinstance(gate, RequireGate | RunGate)]
     return sorted(others, key=lambda gate: judging_order(gate.kind))
@@ -80,7 +80,7 @@ def pass_gates(context: RuleContext, scheduler: Scheduler, task: Task) -> Cleare
         if bound.gate.must_fail_before and task.change:
             checks.check_fails_without_fix(context, bound, task)
 
-    reviews = review_gates(gates.values())
+    reviews = gates_judged_on_merge(gates.values())
     # A change that nobody reviews has its `run` gates checked only once, when it lands.
     if reviews or (run_gates and not task.change):
         target = trial_merge(context, task)

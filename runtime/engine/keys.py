@@ -11,7 +11,7 @@ from msgspec import json
 from ..model import stage_order
 from ..model.jobs import Check, Commit, JobKey, KeyKind, Landing
 from ..model.state import Run, Task
-from .scope import handed_on
+from .scope import stage_value
 
 
 def digest(*values: object) -> str:
@@ -31,7 +31,7 @@ def work(run: Run, task: Task) -> JobKey:
 
     sources = stage_order.built_on(run, task.stage)
     judges_code = any(other.assignment.owns for source in sources for other in source.tasks)
-    plans = [] if judges_code else [handed_on(source) for source in sources if source.stage.role]
+    plans = [] if judges_code else [stage_value(source) for source in sources if source.stage.role]
     artifacts = [pick.commit for pick in stage_order.artifacts_for(run, task)]
     judged = (task.attempt.start.tree, plans, artifacts)
     return _key("verdict", digest(task.id, task.role, task.assignment.item, judged))

@@ -113,7 +113,9 @@ def _check_for_clashes(run: Run, batch: Sequence[Task]) -> None:
         for path in task.files:
             if path in remade:
                 continue
-            if run.changes.changed(path, since=task.attempt.landed_before) or in_batch.changed(path, since=0):
+            if run.changes.changed(path, since=task.attempt.landings_at_start) or in_batch.changed(
+                path, since=0
+            ):
                 clashes.append(path)
         if clashes:
             detail = f"Another task has changed these paths meanwhile:\n{listing(clashes)}"

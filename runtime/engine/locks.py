@@ -15,7 +15,7 @@ def managed(run: Run) -> dict[str, str]:
 
     Those that the team's own `setup`, `derived` or `ignore` takes care of are left out.
     """
-    workspace, repo_info = run.plan.team.workspace, run.base.survey
+    workspace, repo_info = run.plan.team.workspace, run.base.repo_info
     setup = workspace.setup.split() if isinstance(workspace.setup, str) else workspace.setup
 
     def is_used(relock: str) -> bool:

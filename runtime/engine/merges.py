@@ -14,7 +14,11 @@ BODY_SIZE = 4000
 
 
 class ReviewTarget(Struct, frozen=True):
-    """What a gate looks at: a task's change merged onto a tip or, without a task, all that has landed."""
+    """What a gate looks at: a task's change merged onto a tip or, without a task, all that has landed.
+
+    The changed paths are `task.files`. Without a task they are `run.changes.files`, which also has the
+    paths that a later task changed back.
+    """
 
     before: Commit
     after: Commit
@@ -51,7 +55,7 @@ def trial_merge(context: RuleContext, task: Task) -> ReviewTarget:
 
 def commit_without(context: RuleContext, onto: Commit, paths: Sequence[str]) -> Commit:
     def make_job(id: int) -> MergeJob:
-        return MergeJob(id=id, onto=onto, landings=(), time=int(context.now), without=tuple(paths))
+        return MergeJob(id=id, onto=onto, landings=(), time=int(context.now), removed_paths=tuple(paths))
 
     return context.outcome(Merged, keys.without(onto, paths), make_job).commits[0]
 

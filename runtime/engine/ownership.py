@@ -50,10 +50,10 @@ def why_not_granted(run: Run, task: Task, path: str, *, declared: bool) -> Denia
             if other is not task and holds(other, path):
                 return Denial("held", f"held by the task {other.id}")
 
-    since = task.landed_before
+    since = task.landings_at_start
     if task.attempt and is_manifest(path):
         # No planner foresees who needs a dependency, so a retry may add its own to those that have landed.
-        since = task.attempt.landed_before
+        since = task.attempt.landings_at_start
     if run.changes.changed(path, since=since):
         return Denial("changed", "changed by another task since this one began")
     if not declared:

@@ -10,7 +10,7 @@ from ..model.state import Run, Task
 from . import keys
 from .ownership_index import OwnershipIndex
 from .rule_context import Rule, RuleContext
-from .topics import HoldLifted, TaskMoved, WorkerOffered
+from .topics import Hold, TaskMoved, WorkerOffered
 
 Rank = tuple[int, ...]
 """A place in the waiting line. The lowest goes first."""
@@ -22,7 +22,7 @@ class Scheduler:
         self.context = context
         self.run = context.run
         self.ownership_index = OwnershipIndex(self.run)
-        self._holds: dict[HoldLifted, None] = {}
+        self._holds: dict[Hold, None] = {}
         """The holds that some rule waits on, as an ordered set."""
         self._line: list[tuple[Rank, int, Rule]] = []
         """A heap of the rules that wait for a worker, each with its rank and its ticket."""
@@ -38,7 +38,7 @@ class Scheduler:
         """Waits until the current rule may start a job that takes a worker. A command has no executor."""
         rule = self.context.current
         assert rule
-        hold = HoldLifted(is_agent=executor is not None, new_attempt=new_attempt)
+        hold = Hold(is_agent=executor is not None, new_attempt=new_attempt)
         if self._hold_reason(hold):
             self._holds[hold] = None
             self.context.wait_for(hold)
@@ -125,7 +125,7 @@ class Scheduler:
         at_work = self.run.running_by_kind["agent"] + self.run.running_by_kind["command"]
         return at_work < team_size(self.run)
 
-    def _hold_reason(self, hold: HoldLifted) -> str:
+    def _hold_reason(self, hold: Hold) -> str:
         run = self.run
         if hold.new_attempt and run.pause_asked:
             return "Paused on request."

@@ -114,7 +114,7 @@ class RunScope:
             return self._handoffs_of_inclusion(id)
         if not self.run.stages[id].finished:
             raise KeyError(id)
-        return handed_on(self.run.stages[id])
+        return stage_value(self.run.stages[id])
 
     def _handoffs_of_inclusion(self, id: str) -> Json | None:
         if not RunScope(self.run, id).is_included():
@@ -128,7 +128,7 @@ class RunScope:
         return handoffs
 
 
-def handed_on(instance: StageRun) -> Any:
+def stage_value(instance: StageRun) -> Any:
     """Returns the value of a stage's name: its handoff, a list of them for `for_each`, or None."""
     if instance.state == "skipped":
         return None

@@ -72,7 +72,7 @@ class TaskRule:
         kept: list[str] = []
         for path in work.paths:
             is_allowed = owned_paths.holds(task, path) and path not in protected
-            if is_allowed and not self.run.changes.changed(path, since=last.landed_before):
+            if is_allowed and not self.run.changes.changed(path, since=last.landings_at_start):
                 kept.append(path)
         return Pick(work.commit, tuple(kept)) if kept else None
 

@@ -49,8 +49,8 @@ class TipMoved(Topic, frozen=True):
     """Changes have landed."""
 
 
-class HoldLifted(Topic, frozen=True):
-    """No pause, halt or budget holds back this sort of work any longer. The scheduler announces it."""
+class Hold(Topic, frozen=True):
+    """A sort of work that a pause, a halt or a budget holds back. The scheduler announces when it is free."""
 
     is_agent: bool
     new_attempt: bool

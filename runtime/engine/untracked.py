@@ -16,7 +16,7 @@ from .rule_context import RuleContext, ask_all
 def unverified_reasons(context: RuleContext, gates: Iterable[checks.BoundGate]) -> list[Unverified]:
     """Runs each final `run` gate again, on the tree that a clone of the branch would have."""
     run = context.run
-    untracked = [path for path in run.base.survey.untracked if path not in run.changes.files]
+    untracked = [path for path in run.base.repo_info.untracked if path not in run.changes.files]
     if not untracked or not run.landed:
         return []
     reasons = ask_all(lambda bound: _needed_files_reason(context, bound, untracked), gates)

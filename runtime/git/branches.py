@@ -42,10 +42,10 @@ class CheckedBranch(Struct, frozen=True, kw_only=True):
             name=run.branch,
             commit=run.branch_tip,
             tree=run.tip.tree,
-            base=run.base.survey.head,
+            base=run.base.repo_info.head,
             started_at=int(run.started_at),
             files=frozenset(changes),
-            lasting_files=changed_once.difference(run.base.survey.untracked),
+            lasting_files=changed_once.difference(run.base.repo_info.untracked),
         )
 
 

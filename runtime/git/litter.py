@@ -4,7 +4,8 @@ from ...compiler.capabilities import AGENT_LITTER
 from ..ecosystems.ecosystem import BUILD_FOLDER
 from ..ecosystems.table import gather
 
-LITTER = (f"{BUILD_FOLDER}/", ".DS_Store", *AGENT_LITTER, *gather(lambda ecosystem: ecosystem.litter))
+_LANGUAGE_LITTER = gather(lambda ecosystem: (*ecosystem.package_folders, *ecosystem.litter))
+LITTER = (f"{BUILD_FOLDER}/", ".DS_Store", *AGENT_LITTER, *_LANGUAGE_LITTER)
 """What tools leave behind, in the syntax of .gitignore."""
 
 OTHERS = ("--others", "--exclude-standard", *(f"--exclude={pattern}" for pattern in LITTER))

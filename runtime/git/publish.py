@@ -29,7 +29,7 @@ def publish(repository: Repository, store: Store, job: PublishJob) -> Published:
 
 def without_untracked(store: Store, job: MergeJob) -> Merged:
     """Writes a commit without the paths that stay off the branch. A path may be a nested repository."""
-    unwanted = set(job.without)
+    unwanted = set(job.removed_paths)
     listed = store.git.fields("ls-tree", "-r", "-t", "--name-only", job.onto.id)
     edits = {path: None for path in listed if decode_path(path) in unwanted}
     return Merged(commits=store.write(job.onto.id, [CommitDraft(edits, "Without untracked files", job.time)]))

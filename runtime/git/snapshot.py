@@ -56,7 +56,7 @@ class Snapshot:
         paths = self.store.fields("ls-tree", "-r", "--name-only", written.whole)
         folders = {folder for path in paths for folder in parents(path)}
         return Base(
-            survey=repository.describe(status, ref),
+            repo_info=repository.describe(status, ref),
             commit=Commit(commit, written.whole),
             branch_root=root,
             dotted_folders=tuple(sorted(decode_path(path) for path in folders if _has_extension(path))),

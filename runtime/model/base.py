@@ -1,6 +1,6 @@
 """What a run starts from: the repository as the user sees it."""
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from .jobs import CheckCommand, Commit, LockFile
 
@@ -26,7 +26,7 @@ class RepoInfo(Struct, frozen=True, kw_only=True):
 
 
 class Base(Struct, frozen=True, kw_only=True):
-    survey: RepoInfo
+    repo_info: RepoInfo = field(name="survey")
     commit: Commit
     """A commit in the run's own store, of HEAD with the uncommitted and the untracked files."""
     branch_root: str | None

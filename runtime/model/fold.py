@@ -97,7 +97,7 @@ def _(run: Run, event: e.CancelAsked) -> None:
 
 @_on(e.JobStarted)
 def _(run: Run, event: e.JobStarted) -> None:
-    job = JobRun(started=event, started_at=run.updated_at, landed_before=len(run.landed))
+    job = JobRun(started=event, started_at=run.updated_at, landings_at_start=len(run.landed))
     run.jobs[event.job] = run.running[event.key] = job
     run.running_by_kind[event.kind] += 1
     if event.kind == "agent":
@@ -106,7 +106,7 @@ def _(run: Run, event: e.JobStarted) -> None:
         job.messages_before = len(run.messages)
         task = run.tasks.get(event.task or "")
         if task and task.attempt:
-            job.attempt_landed_before = task.attempt.landed_before
+            job.attempt_landed_before = task.attempt.landings_at_start
 
 
 @_on(e.JobPlaced)
@@ -132,7 +132,7 @@ def _(run: Run, event: e.JobFinished) -> None:
     if isinstance(outcome, Worked) and job.started.executor:
         _count_call(run, job.started, outcome)
     elif isinstance(outcome, Published) and not outcome.problem:
-        run.published, run.branch_tip = job.landed_before, outcome.commit
+        run.published, run.branch_tip = job.landings_at_start, outcome.commit
 
 
 @_on(e.JobDropped)
@@ -184,12 +184,12 @@ def _(run: Run, event: e.StageKept) -> None:
 def _(run: Run, event: e.AttemptStarted) -> None:
     task = run.working[event.task] = run.tasks[event.task]
     if task.state == "pending":
-        task.state, task.landed_before, task.started_at = "in_progress", len(run.landed), run.updated_at
-    landed_before = len(run.landed)
+        task.state, task.landings_at_start, task.started_at = "in_progress", len(run.landed), run.updated_at
+    landings_at_start = len(run.landed)
     if task.once_result and task.attempt:
         # The work that this attempt reuses was done on the older tip.
-        landed_before = task.attempt.landed_before
-    task.attempt = Attempt(start=run.tip, landed_before=landed_before, carried=event.carried)
+        landings_at_start = task.attempt.landings_at_start
+    task.attempt = Attempt(start=run.tip, landings_at_start=landings_at_start, carried=event.carried)
     task.attempts += 1
     task.attempting = True
 
@@ -288,7 +288,7 @@ def _(run: Run, event: e.FinalChecked) -> None:
 @_on(e.CycleStarted)
 def _(run: Run, event: e.CycleStarted) -> None:
     run.fruitless_cycles = run.fruitless_cycles_so_far
-    run.landed_before_cycle = len(run.landed)
+    run.landings_at_cycle_start = len(run.landed)
     run.cycle += 1
     if event.by_final_checks:
         run.eval_rounds += 1

@@ -6,7 +6,7 @@ from functools import lru_cache
 from itertools import islice
 from typing import Any, Literal, NewType, cast
 
-from msgspec import Struct, json
+from msgspec import Struct, field, json
 
 from ...compiler.plan import Command, Executor, Json, Limits, Role, ToolSet
 
@@ -195,9 +195,9 @@ class CheckCommand(Struct, frozen=True, kw_only=True):
 class Check(Struct, frozen=True, kw_only=True):
     """A `run` gate, rendered. Its result depends on this and on the tree alone."""
 
-    runners: tuple[CheckCommand, ...]
+    commands: tuple[CheckCommand, ...] = field(name="runners")
     find: str | None = None
-    """Which command to look for in the tree under test, if there are no runners."""
+    """Which command to look for in the tree under test, if there are no `commands`."""
     env: dict[str, str] = {}
     timeout: float
     reruns: int = 0
@@ -284,7 +284,9 @@ class CheckJob(AnyJob, frozen=True, kw_only=True, tag="check"):
     check: Check
     commit: str
     red_tests: tuple[str, ...] | None = None
-    """Set when the check is red at the base, to ask whether the hidden home folder is the cause."""
+    """If set, the job is no check but a diagnosis: are these tests red at the base only because the
+    sandbox hides a path? The answer is `Checked.obstacle`.
+    """
 
 
 class MergeJob(AnyJob, frozen=True, kw_only=True, tag="merge"):
@@ -294,7 +296,7 @@ class MergeJob(AnyJob, frozen=True, kw_only=True, tag="merge"):
     landings: tuple[Landing, ...]
     time: int
     """The commits' date, so that the same job always makes the same commits."""
-    without: tuple[str, ...] = ()
+    removed_paths: tuple[str, ...] = ()
     """The paths to take out of `onto`, for a job that has no landings."""
 
 

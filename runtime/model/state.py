@@ -40,7 +40,7 @@ Status = Literal["running", "interrupted"] | Ending
 
 class Attempt(Struct, kw_only=True):
     start: Commit
-    landed_before: int
+    landings_at_start: int
     """How many tasks had landed when it started."""
     carried: Pick | None = None
     work: Worked | None = None
@@ -67,7 +67,7 @@ class Task(Struct, kw_only=True, eq=False):
     """The latest attempt, which may have ended."""
     attempting: bool = False
     """The latest attempt has not ended."""
-    landed_before: int = 0
+    landings_at_start: int = 0
     """How many tasks had landed when its first attempt started."""
     failures: list[FailedAttempt] = []
     proposal: Json | None = None
@@ -139,7 +139,7 @@ class StageRun(Struct, kw_only=True, eq=False):
 class JobRun(Struct, kw_only=True):
     started: JobStarted
     started_at: float
-    landed_before: int
+    landings_at_start: int
     attempt_landed_before: int = 0
     """For an agent, how many tasks had landed when its attempt started, and so are in its checkout."""
     messages_before: int = 0
@@ -211,7 +211,7 @@ class Run(Struct, kw_only=True, eq=False, dict=True):
     eval_rounds: int = 0
     fruitless_cycles: int = 0
     """How many cycles in a row before this one landed nothing."""
-    landed_before_cycle: int = 0
+    landings_at_cycle_start: int = 0
     cycle_failure: str = ""
     """Why the last cycle failed."""
 
@@ -284,7 +284,7 @@ class Run(Struct, kw_only=True, eq=False, dict=True):
     @property
     def fruitless_cycles_so_far(self) -> int:
         """How many cycles in a row have landed nothing, counting the current one."""
-        if len(self.landed) > self.landed_before_cycle:
+        if len(self.landed) > self.landings_at_cycle_start:
             return 0
         return self.fruitless_cycles + 1
 

@@ -66,15 +66,15 @@ async def _drive(run: Run, journal: Journal, job_runner: JobRunner, announce: An
     await Loop(run, journal, job_runner.perform, watch).drive()
     if run.status == "failed":
         # This raises an error if setup or a missing program is the cause. A passing tree skips the cost.
-        await job_runner.prepare(run.tip.id, to_probe(run.plan.all_gates(), run.base.survey.found))
+        await job_runner.prepare(run.tip.id, to_probe(run.plan.all_gates(), run.base.repo_info.found))
 
 
 def _checkable_gates(plan: Plan, working_tree: Base) -> tuple[Gate, ...]:
     gates: list[Gate] = []
     for gate in plan.gates:
-        if isinstance(gate, RunGate) and gate.find and gate.find not in working_tree.survey.found:
+        if isinstance(gate, RunGate) and gate.find and gate.find not in working_tree.repo_info.found:
             continue
-        if _compares_with_base(gate) and not working_tree.survey.head:
+        if _compares_with_base(gate) and not working_tree.repo_info.head:
             # Before the first commit, no failure can be an old one.
             gate = replace(gate, known_failures=())
         gates.append(gate)

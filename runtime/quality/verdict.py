@@ -71,7 +71,7 @@ def check_quality(
         tree=run.tip.tree,
         failed_categories=tuple(dict.fromkeys(failed_categories)),
         gates=tuple(statuses),
-        withheld=run.base.survey.withheld,
+        withheld=run.base.repo_info.withheld,
     )
 
 

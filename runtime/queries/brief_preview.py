@@ -31,7 +31,7 @@ class BriefPreview(Struct, frozen=True):
 
 def briefs(plan: Plan, settings: Settings, repo_info: RepoInfo) -> list[BriefPreview]:
     """Returns a brief for each agent stage and critic gate. A `for_each` stage shows its first item's."""
-    base = Base(survey=repo_info, commit=Commit("", ""), branch_root=None)
+    base = Base(repo_info=repo_info, commit=Commit("", ""), branch_root=None)
     run = fold.begin(e.RunStarted(run="RUN", repository="", plan=plan, settings=settings, base=base), 0)
     found: list[BriefPreview] = []
     for stage in stage_order.in_order(plan):

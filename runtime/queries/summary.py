@@ -105,7 +105,7 @@ def summarise(run: Run) -> Summary:
         agent_calls=run.agent_calls,
         usage=run.usage,
         changed_tests=test_related_paths(path for path in run.changes.files if path not in run.created),
-        left_off_branch=tuple(path for path in run.base.survey.untracked if path not in run.changes.files),
+        left_off_branch=tuple(path for path in run.base.repo_info.untracked if path not in run.changes.files),
     )
 
 

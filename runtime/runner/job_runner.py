@@ -225,12 +225,12 @@ class JobRunner:
             context = opening(context, readable)
             rebuilt = checkout.was_built_elsewhere
             if problem := await set_up(checkout, context, job.commit):
-                commands = tuple(check_command.command for check_command in job.check.runners)
+                commands = tuple(check_command.command for check_command in job.check.commands)
                 return Checked(passed=False, commands=commands, output=problem, unexplained=True)
             return replace(await run_check(job, context), rebuilt=rebuilt)
 
     async def _merge(self, job: MergeJob, log: Log) -> Merged:
-        if job.without:
+        if job.removed_paths:
             return await in_thread(without_untracked, self._store, job)
         if not (self._workspace.derived or any(landing.locks for landing in job.landings)):
             return Merged(

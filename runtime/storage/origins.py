@@ -6,7 +6,7 @@ from contextlib import closing, suppress
 from functools import cached_property
 from pathlib import Path
 
-from msgspec import DecodeError, Struct, json
+from msgspec import DecodeError, Struct, field, json
 
 from ..git.command import Git, line_joined
 
@@ -17,7 +17,7 @@ class _RepoInfo(Struct):
 
 
 class _Base(Struct):
-    survey: _RepoInfo
+    repo_info: _RepoInfo = field(name="survey")
 
 
 class _Start(Struct):
@@ -29,11 +29,11 @@ class _Start(Struct):
 
     @property
     def head(self) -> str | None:
-        return self.base.survey.head
+        return self.base.repo_info.head
 
     @property
     def untracked(self) -> tuple[str, ...]:
-        return self.base.survey.untracked
+        return self.base.repo_info.untracked
 
 
 class Origins:

@@ -29,7 +29,7 @@ async def _run(use: ToolUse, kind: str) -> str:
     recording = Recording(use.call.context)
     # A gate puts the base's Makefile and scripts back first, which here would undo the agent's edits.
     runners = tuple(replace(check_command, pinned={}) for check_command in job.found.get(kind, ()))
-    check = Check(runners=runners, find=kind, env=variables(use.call), timeout=use.call.timeout)
+    check = Check(commands=runners, find=kind, env=variables(use.call), timeout=use.call.timeout)
     checked = await run_check(CheckJob(id=job.id, check=check, commit=""), recording.context)
     if checked.passed is None:
         raise ToolError(f"No command for {kind} was found in this repository, so nothing ran.")

@@ -59,7 +59,7 @@ def test_a_protected_file_may_not_change(gated):
 @shows("junit")
 def test_the_report_is_looked_for_where_the_gate_says(gated):
     world = gated(run="suite", junit="out/{{ task }}.xml").start(task="it")
-    assert [job.check.runners[0].junit for job in world.checks()] == ["out/it.xml"]
+    assert [job.check.commands[0].junit for job in world.checks()] == ["out/it.xml"]
 
 
 @shows("known_failures", "known_failures=base")

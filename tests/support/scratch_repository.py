@@ -123,7 +123,7 @@ class Run:
         return worked.handoff["summary"]
 
     def check(self, script):
-        check = Check(runners=(CheckCommand(command=script),), timeout=60)
+        check = Check(commands=(CheckCommand(command=script),), timeout=60)
         return self.perform(CheckJob(id=next(self.ids), check=check, commit=self.tip.id))
 
     def merge(self, *changes):

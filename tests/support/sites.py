@@ -119,7 +119,7 @@ class Place:
         return asyncio.run(run_agent(self.agent_job(executor, **fields), self.context, diff))
 
     def check(self, *runners, **fields):
-        check = Check(runners=runners, **{"timeout": 120} | fields)
+        check = Check(commands=runners, **{"timeout": 120} | fields)
         return asyncio.run(run_check(CheckJob(id=1, check=check, commit=""), self.context))
 
     def found(self, files, kind="tests"):

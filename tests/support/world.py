@@ -93,7 +93,7 @@ class World:
         self.commits, self.branch, self.now = {}, None, 0.0
         self.pending, self.started, self.journal = {}, [], []
         commit = self.commit(None, files or {})
-        base = Base(survey=RepoInfo(head=commit.id, ref="main"), commit=commit, branch_root=commit.id)
+        base = Base(repo_info=RepoInfo(head=commit.id, ref="main"), commit=commit, branch_root=commit.id)
         chosen = {"task": "Build it", "provider": "model", "autonomy": "autonomous"} | settings
         settings = Settings(limits=Limits(**limits or {}), **chosen)
         self.reopen([(0, e.RunStarted(run="R", repository="", plan=plan, settings=settings, base=base))])
@@ -240,9 +240,9 @@ class World:
         return jobs.Worked(handoff=handoff | turn.get("handoff", {}), **measured)
 
     def check(self, job):
-        if not job.check.runners:
+        if not job.check.commands:
             return jobs.Checked(passed=None)
-        command = job.check.runners[0].command
+        command = job.check.commands[0].command
         name, *arguments = [command] if isinstance(command, str) else command
         result = self.commands[name](self.commits[job.commit][1], *arguments)
         if isinstance(result, jobs.Checked):

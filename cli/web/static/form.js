@@ -43,7 +43,9 @@ function acceptance(setupOptions, binding) {
   const criterion = (gate) => {
     const [kind, detail] = gate.critic
       ? [gate.critic, gate.ask]
-      : (Object.entries(gate).find(([key]) => ["run", "require", "approval"].includes(key)) ?? []);
+      : (Object.entries(gate).find(([key]) => ["run", "require", "approval"].includes(key)) ??
+        Object.entries(gate)[0] ??
+        []);
     const remove = () => (set(gates().filter((other) => other !== gate)), input.focus());
     return h(
       "li",

@@ -61,7 +61,10 @@ class Report:
         return replace(first, unexplained=second.unexplained or differs)
 
     def add(self, place: str, name: str, state: TestState) -> None:
-        """Records a test. Its `place`, such as a file or a class, must be the same in every checkout."""
+        """Records a test. Its `place`, such as a file or a class, must be the same in every checkout.
+
+        Where the runner prints only names, give its own name as the place.
+        """
         self.rows.setdefault(mask(f"{place}::{name}"), []).append(state)
 
     def add_broken(self, place: str) -> None:

@@ -128,7 +128,7 @@ def _shell_lines(gate: RunGate, scope: RunScope) -> list[tuple[Command, str]]:
             command = scope.command(gate.command)
         checks = (CheckCommand(command=command),)
     else:
-        checks = scope.run.base.survey.found.get(gate.find or "", ())
+        checks = scope.run.base.repo_info.found.get(gate.find or "", ())
     return [(check.command, _shell_line(check, env)) for check in checks]
 
 

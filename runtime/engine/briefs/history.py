@@ -37,14 +37,14 @@ def last_cycle(run: Run, task: Task) -> str:
         fenced(clipped(run.cycle_failure, _share_of_context(run, 4))),
     ]
     where = "in your checkout" if task.stage.checkout else "on the team's branch"
-    if earlier := run.landed[: run.landed_before_cycle]:
+    if earlier := run.landed[: run.landings_at_cycle_start]:
         parts.append(f"These tasks had landed by then, and their work is {where}:\n{_task_list(earlier)}")
         parts.append("The edits of the tasks that had not finished were discarded.")
     else:
         parts.append("Nothing had landed by then, so all edits of the earlier cycles were discarded.")
     # A checkout lacks what landed after its attempt began.
-    in_checkout = task.attempt.landed_before if task.attempt else len(run.landed)
-    if since := run.landed[run.landed_before_cycle : in_checkout]:
+    in_checkout = task.attempt.landings_at_start if task.attempt else len(run.landed)
+    if since := run.landed[run.landings_at_cycle_start : in_checkout]:
         parts.append(f"These tasks have landed since then, and their work is {where}:\n{_task_list(since)}")
     return section(f"Why cycle {run.cycle - 1} failed", *parts)
 

@@ -38,7 +38,7 @@ def secret_variable(monkeypatch):
 def test_a_virtual_environment_is_left_out_of_a_change_and_of_the_base(user, start, script):
     assert start().land(f"{script}; touch app.py").files == ("app.py",)
     user.sh(f"{script}; touch app.py")
-    assert start().base.survey.untracked == ("app.py",)
+    assert start().base.repo_info.untracked == ("app.py",)
 
 
 def test_a_tracked_fixture_of_an_environment_can_be_added_to(user, start):

@@ -42,7 +42,7 @@ def setups(run):
 
 
 def listing(run, job_runner):
-    check = Check(runners=(CheckCommand(command=(sys.executable, "-ISc", LISTING)),), timeout=60)
+    check = Check(commands=(CheckCommand(command=(sys.executable, "-ISc", LISTING)),), timeout=60)
     checked = asyncio.run(job_runner.perform(CheckJob(id=next(run.ids), check=check, commit=run.tip.id)))
     assert "./README.md" in checked.output, checked.output
     return checked.output

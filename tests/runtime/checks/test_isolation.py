@@ -52,7 +52,7 @@ class Jobs:
 
     async def check(self, program):
         runner = CheckCommand(command=(sys.executable, "-S", "-c", HEAD + program))
-        job = CheckJob(id=1, check=Check(runners=(runner,), timeout=30), commit="HEAD")
+        job = CheckJob(id=1, check=Check(commands=(runner,), timeout=30), commit="HEAD")
         context = self.place.context
         return await IsolatedCheck(job, self.store, context.log, lambda: run_check(job, context)).result()
 

@@ -29,7 +29,7 @@ def test_a_check_beside_an_agent_runs_once(place, model, kind):
         return Checked(passed=False)
 
     async def scenario():
-        job = CheckJob(id=1, check=Check(runners=(), timeout=30), commit="HEAD")
+        job = CheckJob(id=1, check=Check(commands=(), timeout=30), commit="HEAD")
         await IsolatedCheck(job, Store(place.root / "store"), place.context.log, check).result()
 
     asyncio.run(scenario())

@@ -35,7 +35,7 @@ def test_a_survey_and_a_snapshot_write_nothing(user, start):
     assert (survey.untracked, survey.withheld) == (("new.txt", "test_it.py"), (".env",))
     assert "tests" in survey.found
     run = start()
-    assert run.base.survey == survey and user.everything() == before
+    assert run.base.repo_info == survey and user.everything() == before
     assert run.sees("ls; cat staged") == "README.md\nnew.txt\nsame\nstaged\ntest_it.py\ny"
 
 
@@ -45,7 +45,7 @@ def test_secrets_never_reach_the_store(user, start, tmp_path):
     user.write({**secrets, "parse.py": f"HEADER = {KEY.splitlines()[0]!r}\n"})
     user.sh("git add -N .env.staged")
     run = start()
-    assert set(run.base.survey.withheld) == set(secrets) and run.base.survey.untracked == ("parse.py",)
+    assert set(run.base.repo_info.withheld) == set(secrets) and run.base.repo_info.untracked == ("parse.py",)
     for id in user.sh(f"git hash-object {' '.join(secrets)}").split():
         assert run.store.git.attempt("cat-file", "-e", id).returncode
 
@@ -61,7 +61,7 @@ def test_a_named_base_leaves_the_working_files_out(user, start):
     user.write({"new": "x"})
     run = start(ref="v1")
     assert run.sees("ls; cat README.md; git describe") == "README.md\nA project.\nv1"
-    assert (run.base.survey.ref, run.base.branch_root) == ("v1", user.sh("git rev-parse HEAD~").strip())
+    assert (run.base.repo_info.ref, run.base.branch_root) == ("v1", user.sh("git rev-parse HEAD~").strip())
 
 
 @pytest.mark.parametrize("ref", ["nowhere", "--all", "HEAD:README.md", ""])

@@ -226,7 +226,7 @@ def test_a_file_committed_against_its_own_rules_is_no_change_until_it_is_edited(
     user.commit({"a.txt": "one\r\n", "b.txt": "one\r\n"})
     user.sh("touch -t 202001010000 *.txt; git status; echo '*.txt text eol=lf' > .git/info/attributes")
     run = start()
-    assert run.base.survey.uncommitted == ()
+    assert run.base.repo_info.uncommitted == ()
     assert run.land("touch -t 203701010000 a.txt; echo two > b.txt").files == ("b.txt",)
     assert run.apply() == ("b.txt",) and user.read("b.txt") == "two\n"
 

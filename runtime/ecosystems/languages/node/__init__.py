@@ -190,7 +190,7 @@ ECOSYSTEM = Ecosystem(
     package_stores=(".pnpm", ".store", ".bun", ".bin"),
     copied_packages="node_modules",
     installer_files=(".husky", ".yarn", ".pnp.*", ".pnpm-store"),
-    litter=("node_modules", ".eslintcache", ".nyc_output/", ".pnpm-store/"),
+    litter=(".eslintcache", ".nyc_output/", ".pnpm-store/"),
     # A pass that Turbo, Nx or Lerna takes from a cache says nothing about this tree.
     check_variables={"TURBO_FORCE": "true", "NX_SKIP_NX_CACHE": "true"},
     # In the sandbox, Nx puts its sockets in the checkout, whose path is too long for them.

@@ -129,7 +129,7 @@ ECOSYSTEM = Ecosystem(
     cache_folders=("__pycache__", ".pytest_cache"),
     litter=(
         *("__pycache__/", "*.py[co]", "*.egg-info/", ".pytest_cache/", ".mypy_cache/", ".ruff_cache/"),
-        *(".hypothesis/", ".tox/", ".nox/", ".coverage", ".venv"),
+        *(".hypothesis/", ".tox/", ".nox/", ".coverage"),
     ),
     environment_markers=("pyvenv.cfg", "conda-meta"),
     environment_libraries=(r"lib(64)?/(python|pypy)[\d.]+t?/",),
