@@ -43,8 +43,8 @@ def work(context: RuleContext, scheduler: Scheduler, task: Task) -> Worked:
     def make_job(id: int) -> AgentJob:
         assert task.attempt
         job = agent_job(run, id, role, handoff, task, _job_start(run, task), briefs.for_work(run, task))
-        last = run.conversations.get(conversation_of(key))
-        if last and last.started.key == key and last.outage:
+        last = _last_finished(run, key)
+        if last and last.outage:
             job = _after_outage(job, task, last)
         if run.is_review(task) and run.landed:
             return replace(job, reviews=(run.base.commit.id, task.attempt.start.id))
@@ -214,6 +214,17 @@ def _predecessor(run: Run, job: AgentJob, key: JobKey, task: Task | None) -> Pre
     return Predecessor(
         job=last.started.job, news=text, is_same_attempt=is_same_attempt, was_interrupted=last.outcome is None
     )
+
+
+def _last_finished(run: Run, key: JobKey) -> JobRun | None:
+    """Returns the latest job with this key that has an outcome, passing over those that were interrupted."""
+    last = run.conversations.get(conversation_of(key))
+    if not last or last.started.key != key:
+        return None
+    for job in reversed(run.jobs.values()):
+        if job.started.key == key and job.outcome:
+            return job
+    return None
 
 
 def _after_outage(job: AgentJob, task: Task, last: JobRun) -> AgentJob:

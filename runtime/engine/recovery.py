@@ -25,6 +25,9 @@ def recover(context: RuleContext, event: Resumed, old_status: Status) -> None:
     for key in lost + _worth_another_try(run, old_status) + _failed_by_sandbox(run):
         context.drop(key)
     context.drop(keys.confirm_branch())
+    # A wait that `max_duration` cut short would pass for finished when the provider names the same reset.
+    for key in [key for key in run.outcomes if key_kind(key) == "throttle"]:
+        context.drop(key)
     if event.retry_blocked:
         revived = _revival(run, old_status)
         if revived.tasks or revived.stages:

@@ -8,7 +8,8 @@ from world import World, plan_of, stage, writes
 from teamwright.cli.views.page import Line, plain
 from teamwright.cli.views.status import StatusSnapshot, status_fields, status_page
 from teamwright.cli.web.rows import overview
-from teamwright.runtime.model.jobs import Outage, WaitJob
+from teamwright.runtime.model.events import Resumed
+from teamwright.runtime.model.jobs import AgentJob, Outage, WaitJob
 from teamwright.runtime.queries.summary import summarise
 
 HOUR = 3600
@@ -56,3 +57,23 @@ def test_the_wait_for_a_usage_limit_ends_with_the_runs_time():
     world = World(PLAN, {"a": outage("usage_limit", resets_at=5 * HOUR)}, limits={"max_duration": HOUR}).go()
     assert world.status == "paused" and "max_duration" in world.run.reason
     assert world.now < HOUR + 60 and len(world.calls()) == 1
+
+
+def test_a_run_that_is_given_more_time_waits_again_for_the_same_reset():
+    def limited_until_reset(job):
+        return outage("usage_limit", resets_at=5 * HOUR) if len(world.calls()) < 3 else DONE
+
+    world = World(PLAN, {"a": limited_until_reset}, limits={"max_duration": HOUR})
+    assert world.go().status == "paused"
+    assert world.resume(max_duration=10 * HOUR).go().status == "passed"
+    assert world.now > 5 * HOUR
+
+
+def test_an_agent_that_has_acted_once_is_not_started_anew_after_a_job_that_no_worker_took():
+    turns = [outage("unavailable", acted=True, resumable=True), DONE]
+    world = World(plan_of(stage("a", once=True)), {"a": turns})
+    world.until(WaitJob)
+    untaken = world.until(AgentJob)
+    world.reopen(world.journal)
+    world.tell(Resumed(world.run.settings, False, unstarted=(untaken.id,)))
+    assert [job.must_continue for job in world.calls()] == [False, True, True]
