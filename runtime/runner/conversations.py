@@ -19,6 +19,7 @@ import msgspec
 from msgspec import Struct, json
 
 from ..checkouts import disk
+from ..executors.hidden_files import restore_hidden_files
 from ..model.fold import path_as_text, path_from_text
 from ..model.jobs import AgentJob, Usage
 from ..processes.threads import in_thread
@@ -152,6 +153,7 @@ def _set_aside(folder: Path, state: State) -> None:
     # Without these files, the next job starts a new conversation from the attempt's start.
     with suppress(OSError):
         if not checkout.is_symlink():
+            restore_hidden_files(checkout)
             checkout.rename(folder / _LEFT)
 
 

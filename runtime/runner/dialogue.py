@@ -66,10 +66,15 @@ class Dialogue:
         self._session = state.session
         self._total = self._earlier = state.usage
         if follows.is_same_attempt:
-            self._turns = min(state.turns, self._job.role.max_iterations - 1)
+            self._turns = state.turns
         prompt = mask(follows.news)
         if state.unanswered:
             prompt = state.unanswered if prompt in state.unanswered else f"{state.unanswered}\n\n{prompt}"
+        limit = self._job.role.max_iterations
+        if self._turns >= limit:
+            self._unanswered = prompt
+            detail = f"It did not finish within the role's max_iterations ({limit})."
+            return Worked(failure=Failure("executor", detail, code=OUT_OF_TURNS))
         worked = await self._ask(prompt, self._call.timeout)
         # A CLI that fails before the model answers has most likely lost the session, whatever it says.
         if worked.failure and (self._unanswered or worked.failure.code == SESSION_LOST):
@@ -96,8 +101,13 @@ class Dialogue:
         """Gives the agent one more turn. Unfinished work fails by the limit, so that it gets a retry."""
         self._turns = self._job.role.max_iterations - 1
         request = _LAST_REQUEST.format(what=_LIMITS[limit.code])
+        if self._unanswered:
+            request = f"{self._unanswered}\n\n{request}"
+        output_before = self._total.output_tokens
         worked = await self._ask(request, min(self._call.timeout, LAST_ANSWER_SECONDS))
-        if worked.failure:
+        # If an outage could give back a turn that the model has used, the attempt might never end.
+        has_used_the_turn = self._total.output_tokens > output_before
+        if worked.failure or (worked.outage and has_used_the_turn):
             self._unanswered = ""  # The request does not hold for the next attempt.
             return Worked(failure=limit)
         if worked.handoff and worked.handoff.get("status") == "blocked":

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import shutil
 from types import SimpleNamespace
 
 import pytest
@@ -13,6 +14,7 @@ from scratch_repository import user as user
 from teamwright.runtime import executors
 from teamwright.runtime.checkouts.pool import MOST_RESERVED
 from teamwright.runtime.context.agent_call import Reply
+from teamwright.runtime.executors.hidden_files import hide_files
 from teamwright.runtime.model import jobs
 from teamwright.runtime.model.jobs import Failure, Outage, Predecessor, Usage
 
@@ -191,3 +193,43 @@ def test_at_a_limit_the_agent_gets_one_turn_to_answer(start, agent, code, status
         assert worked.handoff and not worked.failure
     else:
         assert worked.failure.code == code and "The parser is left." in worked.failure.detail
+
+
+def test_a_kill_while_the_agent_starts_loses_none_of_the_files_hidden_from_it(start, agent, tmp_path_factory):
+    run = start()
+    at_the_kill = tmp_path_factory.mktemp("killed")
+
+    def copy_the_run_while_starting(call):
+        with hide_files(call.context.folder, "README.md"):
+            shutil.copytree(call.conversation_folder.parents[2], at_the_kill / "run", symlinks=True)
+        return answer(call)
+
+    agent.steps = [answer, copy_the_run_while_starting]
+    first = first_job(run)
+    killed = job_after(run, first)
+    run.perform(first)
+    run.perform(killed)
+    run.job_runner.close()
+    run_folder = agent.calls[0].conversation_folder.parents[2]
+    for name in ("checkouts", "conversations"):
+        shutil.rmtree(run_folder / name, ignore_errors=True)
+        (at_the_kill / "run" / name).rename(run_folder / name)
+    run.reopen()
+    worked = run.perform(job_after(run, killed, same_attempt=True, interrupted=True))
+    assert agent.calls[2].session == "s" and worked.change is None
+
+
+def test_outages_give_an_agent_no_turns_beyond_its_limit(start, agent):
+    run = start()
+    job = first_job(run)
+    limit = job.role.max_iterations
+
+    def be_cut_off(call):
+        usage = Usage(output_tokens=call.spent.output_tokens + 10)
+        return answer(call, outage=OUTAGE, turns=limit, usage=usage)
+
+    agent.steps = [be_cut_off, be_cut_off]
+    assert run.perform(job).outage
+    worked = run.perform(job_after(run, job, same_attempt=True))
+    assert agent.calls[1].prompt.startswith("News.\n\nYou have no turns left.")
+    assert worked.failure.code == jobs.OUT_OF_TURNS
