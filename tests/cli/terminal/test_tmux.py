@@ -21,7 +21,8 @@ class Tmux:
     def panes(self):
         """What each worker's pane shows, by its title."""
         rows = (row.split(" ", 1) for row in self("list-panes", "-aF", "#D #T").splitlines())
-        return {title: self("capture-pane", "-pJ", "-t", id) for id, title in rows if "worker" in title}
+        with_scrollback = ("capture-pane", "-pJ", "-S", "-", "-t")
+        return {title: self(*with_scrollback, id) for id, title in rows if "worker" in title}
 
     def showing(self, *texts):
         def titles():
